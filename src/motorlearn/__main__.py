@@ -1,0 +1,5 @@
+"""`python -m motorlearn`."""
+
+from motorlearn.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Learning a body-machine interface: many joints drive one cursor."""

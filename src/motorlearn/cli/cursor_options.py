@@ -1,0 +1,23 @@
+"""Options that apply to cursor recordings."""
+
+from pathlib import Path
+
+from motorlearn.cli.options import Group, option
+
+_PANEL = "Cursor recordings"
+
+READING: Group = {
+    "cursor_map": option(Path, "C, a 2 x joints matrix, for a CSV recording.", _PANEL),
+    "synergies": option(Path, "Phi, one synergy a row, for a CSV recording.", _PANEL),
+    "sessions": option(str, "Use only these sessions.", _PANEL, metavar="FIRST:LAST"),
+    "error_time": option(float, "Seconds at which reaching error is read (default 2).", _PANEL),
+}
+FITTING: Group = {
+    "window": option(str, "Seconds over which paths are scored (default 0.3:3.5).", _PANEL),
+    "hold_out": option(int, "Keep the last N sessions for scoring only.", _PANEL, metavar="N"),
+}
+COMPARING: Group = FITTING
+SIMULATING: Group = {
+    "interface": option(Path, "An interface file from `calibrate`.", _PANEL),
+    "joints": option(bool, "Keep joint angles in data.nc too.", _PANEL, "--joints"),
+}

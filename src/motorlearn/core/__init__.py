@@ -1,0 +1,1 @@
+"""What every family shares: parameters, settings, results, errors, seeds and kernels."""

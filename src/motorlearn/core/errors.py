@@ -1,0 +1,28 @@
+"""The one error that users are meant to see."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from importlib.util import find_spec
+
+
+class InputError(ValueError):
+    """A mistake in a file, an option or a setting. The message names the place and the remedy."""
+
+
+def unknown(kind: str, name: object, valid: Iterable[str], place: str = "") -> InputError:
+    """Build the error for a mistyped name, with the nearest valid one."""
+    choices = {choice.casefold(): choice for choice in valid}
+    nearest = get_close_matches(str(name).casefold()[:100], choices, n=1, cutoff=0.5)
+    hint = f" Did you mean {choices[nearest[0]]!r}?" if nearest else ""
+    prefix = f"{place}: unknown" if place else "Unknown"
+    listed = ", ".join(list(choices.values())[:40]) or "none"
+    return InputError(f"{prefix} {kind} {name!r}.{hint} Valid: {listed}.")
+
+
+def require_extra(module: str, extra: str, purpose: str) -> None:
+    """Stop with the command that installs an optional dependency, if it is missing."""
+    if find_spec(module) is None:
+        raise InputError(
+            f"{purpose} needs the {extra!r} extra. In motorlearn's source folder, run: "
+            f'python -m pip install ".[{extra}]"'
+        )

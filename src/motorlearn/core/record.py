@@ -1,0 +1,62 @@
+"""The record of how a result was made."""
+
+import platform
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache
+from importlib.metadata import version
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from motorlearn.core.model import Model
+from motorlearn.core.result import Result
+from motorlearn.core.settings import Settings
+
+_PACKAGES = ("motorlearn", "numba", "numpy", "pandas", "scipy", "xarray")
+_LONGEST_LIST = 100
+
+
+def recorded(
+    result: Result,
+    *,
+    seed: int | None = None,
+    inputs: Mapping[str, str] | None = None,
+    **settings: Any,
+) -> Result:
+    """Return the result with its seed, settings, input hashes and package versions."""
+    record = {
+        "seed": _plain(seed),
+        "settings": _plain(settings),
+        "inputs": dict(inputs or {}),
+        "versions": dict(_versions()),
+    }
+    return replace(result, record={**result.record, **record})
+
+
+@cache
+def _versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
+
+
+def _plain(value: Any) -> Any:
+    """Reduce a setting to JSON. Paths lose their folders, which can name people."""
+    match value:
+        case np.generic() | np.ndarray():
+            return _plain(value.tolist())
+        case None | bool() | int() | float() | str():
+            return value
+        case PathLike():
+            return Path(value).name
+        case Model():
+            return {"name": value.name} | _plain(dict(value))
+        case Settings():
+            return _plain(dict(value))
+        case Mapping():
+            return {str(key): _plain(item) for key, item in value.items()}
+        case list() | tuple() | range() if len(value) <= _LONGEST_LIST:
+            return [_plain(item) for item in value]
+        case _:
+            return f"({type(value).__name__})"

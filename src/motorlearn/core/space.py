@@ -1,0 +1,56 @@
+"""The parameters that a fit may move, and their ranges as a unit cube."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from motorlearn.core.arrays import Floats
+from motorlearn.core.errors import InputError
+from motorlearn.core.parameters import Parameter, find
+
+
+@dataclass(frozen=True)
+class Space:
+    """A model's parameters, split into the free (with the ranges to search) and the fixed."""
+
+    declared: tuple[Parameter, ...]
+    fixed: Mapping[str, float]
+
+    @classmethod
+    def of(
+        cls,
+        declared: Sequence[Parameter],
+        fix: Mapping[str, float] | None = None,
+        bound: Mapping[str, tuple[float, float]] | None = None,
+    ) -> "Space":
+        """Apply a user's `fix` and `bound` to the declared parameters."""
+        fixed, bounded = {}, {}
+        for name, value in (fix or {}).items():
+            numbers = find(declared, name).check(value)
+            if len(numbers) != 1:
+                raise InputError(f"Fix {name} at one number, not at {len(numbers)}.")
+            fixed[name] = float(numbers[0])
+        for name, ends in (bound or {}).items():
+            parameter = find(declared, name)
+            numbers = parameter.check(ends)
+            if len(numbers) != 2:
+                raise InputError(f"Bound {name} with two numbers, the lowest and the highest.")
+            if name in fixed:
+                raise InputError(f"{name} is both fixed and bounded. Choose one.")
+            bounded[name] = replace(parameter, range=(float(numbers[0]), float(numbers[1])))
+        return cls(tuple(bounded.get(p.name, p) for p in declared), fixed)
+
+    @property
+    def free(self) -> tuple[Parameter, ...]:
+        return tuple(p for p in self.declared if p.name not in self.fixed)
+
+    def values(self, unit: Floats) -> dict[str, Floats]:
+        """Map points of the unit cube (last axis: free parameters) to all parameters' values."""
+        values = {name: np.full(unit.shape[:-1], value) for name, value in self.fixed.items()}
+        for axis, parameter in enumerate(self.free):
+            (low, high), share = parameter.range, unit[..., axis]
+            logarithmic = parameter.scale == "log"
+            value = low * (high / low) ** share if logarithmic else low + (high - low) * share
+            values[parameter.name] = np.clip(value, low, high)
+        return {p.name: values[p.name] for p in self.declared}

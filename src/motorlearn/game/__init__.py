@@ -1,0 +1,1 @@
+"""The experiment itself: sensors, rules and the window."""

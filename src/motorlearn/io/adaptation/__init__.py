@@ -1,0 +1,1 @@
+"""Tables of trials and their protocols as files."""

@@ -1,0 +1,1 @@
+"""Cursor recordings, interfaces and game protocols as files."""

@@ -1,0 +1,74 @@
+"""Opening users' files, with failures turned into plain messages."""
+
+import hashlib
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from motorlearn.core.errors import InputError
+
+FilePath: TypeAlias = str | PathLike[str]
+
+MAX_FILE_BYTES = 2 * 2**30
+MAX_TOML_BYTES = 2**20
+
+
+def existing_file(source: FilePath, limit: int = MAX_FILE_BYTES) -> Path:
+    """Return the path of a file that is there, holds something and is not too large."""
+    path = Path(source)
+    with reading(path, "a file"):
+        if not path.is_file():
+            problem = "this is a folder, not a file" if path.is_dir() else "there is no such file"
+            raise InputError(f"{problem}. Check the name.")
+        size = path.stat().st_size
+        if size == 0:
+            raise InputError("the file is empty. Save or copy it again.")
+        if size > limit:
+            raise InputError(f"the file is larger than the limit of {limit / 2**20:,.0f} MB.")
+    return path
+
+
+@contextmanager
+def reading(place: object, expected: str) -> Iterator[None]:
+    """Name the file in any failure inside the block, which should hold little but the parser.
+
+    Parsers of damaged files raise nearly every kind of exception, so all are caught.
+    """
+    try:
+        with located(place):
+            yield
+    except InputError:
+        raise
+    except Exception as error:
+        cause = error.strerror if isinstance(error, OSError) and error.strerror else error
+        raise InputError(
+            f"{place}: cannot be read as {expected} ({cause!s:.200}). "
+            "Check that the file is whole and of that kind."
+        ) from None
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Put a file or place in front of any `InputError` from the block."""
+    try:
+        yield
+    except InputError as error:
+        if str(error).startswith(str(place)):
+            raise
+        raise InputError(f"{place}: {error}") from None
+
+
+def read_toml(source: FilePath) -> dict[str, Any]:
+    """Read a protocol or a study."""
+    path = existing_file(source, MAX_TOML_BYTES)
+    with reading(path, "TOML in UTF-8"):
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+
+
+def fingerprint(path: Path) -> dict[str, str]:
+    """Return a file's entry for a result's record: its name, without folders, and its SHA-256."""
+    with path.open("rb") as file:
+        return {path.name: hashlib.file_digest(file, "sha256").hexdigest()}

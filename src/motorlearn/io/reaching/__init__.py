@@ -1,0 +1,1 @@
+"""Reaching protocols as files."""

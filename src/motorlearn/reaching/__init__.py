@@ -1,0 +1,1 @@
+"""Reaching in force fields with a controller that learns without a model."""

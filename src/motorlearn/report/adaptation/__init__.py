@@ -1,0 +1,1 @@
+"""Figures of trial-by-trial data and their models."""

@@ -1,0 +1,1 @@
+"""Figures of cursor recordings and their models."""

@@ -1,0 +1,104 @@
+"""The one visual style, and the pieces that figures share."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import Any, Literal, NamedTuple
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from numpy.typing import ArrayLike
+
+# Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
+BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW = PALETTE = (
+    *("#0072B2", "#E69F00", "#009E73", "#CC79A7"),
+    *("#56B4E9", "#D55E00", "#F0E442"),
+)
+INK, GREY, PALE = "#222222", "#777777", "#CCCCCC"
+OBSERVED, MODEL, TRUTH = INK, BLUE, RED
+HEAT = "cividis"
+
+WIDTH_INCHES = 9.0
+
+_STYLE: Any = {
+    "axes.prop_cycle": mpl.rcsetup.cycler(color=PALETTE),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.edgecolor": GREY,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 10,
+    "axes.titleweight": "bold",
+    "font.size": 9.5,
+    "image.cmap": HEAT,
+    "legend.frameon": False,
+    "lines.linewidth": 1.5,
+    "pdf.fonttype": 42,
+    "savefig.dpi": 150,
+    "svg.hashsalt": "motorlearn",
+    "text.parse_math": False,  # A participant called $x$ stays text.
+}
+
+
+class Plate(NamedTuple):
+    """A figure with the name of its file and the caption that says how to read it."""
+
+    name: str
+    caption: str
+    figure: Figure
+
+
+def styled() -> AbstractContextManager[None]:
+    """Apply the style inside a block, leaving the user's own settings alone."""
+    return mpl.rc_context(_STYLE)
+
+
+def panels(
+    rows: int = 1, columns: int = 1, *, height: float = 2.8, **sharing: Any
+) -> tuple[Figure, list[Axes]]:
+    """Start a page-wide figure; `height` is in inches a row. The axes come row by row."""
+    figure = Figure(figsize=(WIDTH_INCHES, rows * height), layout="constrained")
+    return figure, list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
+
+
+def band(
+    axes: Axes,
+    x: ArrayLike,
+    centre: ArrayLike,
+    ends: Sequence[ArrayLike] | np.ndarray,
+    colour: str = MODEL,
+    label: str | None = None,
+) -> None:
+    """Draw a line inside its shaded interval, given as (lower, upper)."""
+    axes.fill_between(x, ends[0], ends[1], color=colour, alpha=0.22, linewidth=0)
+    axes.plot(x, centre, color=colour, label=label)
+
+
+def log_scale(axes: Axes, which: Literal["x", "y"]) -> None:
+    """Make an axis logarithmic, with ticks in plain numbers. Call it after drawing."""
+    axes.set(**{f"{which}scale": "log"})
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    low, high = sorted(axis.get_view_interval())
+    if high < 2.5 * low:
+        axis.set_major_locator(mpl.ticker.MaxNLocator(4))
+    else:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 50 * low else (1,), numticks=6))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def legend(figure: Figure) -> None:
+    """Put one legend for all panels above them, where it covers nothing."""
+    entries: dict[str, Any] = {}
+    for axes in figure.axes:
+        handles, labels = axes.get_legend_handles_labels()
+        entries |= dict(zip(labels, handles, strict=True))
+    if entries:
+        columns = max(1, min(len(entries), 100 // (max(map(len, entries)) + 6)))
+        figure.legend(entries.values(), entries, loc="outside upper center", ncols=columns)
+
+
+def axis_label(name: str, unit: str = "") -> str:
+    """Join a quantity and its unit."""
+    return f"{name} ({unit})" if unit else name
