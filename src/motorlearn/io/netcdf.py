@@ -1,8 +1,6 @@
 """What our netCDF files share: a named, versioned format, written whole or not at all."""
 
 import os
-import warnings
-from collections.abc import Mapping
 from pathlib import Path
 
 import xarray as xr
@@ -28,23 +26,17 @@ def write_netcdf(path: Path, kind: str, root: xr.Dataset, **groups: xr.Dataset) 
         draft.unlink(missing_ok=True)
 
 
-def netcdf_kind(source: FilePath) -> str:
-    """Return which of our formats a file holds, or "" if it is not ours."""
+def read_netcdf(source: FilePath, *kinds: str) -> tuple[xr.Dataset, dict[str, xr.Dataset]]:
+    """Read a file of one of these kinds into memory: its root, and its groups by name."""
     path = existing_file(source)
-    with reading(path, "netCDF"), _open(path)["/"] as root:
-        return str(root.attrs.get("motorlearn_format", ""))
-
-
-def read_netcdf(source: FilePath, kind: str) -> tuple[xr.Dataset, dict[str, xr.Dataset]]:
-    """Read a file of one kind into memory: its root, and its groups by name."""
-    path = existing_file(source)
-    with reading(path, f"a motorlearn {kind} file"):
-        opened = _open(path)
+    with reading(path, f"a motorlearn {kinds[0]} file"):
+        # Units such as "seconds" must not turn numbers into time spans.
+        opened = xr.open_groups(path, engine="h5netcdf", decode_times=False, decode_timedelta=False)
         try:
             attributes = opened["/"].attrs
-            if (found := attributes.pop("motorlearn_format", None)) != kind:
+            if (found := attributes.pop("motorlearn_format", None)) not in kinds:
                 held = f"a motorlearn {found}" if found else "not a motorlearn"
-                raise InputError(f"this is {held} file, but a {kind} file is needed.")
+                raise InputError(f"this is {held} file, but a {kinds[0]} file is needed.")
             if attributes.pop("format_version") > FORMAT_VERSION:
                 raise InputError("a later motorlearn wrote this file. Upgrade to open it.")
             groups = {name.strip("/"): group.load() for name, group in opened.items()}
@@ -52,9 +44,3 @@ def read_netcdf(source: FilePath, kind: str) -> tuple[xr.Dataset, dict[str, xr.D
             for group in opened.values():
                 group.close()
     return groups.pop(""), groups
-
-
-def _open(path: Path) -> Mapping[str, xr.Dataset]:
-    # Units such as "seconds" must not turn numbers into time spans.
-    with warnings.catch_warnings(action="ignore"):
-        return xr.open_groups(path, engine="h5netcdf", decode_times=False, decode_timedelta=False)

@@ -1,0 +1,124 @@
+"""The map from joints to cursor, and the synergies that a learner represents it in."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from motorlearn.core.arrays import Floats
+from motorlearn.core.errors import InputError
+from motorlearn.core.seeds import stream
+
+SynergyChoice: TypeAlias = int | Literal["joints"] | None
+"""How many of the synergies to use; "joints" for Phi = I; None for the interface's own count."""
+
+MAX_JOINTS = 256
+USUAL_SYNERGIES = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Interface:
+    """A body-machine interface: cursor = centre + cursor_map (posture - mean_posture).
+
+    Attributes:
+        cursor_map: C, with two rows and one column a joint.
+        synergies: One synergy a row, most used first. Their lengths are kept, since they scale
+            the learning rate.
+        used: How many synergies make up Phi, unless a model says otherwise. 0 is all.
+        mean_posture: The posture that puts the cursor at `centre`. Only `play` needs it.
+        centre: The middle of the screen.
+        channels: The joints' names, if they have any.
+        is_synthetic: Whether it was made up rather than measured.
+    """
+
+    cursor_map: Floats
+    synergies: Floats
+    used: int = 0
+    mean_posture: Floats | None = None
+    centre: tuple[float, float] = (2.5, 2.5)
+    channels: tuple[str, ...] = ()
+    is_synthetic: bool = False
+
+    def __post_init__(self) -> None:
+        cursor_map, synergies = _matrix("C", self.cursor_map), _matrix("Phi", self.synergies)
+        (rows, joints), shape = cursor_map.shape, synergies.shape
+        if rows != 2 or not 2 <= joints <= MAX_JOINTS:
+            raise InputError(
+                f"C is {rows} x {joints}, but needs 2 rows and one column a joint "
+                f"(2 to {MAX_JOINTS}). Check that it is not transposed."
+            )
+        if shape[1] != joints:
+            raise InputError(
+                f"C and Phi do not match: C has {joints} columns and Phi is {shape[0]} x "
+                f"{shape[1]}. Both need one column a joint; give Phi one synergy a row."
+            )
+        if np.linalg.matrix_rank(cursor_map) < 2:
+            raise InputError("C's rows are parallel or zero, so the cursor cannot reach a plane.")
+        for name, value in (("cursor_map", cursor_map), ("synergies", synergies)):
+            object.__setattr__(self, name, value)
+        object.__setattr__(self, "used", int(self.used or shape[0]))
+        self.basis()
+
+    @classmethod
+    def synthetic(
+        cls, joints: int = 19, synergies: int = USUAL_SYNERGIES, seed: int = 0
+    ) -> "Interface":
+        """Make up an interface as calibration would give it: C is the first two synergies.
+
+        The synergies are orthogonal and lengthen as a real hand's do, from 2 to 4.3 over four.
+        """
+        if not 2 <= joints <= MAX_JOINTS or synergies < 1:
+            raise InputError(f"An interface needs 2 to {MAX_JOINTS} joints and a synergy or more.")
+        directions, _ = np.linalg.qr(stream(seed, "interface").standard_normal((joints, joints)))
+        lengths = 2.0 + (4.3 - 2.0) * np.arange(joints) / 3
+        rows = lengths[:, None] * directions.T
+        return cls(rows[:2], rows, min(synergies, joints), np.zeros(joints), is_synthetic=True)
+
+    @property
+    def joints(self) -> int:
+        return int(self.cursor_map.shape[1])
+
+    def basis(self, choice: SynergyChoice = None) -> Floats:
+        """Return Phi."""
+        if choice == "joints":
+            return np.eye(self.joints)
+        count = choice or self.used
+        if not 1 <= count <= len(self.synergies):
+            raise InputError(
+                f"{count} synergies were asked for, but the interface has {len(self.synergies)}."
+            )
+        phi = self.synergies[:count]
+        if np.linalg.matrix_rank(phi) < count:
+            raise InputError(
+                f"Phi's {count} rows are not independent. Remove repeated or empty synergies."
+            )
+        return phi
+
+    def learnable_map(self, choice: SynergyChoice = None) -> Floats:
+        """Return W Phi: the part of C that the synergies can represent."""
+        phi = self.basis(choice)
+        return self.cursor_map @ np.linalg.pinv(phi) @ phi
+
+    def error_floor(self, choice: SynergyChoice = None) -> float:
+        """Return the lowest forward model error, |C - Chat| / |C|, that the synergies allow."""
+        outside = self.cursor_map - self.learnable_map(choice)
+        return float(np.linalg.norm(outside, 2) / np.linalg.norm(self.cursor_map, 2))
+
+    def with_cursor_map(self, cursor_map: Floats) -> "Interface":
+        """Return the same body behind another map."""
+        return replace(self, cursor_map=cursor_map)
+
+    def __repr__(self) -> str:
+        kind = "synthetic " if self.is_synthetic else ""
+        return f"<{kind}interface: {self.joints} joints, {self.used} synergies>"
+
+
+def _matrix(name: str, values: Any) -> Floats:
+    try:
+        matrix = np.array(values, dtype=float, ndmin=2)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be a matrix of numbers.") from None
+    if matrix.ndim != 2 or matrix.size == 0 or not (np.abs(matrix) < 1e12).all():
+        raise InputError(f"{name} must be a matrix with a finite number in every cell.")
+    matrix.flags.writeable = False
+    return matrix

@@ -1,0 +1,152 @@
+"""What happens to a player of the target game."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field, InstanceOf, model_validator
+
+from motorlearn.bomi.interface import Interface
+from motorlearn.core.arrays import Booleans, Floats, Integers
+from motorlearn.core.errors import InputError
+from motorlearn.core.seeds import stream
+from motorlearn.core.settings import Settings
+
+MAX_TRIALS = 20_000
+MAX_TRIAL_SECONDS = 3600.0
+ERROR_TIME = 2.0
+
+Seconds = Annotated[float, Field(gt=0, le=MAX_TRIAL_SECONDS)]
+Length = Annotated[float, Field(gt=0, le=1e4)]
+Coordinate = Annotated[float, Field(ge=-1e4, le=1e4)]
+Point = tuple[Coordinate, Coordinate]
+
+_DESIGN = {"sessions", "trials", "targets", "start", "trial_duration", "time_limit", "entry_radius"}
+
+
+@dataclass(frozen=True, eq=False)
+class Schedule:
+    """One player's trials, in order.
+
+    Attributes:
+        session: Each trial's session.
+        start: Nominal start points, one row a trial.
+        target: Target centres.
+        duration: Seconds until each trial ends.
+        error_time: Seconds at which each trial's reaching error is read.
+        entry_radius: If above 0, a trial ends early once the cursor is this near its target.
+    """
+
+    session: Integers
+    start: Floats
+    target: Floats
+    duration: Floats
+    error_time: Floats
+    entry_radius: float = 0.0
+
+    def __len__(self) -> int:
+        return len(self.session)
+
+    @property
+    def resets(self) -> Booleans:
+        """Where a model's cursor is put on `start`, instead of staying where the last trial ended."""
+        elsewhere = np.linalg.norm(self.start[1:] - self.target[:-1], axis=1) > 1e-6
+        return np.r_[True, elsewhere | (np.diff(self.session) != 0)]
+
+    @property
+    def direction(self) -> Floats:
+        """Unit vectors from start to target; NaN where they coincide."""
+        with np.errstate(invalid="ignore"):
+            return (self.target - self.start) / self.distance[:, None]
+
+    @property
+    def distance(self) -> Floats:
+        return np.hypot(*(self.target - self.start).T)
+
+    def first(self, count: int) -> "Schedule":
+        """Return the first trials."""
+        arrays = (self.session, self.start, self.target, self.duration, self.error_time)
+        session, start, target, duration, error_time = (array[:count] for array in arrays)
+        return Schedule(session, start, target, duration, error_time, self.entry_radius)  # type: ignore[arg-type]
+
+
+class CursorProtocol(Settings):
+    """The target game. The defaults are those of Kamboj et al. (2024), on a synthetic interface."""
+
+    interface: InstanceOf[Interface] = Field(default_factory=cache(lambda: Interface.synthetic()))
+    """The map to be learned."""
+    sessions: int = Field(8, ge=1, le=MAX_TRIALS)
+    """Sessions, each of which begins at `start`."""
+    trials: int = Field(60, ge=1, le=MAX_TRIALS)
+    """Trials in each session."""
+    targets: tuple[Point, ...] = Field(
+        ((0.5, 4.5), (2.5, 0.5), (2.5, 2.5), (4.5, 4.5)), min_length=2, max_length=1000
+    )
+    """Each trial's target is drawn evenly from those other than the last."""
+    start: Point = (2.5, 2.5)
+    """Where each session begins."""
+    trial_duration: Seconds | None = None
+    """If given, every trial lasts this many seconds, wherever the cursor goes."""
+    time_limit: Seconds = 50.0
+    """Seconds after which a trial ends without its target. What was learned is kept."""
+    error_time: Seconds = ERROR_TIME
+    """Seconds into a trial at which reaching error is read."""
+    entry_radius: Length = 0.15
+    """A model's trial ends this near the target, since its noise never lets it hold still."""
+    checkpoints: tuple[Seconds, ...] = Field((), max_length=100)
+    """Seconds of movement after which a simulation notes whether the cursor is on target."""
+    success_radii: tuple[Length, ...] = Field((0.5,), min_length=1, max_length=20)
+    """The distances that count as on target at the checkpoints."""
+
+    screen: Length = 5.0
+    """For people: the side of the square screen, in grid units."""
+    target_radius: Length = 0.25
+    """For people: a target is captured inside this radius, ..."""
+    hold_speed: Length = 0.15
+    """... at under this many units a second, ..."""
+    hold_time: Seconds = 0.25
+    """... held for this many seconds."""
+    calibration_time: Seconds = 75.0
+    """For people: seconds of free movement from which the interface is made."""
+    familiarisation_time: float = Field(15.0, ge=0, le=MAX_TRIAL_SECONDS)
+    """For people: seconds of free movement on the screen before training."""
+    rest_time: float = Field(30.0, ge=0, le=MAX_TRIAL_SECONDS)
+    """For people: seconds of rest between sessions."""
+
+    recorded: InstanceOf[Schedule] | None = None
+    """A recording's trials, replayed in place of drawn ones."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.sessions * self.trials > MAX_TRIALS:
+            raise InputError(f"sessions x trials is above the limit of {MAX_TRIALS:,}.")
+        if len(set(self.targets)) < len(self.targets):
+            raise InputError("targets lists a point twice. Give each once.")
+        clash = self.model_fields_set & {*_DESIGN, "error_time"}
+        if self.recorded is not None and clash:
+            raise InputError(f"{min(clash)} cannot change when a recording's trials are replayed.")
+        return self
+
+    def schedule(self, seed: int = 0, run: int = 0) -> Schedule:
+        """Return the recorded trials, or draw one run's targets."""
+        if self.recorded is not None:
+            return self.recorded
+        points, count = np.array(self.targets), len(self.targets)
+        random = stream(seed, "targets", run)
+        hops = random.integers(1, count, (self.sessions, self.trials))
+        if self.start in self.targets:
+            hops[:, 0] += self.targets.index(self.start)
+        else:
+            hops[:, 0] = random.integers(count, size=self.sessions)
+        target = points[hops.cumsum(axis=1) % count]
+        start = np.roll(target, 1, axis=1)
+        start[:, 0] = self.start
+        return Schedule(
+            session=np.repeat(np.arange(1, self.sessions + 1), self.trials),
+            start=start.reshape(-1, 2),
+            target=target.reshape(-1, 2),
+            duration=np.full(hops.size, self.trial_duration or self.time_limit),
+            error_time=np.full(hops.size, self.error_time),
+            entry_radius=0.0 if self.trial_duration else self.entry_radius,
+        )

@@ -1,0 +1,131 @@
+"""Cursor recordings from any of their formats."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from motorlearn.bomi.datasets import interface_from_dataset, recordings_from_dataset
+from motorlearn.bomi.protocol import MAX_TRIAL_SECONDS
+from motorlearn.bomi.recording import InterfaceOnly, Recording, Recordings
+from motorlearn.core.errors import InputError
+from motorlearn.core.spans import span
+from motorlearn.io.bomi.long_table import from_long_table, interface_from_matrices
+from motorlearn.io.files import existing_file, fingerprint, located, reading
+from motorlearn.io.netcdf import read_netcdf
+
+_OWN_FILES = ("data.nc", "interface.nc")
+
+
+def read_recordings(
+    sources: Sequence[Any],
+    *,
+    cursor_map: Any = None,
+    synergies: Any = None,
+    sessions: str | tuple[int, int] | None = None,
+    error_time: float | None = None,
+) -> Recordings | InterfaceOnly:
+    """Read recordings; each source holds one or more participants.
+
+    Args:
+        sources: MATLAB files, `data.nc` files, folders from `play`, long tables or DataFrames.
+        cursor_map: For long tables, C as a file or an array.
+        synergies: For long tables, Phi as a file or an array.
+        sessions: Keep only this range of sessions, such as "1:6".
+        error_time: Seconds into a trial at which reaching error is read. By default 2.
+    """
+    if error_time is not None and not (
+        isinstance(error_time, Real) and 0 < error_time <= MAX_TRIAL_SECONDS
+    ):
+        raise InputError(f"error_time must be a number of seconds above 0, not {error_time!r}.")
+    people: list[Recording] = []
+    homes: list[str] = []
+    inputs: dict[str, str] = {}
+    for source in sources:
+        in_memory = isinstance(source, pd.DataFrame | xr.Dataset)
+        with located("The data" if in_memory else source):
+            found, files = _read(source, cursor_map, synergies)
+        for path in files:
+            for name, digest in fingerprint(path).items():
+                inputs[
+                    name if inputs.get(name, digest) == digest else f"{name} ({len(inputs)})"
+                ] = digest
+        if isinstance(found, InterfaceOnly):
+            if len(sources) > 1:
+                raise InputError(f"{source}: this is an interface, not a recording. Give it alone.")
+            return replace(found, inputs=inputs)
+        people += found
+        homes += ["" if in_memory else Path(source).resolve().parent.name] * len(found)
+    if sessions is not None:
+        people = [_in_sessions(person, *span("sessions", sessions)) for person in people]
+    if error_time is not None:
+        people = [replace(person, error_time=float(error_time)) for person in people]
+    return Recordings(_named_apart(people, homes), inputs)
+
+
+def _read(
+    source: Any, cursor_map: Any, synergies: Any
+) -> tuple[list[Recording] | InterfaceOnly, list[Path]]:
+    """Return what one source holds, and the files that it came from."""
+    matrices = [Path(m) for m in (cursor_map, synergies) if isinstance(m, str | Path)]
+    if isinstance(source, pd.DataFrame):
+        interface = interface_from_matrices(cursor_map, synergies)
+        return from_long_table(source, "participant", interface), matrices
+    if isinstance(source, xr.Dataset):
+        return _from_dataset(source), []
+    path = Path(source)
+    if path.suffix.lower() not in (".mat", ".nc") and not path.is_dir():
+        from motorlearn.io.tables import read_table
+
+        interface = interface_from_matrices(cursor_map, synergies)
+        return from_long_table(read_table(path), path.stem, interface), [path, *matrices]
+    if cursor_map is not None or synergies is not None:
+        raise InputError("this holds its own C and Phi. Leave out --cursor-map and --synergies.")
+    if path.is_dir():
+        from motorlearn.io.bomi.played import played_files, read_played
+
+        if files := played_files(path):
+            return [read_played(path)], files
+        path = next((path / name for name in _OWN_FILES if (path / name).exists()), path)
+    if existing_file(path).suffix.lower() == ".mat":
+        from motorlearn.io.bomi.matlab import read_matlab
+
+        return [read_matlab(path)], [path]
+    return _from_dataset(read_netcdf(path, "recording", "interface")[0]), [path]
+
+
+def _from_dataset(dataset: xr.Dataset) -> list[Recording] | InterfaceOnly:
+    with reading("Its arrays", "a recording"):
+        if dataset.attrs["content"] == "interface":
+            return InterfaceOnly(interface_from_dataset(dataset))
+        return recordings_from_dataset(dataset)
+
+
+def _in_sessions(person: Recording, first: float, last: float) -> Recording:
+    kept = (person.session >= first) & (person.session <= last)
+    if not kept.any():
+        held = f"{person.session.min()} to {person.session.max()}"
+        raise InputError(f"sessions: {person.participant} has only sessions {held}.")
+    if not kept[0]:
+        remark = "Earlier sessions are left out, so a model starts naive where the person did not."
+        person = replace(person, remarks=(*person.remarks, remark))
+    return person.select(kept)
+
+
+def _named_apart(people: list[Recording], homes: list[str]) -> tuple[Recording, ...]:
+    """Tell participants of the same name apart by their files' folders, or else by number."""
+    names = pd.Series([person.participant for person in people])
+    names = names.mask(
+        names.duplicated(keep=False) & (np.array(homes) != ""), homes + ("/" + names)
+    )
+    numbers = names.groupby(names).cumcount() + 1
+    names = names.mask(names.duplicated(keep=False), names + " (" + numbers.astype(str) + ")")
+    return tuple(
+        person if person.participant == name else replace(person, participant=name)
+        for person, name in zip(people, names, strict=True)
+    )
