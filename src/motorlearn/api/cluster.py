@@ -1,0 +1,40 @@
+"""Work on a Dask cluster, through the same `Executor` interface as local threads."""
+
+from collections.abc import Iterator
+from concurrent.futures import CancelledError, Executor
+from contextlib import contextmanager
+
+from motorlearn.core.errors import InputError, require_extra
+from motorlearn.core.progress import note
+
+_CONNECT_SECONDS = 5
+
+
+@contextmanager
+def connected(address: str) -> Iterator[Executor]:
+    """Yield an executor on the Dask scheduler at an address such as tcp://HOST:8786."""
+    require_extra("distributed", "cluster", "Running on a cluster")
+    from distributed import Client, KilledWorker
+    from distributed.comm.core import CommClosedError
+
+    remedy = "Give the address that `dask scheduler` printed, such as tcp://HOST:8786."
+    if not address.strip():  # Dask would start a cluster of its own.
+        raise InputError(f"The scheduler's address is empty. {remedy}")
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError):
+        raise InputError(f"No Dask scheduler answers at {address}. {remedy}") from None
+    with client:
+        if not client.nthreads():
+            note(f"Waiting for a worker. Start one with: dask worker {address}")
+        try:
+            yield client.get_executor(pure=False)
+        except KilledWorker:
+            raise InputError(
+                f"Workers at {address} died repeatedly on the same work. See their logs; "
+                "they may need more memory."
+            ) from None
+        except (CancelledError, CommClosedError):
+            raise InputError(
+                f"The scheduler at {address} went away. Start it, and run this again."
+            ) from None

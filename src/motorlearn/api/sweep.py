@@ -1,0 +1,123 @@
+"""Run a study: any model over a grid of parameters and settings."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Executor
+from contextlib import nullcontext
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import xarray as xr
+from threadpoolctl import threadpool_limits
+
+from motorlearn.api.planning import Files, make_plan
+from motorlearn.core.errors import InputError
+from motorlearn.core.parallel import parallel_map, using_workers
+from motorlearn.core.progress import note, progress
+from motorlearn.core.record import recorded
+from motorlearn.core.result import Result
+from motorlearn.inference.sweep.moments import Totals, run_chunk
+from motorlearn.inference.sweep.plan import Chunk, Plan
+from motorlearn.inference.sweep.summary import check_layout, summarise
+from motorlearn.io.chunks import ChunkFolder
+from motorlearn.io.files import FilePath, located, read_toml
+from motorlearn.io.study import Study
+
+
+def sweep(
+    study: FilePath | Mapping[str, Any],
+    *,
+    seed: int | None = None,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    partial: FilePath | None = None,
+) -> Result:
+    """Run a model over a grid, many times in each cell, and average its measures over the runs.
+
+    Each measure is an array over the grid, beside NAME_lower, NAME_upper, NAME_sd and NAME_scored.
+    The tables are `sweep` and, if the model has any to count, `outcomes`.
+
+    Args:
+        study: A TOML file, or a mapping with the same keys, which may hold models and protocols.
+        seed: In place of the study's own. It gives the same numbers on any number of workers.
+        workers: How many local cores to use. By default all.
+        executor: Somewhere else to run the work, such as a Dask client's `get_executor()`.
+        partial: A folder for finished chunks. Given again, it lets a stopped sweep go on.
+    """
+    if not isinstance(study, Mapping | str | PathLike):
+        raise InputError(f"Give a study's TOML file or a mapping, not {study!r:.60}.")
+    if not isinstance(partial, str | PathLike | None):
+        raise InputError(f"partial must be the name of a folder, not {partial!r:.60}.")
+    if not isinstance(executor, Executor | None):
+        raise InputError("executor must be an Executor, such as a Dask client's get_executor().")
+    if isinstance(study, Mapping):
+        values, files = {str(key): value for key, value in study.items()}, Files(Path())
+    else:
+        values, files = read_toml(study), Files(Path(study).parent, [Path(study)])
+    # Threaded BLAS would compete with our threads, and make sums depend on the number of cores.
+    with using_workers(workers), threadpool_limits(1, "blas"):
+        with nullcontext() if isinstance(study, Mapping) else located(study):
+            plan = make_plan(Study(**values | ({} if seed is None else {"seed": seed})), files)
+            note(f"Sweep: {plan.cells * plan.runs:,} runs in all, {plan.runs:,} in each cell.")
+            samples = [run_chunk(corner) for corner in plan.corners()]
+            for sample in samples:
+                check_layout(plan, sample)
+        moments = _run(plan, samples, executor, partial)
+    swept = {axis.name.removeprefix(f"{axis.owner}.") for axis in plan.axes}
+    return recorded(
+        summarise(plan, moments),
+        seed=plan.seed,
+        inputs=files.fingerprints(),
+        grid={axis.name: axis.labels for axis in plan.axes},
+        runs=plan.runs,
+        measures=plan.scoring.measures,
+        trials=plan.scoring.trials,
+        model={"name": plan.models[0].name} | _unswept(plan.models[0], swept),
+        protocol=_unswept(plan.protocols[0], swept),
+        parameters=_unswept(plan.sets.iloc[0].items(), swept),
+    )
+
+
+def _run(
+    plan: Plan, samples: list[xr.Dataset], executor: Executor | None, partial: FilePath | None
+) -> xr.Dataset:
+    values_per_run = max(sample.attrs["values_per_run"] for sample in samples)
+
+    def chunks() -> Iterator[Chunk]:
+        return plan.chunks(values_per_run)
+
+    if partial is None:
+        parts = parallel_map(run_chunk, chunks(), executor)
+    else:
+        # The samples give away a change in code that neither the plan nor the versions show.
+        versions = recorded(Result("", "", "")).record["versions"]
+        folder = ChunkFolder(Path(partial), (plan, samples, versions))
+        parts = _resumed(chunks, folder, executor)
+    totals = Totals(plan.cells)
+    with progress("Sweeping", plan.cells * plan.runs) as advance:
+        for chunk, part in zip(chunks(), parts, strict=True):
+            totals.add(chunk.first_cell, part)
+            advance(chunk.size)
+    return totals.moments
+
+
+def _resumed(
+    chunks: Callable[[], Iterator[Chunk]], folder: ChunkFolder, executor: Executor | None
+) -> Iterator[xr.Dataset]:
+    """Yield every chunk's moments in order, running and saving those that are not on disk."""
+    if folder.saved:
+        done = sum(chunk.size for chunk in chunks() if chunk.name in folder.saved)
+        note(f"Going on from {done:,} runs saved in {folder.root}.")
+    elif folder.has_other_studies:
+        note(f"Starting afresh: the chunks in {folder.root} come from another study or version.")
+    fresh = parallel_map(run_chunk, (c for c in chunks() if c.name not in folder.saved), executor)
+    for chunk in chunks():
+        part = folder.read(chunk.name) if chunk.name in folder.saved else None
+        if part is None:
+            part = run_chunk(chunk) if chunk.name in folder.saved else next(fresh)
+            folder.write(chunk.name, part)
+        yield part
+
+
+def _unswept(settings: Iterable[tuple[Any, Any]], swept: set[str]) -> dict[str, Any]:
+    return {name: value for name, value in settings if name not in swept}

@@ -1,0 +1,101 @@
+"""A real Dask scheduler and two worker processes, all on loopback."""
+
+import json
+import socket
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from types import SimpleNamespace
+
+import pytest
+import xarray as xr
+
+import motorlearn as ml
+from motorlearn.api import cluster as cluster_module
+from motorlearn.api.cluster import connected
+
+distributed = pytest.importorskip("distributed")
+pytestmark = pytest.mark.xdist_group("cluster")
+
+LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cluster")
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            process = subprocess.Popen(
+                [sys.executable, "-m", "dask", *arguments, *LOOPBACK],
+                cwd=folder,
+                stderr=subprocess.DEVNULL,
+            )
+            stack.enter_context(process)
+            stack.callback(process.kill)
+            return process
+
+        described = folder / "scheduler.json"
+        start("scheduler", "--port", "0", "--scheduler-file", described)
+        wait_for(lambda: described.exists() and described.read_text().endswith("}"))
+        address = json.loads(described.read_text())["address"]
+        options = ["--no-nanny", "--nthreads", "1", "--local-directory", folder]
+        workers = [start("worker", address, *options) for _ in range(2)]
+        client = stack.enter_context(distributed.Client(address, set_as_default=False))
+        client.wait_for_workers(2, timeout=120)
+        yield SimpleNamespace(address=address, client=client, workers=workers)
+
+
+def tasks_done(cluster):
+    return sum(cluster.client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+
+def test_the_command_gives_the_local_numbers(cluster, command, tmp_path):
+    (tmp_path / "study.toml").write_text(
+        'model = "hml"\nprotocol.sessions = 1\ngrid = { eta = [1, 2], synergies = [2, 4] }'
+    )
+    local, before = ml.sweep(tmp_path / "study.toml"), tasks_done(cluster)
+    command("sweep", "study.toml", "--out", "out", "--scheduler", cluster.address)
+    assert tasks_done(cluster) == before + 4
+    xr.testing.assert_equal(ml.load(tmp_path / "out").arrays, local.arrays)
+
+
+def test_a_killed_worker_changes_no_number(cluster, tmp_path):
+    study = {"model": "hml", "runs": 64, "set": {"sessions": 4}, "grid": {"eta": range(1, 17)}}
+    local = ml.sweep(study)
+
+    def saved():
+        return len(list(tmp_path.glob("*/*.chunk")))
+
+    with connected(cluster.address) as executor, ThreadPoolExecutor(1) as background:
+        remote = background.submit(ml.sweep, study, executor=executor, partial=tmp_path)
+        wait_for(lambda: remote.done() or saved() >= 2)
+        cluster.workers[0].kill()
+        at_the_kill = saved()
+        xr.testing.assert_identical(remote.result(timeout=120).arrays, local.arrays)
+    assert at_the_kill < saved()
+    assert len(cluster.client.nthreads()) == 1
+
+
+def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
+    monkeypatch.setattr(cluster_module, "_CONNECT_SECONDS", 0.2)
+    with socket.socket() as ours:  # Bound, so that nobody else has the port, but not listening.
+        ours.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
+        with pytest.raises(ml.InputError, match=f"answers at {address}"), connected(address):
+            pass
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(ml.InputError, match=r"\.\[cluster\]"), connected(""):
+        pass
