@@ -63,7 +63,8 @@ class ForceField(Settings):
         """The 2 x 4 matrix that turns (px, py, vx, vy) into newtons."""
         if self.field in _NAMED:
             usual, pattern = _NAMED[self.field]
-            return np.array(pattern, float) * (usual if self.strength is None else self.strength)
+            strength: float = usual if self.strength is None else self.strength
+            return np.array(pattern, dtype=np.float64) * strength
         return np.hstack([self.stiffness or _NO_FORCE, self.viscosity or _NO_FORCE])
 
 

@@ -16,18 +16,17 @@ LATE_TRIALS = 5
 FAILURES = {
     "diverged": (
         "The steps of value iteration are too long for this field.",
-        "Raise step_offset (and fast_step_offset) or lower step_scale, with more trials; "
-        "or set reset_norm = 1e5.",
+        "Raise step_offset (and any fast_step_offset) or lower step_scale, and add trials.",
     ),
-    "no usable data": (
-        "No trial passed the rank gate: trials ended too soon, or noise did not excite every "
+    "too little data": (
+        "Most trials failed the rank gate: they ended too soon, or noise did not excite every "
         "direction.",
         "Set memory = 1, lower interval_steps, widen lateral_limit, or raise the motor noise.",
     ),
     "not converged": (
         f"The block ended with the gain {CONVERGED:.0%} or more from the optimum.",
-        "Add trials or lower step_power. After other blocks, set restart_each_block = true "
-        "or lower memory.",
+        "Add trials, and raise step_offset too if the error swings. After other blocks, set "
+        "restart_each_block = true or lower memory.",
     ),
 }
 _RUNS_NAMED = 5
@@ -89,7 +88,7 @@ def failure_table(runs: xr.Dataset, schedule: pd.DataFrame) -> pd.DataFrame:
         earlier = diverged[:, :, trials[0] - 1] & (trials[0] > 0)
         ended_diverged = diverged[:, :, trials[-1]]
         short = ~ended_diverged & (error[:, :, trials[-1]] >= CONVERGED)
-        fitted = accepted[:, :, trials].any(axis=2)
+        fitted = 2 * accepted[:, :, trials].sum(axis=2) >= learning[trials].sum()
         masks = (ended_diverged & ~earlier, short & ~fitted, short & fitted)
         for (outcome, advice), mask in zip(FAILURES.items(), masks, strict=True):
             for index in np.flatnonzero(mask.any(axis=1)):

@@ -93,7 +93,7 @@ def _finding(
     measures: xr.Dataset, blocks: pd.DataFrame, failures: pd.DataFrame, schedule: pd.DataFrame
 ) -> str:
     total = measures["diverged"].size
-    for outcome in ("diverged", "no usable data"):
+    for outcome in ("diverged", "too little data"):
         failed = failures[failures["outcome"] == outcome]
         if len(failed):
             block = failed["block"].min()

@@ -24,8 +24,10 @@ def figures(result: Result) -> Iterator[Plate]:
     arrays = result.arrays.isel(parameter_set=slice(_MOST_SETS))
     labels = _set_labels(result)
     yield _learning_curves(arrays, labels, len(result.arrays["parameter_set"]))
-    if "path" in arrays and not arrays["channel"].all():
-        yield _movements(arrays)
+    if "path" in arrays:
+        drawn = ~(arrays["channel"] | arrays["after_divergence"][0, 0]).to_numpy()
+        if drawn.any():
+            yield _movements(arrays.isel(trial=drawn))
     if not arrays["diverged"].all():
         yield _stiffness(arrays, labels)
 
@@ -39,20 +41,22 @@ def _set_labels(result: Result) -> list[str]:
 
 
 def _learning_curves(arrays: xr.Dataset, labels: list[str], sets: int) -> Plate:
-    sound, free = ~arrays["after_divergence"], ~arrays["channel"]
+    free = arrays.isel(trial=~arrays["channel"].to_numpy())
     curves = {
         "Gain error (%)": 100 * arrays["gain_error"].clip(min=_SMALLEST_ERROR),
-        "Peak deviation (mm)": 1e3 * arrays["deviation"].where(free),
-        "Movement time (s)": arrays["duration"].where(arrays["arrived"] & free),
-        "Reaches that arrived (%)": 100 * arrays["arrived"].where(free),
+        "Peak deviation (mm)": 1e3 * free["deviation"],
+        "Movement time (s)": free["duration"].where(free["arrived"]),
+        "Reaches that arrived (%)": 100 * free["arrived"],
     }
     if "adaptation_index" in arrays:
-        curves = {"Adaptation index": arrays["adaptation_index"]} | curves
+        probes = arrays["adaptation_index"].isel(trial=arrays["channel"].to_numpy())
+        curves = {"Adaptation index": probes} | curves
     figure, panels = style.panels(len(curves), height=1.7, sharex=True)
     fields = arrays["field"].sel(block_number=arrays["block"])
     for axes, (name, values) in zip(panels, curves.items(), strict=True):
         drawing.shade(axes, ~fields.isin(["null", "channel"]).to_numpy(), "In a field")
-        for runs, label, colour in zip(values.where(sound), labels, style.PALETTE, strict=False):
+        sound = values.where(~arrays["after_divergence"].sel(trial=values["trial"]))
+        for runs, label, colour in zip(sound, labels, style.PALETTE, strict=False):
             _curve(axes, runs, colour, label, share=name.startswith("Reaches"))
         axes.set_title(name)
         if name.startswith("Gain"):
@@ -65,17 +69,17 @@ def _learning_curves(arrays: xr.Dataset, labels: list[str], sets: int) -> Plate:
     return Plate(
         "learning",
         "Learning curves: the median run, in a band that holds 90% of runs. The dotted line marks "
-        f"a gain error of {CONVERGED:.0%}. Movement time is of reaches that arrived, and a run "
+        f"a gain error of {CONVERGED:.0%}, and errors below a millionth are drawn as that. "
+        "Movement time is of reaches that arrived, and a run "
         f"that diverged is drawn until then.{cut}",
         figure,
     )
 
 
 def _curve(axes: Axes, runs: xr.DataArray, colour: str, label: str, *, share: bool) -> None:
-    runs = runs.dropna("trial", how="all")
-    if not runs.size:
+    if not runs.count():
         return
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"):  # A trial that no run has leaves a gap.
         low, centre, high = runs.quantile([TAILS[0], 0.5, TAILS[1]], "run").to_numpy()
     if share:
         low = centre = high = runs.mean("run").to_numpy()
@@ -85,11 +89,11 @@ def _curve(axes: Axes, runs: xr.DataArray, colour: str, label: str, *, share: bo
 
 
 def _movements(arrays: xr.Dataset) -> Plate:
-    paths = arrays["path"].isel(kept_set=0, kept_run=0, trial=~arrays["channel"].to_numpy())
+    paths = arrays["path"].isel(kept_set=0, kept_run=0)
     blocks = np.unique(paths["block"])
     shown = blocks[:_MOST_BLOCKS]
-    figure, panels = style.panels(2, len(shown), height=3.0)
-    for block, above, below in zip(shown, panels, panels[len(shown) :], strict=False):
+    figure, panels = style.panels(len(shown), 2, height=2.6, width_ratios=(2, 3))
+    for block, left, right in zip(shown, panels[::2], panels[1::2], strict=True):
         own = paths.isel(trial=paths["block"].to_numpy() == block)
         stages = (
             ("First trials", own[:LATE_TRIALS], style.ORANGE),
@@ -97,11 +101,11 @@ def _movements(arrays: xr.Dataset) -> Plate:
         )
         for label, some, colour in stages:
             if len(some):
-                drawing.hand_paths(above, some, arrays.attrs["target_radius"], colour, label)
+                drawing.hand_paths(left, some, arrays.attrs["target_radius"], colour, label)
                 speed = (some.sel(state="vx", drop=True) ** 2 + some.sel(state="vy") ** 2) ** 0.5
-                drawing.time_courses(below, speed, colour)
-        above.set_title(f"Block {block}: {arrays['field'].sel(block_number=block).item()}")
-        below.set(xlabel="Time (s)", ylabel="Speed (m/s)")
+                drawing.time_courses(right, speed, colour)
+        left.set_title(f"Block {block}: {arrays['field'].sel(block_number=block).item()}")
+        right.set(xlabel="Time (s)", ylabel="Speed (m/s)")
     style.legend(figure)
     cut = f" The first {len(shown)} of {len(blocks)} blocks are drawn." * (len(blocks) > len(shown))
     return Plate(

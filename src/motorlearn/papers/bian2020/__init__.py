@@ -1,0 +1,68 @@
+"""Bian, Wolpert and Jiang (2020): model-free learning of reaches, claim by claim."""
+
+from typing import Any
+
+import xarray as xr
+
+from motorlearn.core.errors import InputError
+from motorlearn.core.progress import progress
+from motorlearn.core.record import recorded
+from motorlearn.core.result import Result
+from motorlearn.papers.bian2020 import fields, robustness, step_sizes
+from motorlearn.papers.bian2020.laboratory import LEARNER, Laboratory
+from motorlearn.papers.claims import claims_table, tally
+
+_STUDIES = (
+    *(fields.divergent, fields.velocity, fields.printed_matrices),
+    *(robustness.theorem, robustness.learning, robustness.gains, robustness.conditioning),
+    *(step_sizes.single_rate, step_sizes.multirate, step_sizes.variability),
+)
+
+
+def reproduce(data: Any, quick: bool, seed: int) -> Result:
+    """Run the paper's simulations, and judge each claim by its checks."""
+    if data is not None:
+        raise InputError("bian2020 is simulation alone and takes no data. Leave out --data.")
+    lab = Laboratory(seed, *((20, 100) if quick else (500, 500)))
+    studies = []
+    with progress("Reproducing", len(_STUDIES)) as advance:
+        for study in _STUDIES:
+            studies.append(study(lab))
+            advance(1)
+    claims = claims_table(claim for study in studies for claim in study.claims)
+    missed = claims.loc[claims["verdict"] != "reproduced", "source"]
+    cautions = (
+        "Algorithm 1 diverges as printed. Here its cost is taken on the realised input, its least "
+        "squares are in square-root form behind a rank gate, and it remembers one trial.",
+        "The step count restarts at each block, which tells the learner of a change that the "
+        "paper's subjects are not told of. `simulate` does not do this by default.",
+        "The paper omits its time step, target size and step sizes. Ours, and the criteria, were "
+        "chosen with simulations in view. Figures are judged by the words of the text.",
+        *(caution for study in studies for caution in study.cautions),
+        *["This quick run has few trials and seeds, so a verdict may be luck."] * quick,
+    )
+    result = Result(
+        kind="bian2020",
+        title="Bian, Wolpert and Jiang (2020), reproduced",
+        finding=tally(claims) + (f" Short of full: {'; '.join(missed)}." if len(missed) else ""),
+        tables={"claims": claims} | {n: t for study in studies for n, t in study.tables.items()},
+        arrays=xr.Dataset({n: a for study in studies for n, a in study.arrays.items()}),
+        shown={
+            "claims": "Claims",
+            "conditioning": "Table 2: condition number of the regression, as log10",
+            "stability": "Theorem 3: the largest uncertainty gain (gamma0) that is stable",
+            "matrices": "The printed matrices beside ours (entries that are not zero)",
+        },
+        cautions=cautions,
+        methods=(
+            "The arm of Table 1 was simulated by Euler-Maruyama steps of 1 ms, in reaches of 25 cm "
+            "to a target of radius 1.25 cm with a time limit of 1 s. The learner fitted each "
+            "trial's 5 ms intervals and took one step of value iteration a trial, of size "
+            f"1 / (k + 50) unless stated. Convergence was counted over {lab.runs} seeds. Path "
+            f"statistics are of {lab.trials} trials with the gain held at the Riccati solution. "
+            "Deviation is the mean of each trial's largest lateral distance, and gain error is "
+            "|K - K*| / |K*| in the spectral norm."
+        ),
+        citations=(LEARNER.citation,),
+    )
+    return recorded(result, seed=seed, quick=quick, model=LEARNER)

@@ -1,0 +1,62 @@
+"""The reproduction of Bian, Wolpert and Jiang (2020)."""
+
+import pytest
+from numpy.testing import assert_allclose
+
+import motorlearn as ml
+from motorlearn.papers.bian2020 import fields
+from motorlearn.papers.bian2020.laboratory import Laboratory
+
+
+@pytest.fixture(scope="module")
+def paper():
+    return ml.reproduce("bian2020", quick=True)
+
+
+def test_verdicts(paper):
+    verdicts = paper.claims.set_index("source")["verdict"]
+    assert len(verdicts) == 24
+    assert verdicts[verdicts != "reproduced"].to_dict() == {
+        "Figures 4b, 5b": "partly",
+        "Section 3.2.2, time": "partly",
+        "Theorem 3.2": "partly",
+        "Section 5.2": "not reproduced",
+        "Section 6.3": "not reproduced",
+    }
+    assert any("restarts at each block" in caution for caution in paper.cautions)
+
+
+def test_verdicts_follow_the_simulations(monkeypatch):
+    assert not Laboratory(0, 2, 5).convergence("divergent", 0.001, step_scale=0.5).passed
+    monkeypatch.setattr(fields, "LEARNER", ml.ADP(mass=1.31))
+    [claim] = fields.printed_matrices(Laboratory(0, 2, 5)).claims
+    assert claim.verdict == "partly"
+
+
+def test_savings_have_the_reference_values(paper):
+    for name, early, washed in [
+        ("velocity", (0.536, 0.325), (0.71, 0.08)),
+        ("divergent", (0.702, 0.471), (0.61, 0.01)),
+    ]:
+        error = paper.arrays[f"{name}_error"].sel(process="Net")
+        assert_allclose([error[:10].mean(), error[55:65].mean()], early, atol=5e-4)
+        assert_allclose(paper.arrays[f"{name}_adaptation"][1:, 54], washed, atol=5e-3)
+    smith = paper.smith_adaptation.sel(process=["Net", "Fast", "Slow"], savings_trial=[50, 55]).T
+    assert_allclose(
+        smith, [[0.613216, 0.201910, 0.411306], [0.236113, -0.123614, 0.359727]], atol=1e-6
+    )
+
+
+def test_a_saved_result_draws_every_figure_beside_its_verdict(paper, tmp_path):
+    page = ml.save(paper, tmp_path / "out").read_text(encoding="utf-8")
+    assert page.count("<figcaption>") == 11
+    assert all(
+        "Verdict: " in part.split("</figcaption>")[0] for part in page.split("<figcaption>")[1:]
+    )
+    drawn = ml.plot(ml.load(tmp_path / "out"))
+    assert list(drawn) == [f"figure-{n:02}" for n in range(1, 13) if n != 6]
+
+
+def test_data_are_refused():
+    with pytest.raises(ml.InputError, match="takes no data"):
+        ml.reproduce("bian2020", "recording.mat")
