@@ -35,7 +35,7 @@ def read(source: DataLike, /, **options: Any) -> Data:
             raise InputError(f"These data are already read. Give {', '.join(options)} to `read`.")
         return source
     sources = [_unwrap(one) for one in (source if isinstance(source, list | tuple) else [source])]
-    kinds = {holds_recording(one) for one in sources}
+    kinds = {"cursor_map" in options or holds_recording(one) for one in sources}
     if len(kinds) != 1:
         raise InputError("Give one or more sources, either all cursor recordings or all tables.")
     family: Family = "bomi" if kinds.pop() else "adaptation"

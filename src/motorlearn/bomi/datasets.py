@@ -22,6 +22,7 @@ def interface_to_dataset(interface: Interface) -> xr.Dataset:
         attrs={
             "content": "interface",
             "synergies_used": interface.used,
+            "joint_unit": interface.joint_unit,
             "channels": json.dumps(interface.channels),
             "synthetic_interface": int(interface.is_synthetic),
         },
@@ -42,6 +43,7 @@ def interface_from_dataset(dataset: xr.Dataset) -> Interface:
         centre=(x, y),
         channels=tuple(json.loads(dataset.attrs["channels"])),
         is_synthetic=bool(dataset.attrs["synthetic_interface"]),
+        joint_unit=float(dataset.attrs["joint_unit"]),
     )
 
 

@@ -1,6 +1,6 @@
 """The map from joints to cursor, and the synergies that a learner represents it in."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -29,6 +29,7 @@ class Interface:
         centre: The middle of the screen.
         channels: The joints' names, if they have any.
         is_synthetic: Whether it was made up rather than measured.
+        joint_unit: How many of the sensor's units make one joint unit. `play` divides by it.
     """
 
     cursor_map: Floats
@@ -38,6 +39,7 @@ class Interface:
     centre: tuple[float, float] = (2.5, 2.5)
     channels: tuple[str, ...] = ()
     is_synthetic: bool = False
+    joint_unit: float = 1.0
 
     def __post_init__(self) -> None:
         cursor_map, synergies = _matrix("C", self.cursor_map), _matrix("Phi", self.synergies)
@@ -103,10 +105,6 @@ class Interface:
         """Return the lowest forward model error, |C - Chat| / |C|, that the synergies allow."""
         outside = self.cursor_map - self.learnable_map(choice)
         return float(np.linalg.norm(outside, 2) / np.linalg.norm(self.cursor_map, 2))
-
-    def with_cursor_map(self, cursor_map: Floats) -> "Interface":
-        """Return the same body behind another map."""
-        return replace(self, cursor_map=cursor_map)
 
     def __repr__(self) -> str:
         kind = "synthetic " if self.is_synthetic else ""

@@ -1,6 +1,6 @@
 """What happens to a player of the target game."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Annotated, Self
 
@@ -35,6 +35,7 @@ class Schedule:
         target: Target centres.
         duration: Seconds until each trial ends.
         error_time: Seconds at which each trial's reaching error is read.
+        nominal_error_time: The time that was asked for; a recording's samples fall just after it.
         entry_radius: If above 0, a trial ends early once the cursor is this near its target.
     """
 
@@ -43,6 +44,7 @@ class Schedule:
     target: Floats
     duration: Floats
     error_time: Floats
+    nominal_error_time: float
     entry_radius: float = 0.0
 
     def __len__(self) -> int:
@@ -66,9 +68,8 @@ class Schedule:
 
     def first(self, count: int) -> "Schedule":
         """Return the first trials."""
-        arrays = (self.session, self.start, self.target, self.duration, self.error_time)
-        session, start, target, duration, error_time = (array[:count] for array in arrays)
-        return Schedule(session, start, target, duration, error_time, self.entry_radius)  # type: ignore[arg-type]
+        per_trial = ("session", "start", "target", "duration", "error_time")
+        return replace(self, **{name: getattr(self, name)[:count] for name in per_trial})
 
 
 class CursorProtocol(Settings):
@@ -123,6 +124,8 @@ class CursorProtocol(Settings):
             raise InputError(f"sessions x trials is above the limit of {MAX_TRIALS:,}.")
         if len(set(self.targets)) < len(self.targets):
             raise InputError("targets lists a point twice. Give each once.")
+        if list(self.checkpoints) != sorted(set(self.checkpoints)):
+            raise InputError("checkpoints must rise. Give each once, the earliest first.")
         clash = self.model_fields_set & {*_DESIGN, "error_time"}
         if self.recorded is not None and clash:
             raise InputError(f"{min(clash)} cannot change when a recording's trials are replayed.")
@@ -148,5 +151,6 @@ class CursorProtocol(Settings):
             target=target.reshape(-1, 2),
             duration=np.full(hops.size, self.trial_duration or self.time_limit),
             error_time=np.full(hops.size, self.error_time),
+            nominal_error_time=self.error_time,
             entry_radius=0.0 if self.trial_duration else self.entry_radius,
         )

@@ -127,7 +127,13 @@ class Recording:
                 np.full(len(self), t) for t in (self.time_limit, self.error_time)
             )
         return Schedule(
-            self.session, self.start, self.target, duration, error_time, self.entry_radius
+            self.session,
+            self.start,
+            self.target,
+            duration,
+            error_time,
+            self.error_time,
+            self.entry_radius,
         )
 
     @property

@@ -13,7 +13,10 @@ from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic, models, overload, register_model
+
+from motorlearn.core.compiled import inlined
 
 WIDTH = 32
 
@@ -218,3 +221,39 @@ def with_lane(_: Any, value: Any, index: Any, number: Any) -> Any:
         return builder.insert_element(args[0], args[2], args[1])
 
     return value(value, types.intp, value.element), generate
+
+
+@inlined
+def scatter(table: Any, index: Lanes, mask: Lanes, values: Rows) -> None:
+    """Set table[index, :, lane] to the rows of `values`, for the lanes in the mask."""
+    fields, first = table.shape[1], lane(index, 0)
+    if bits(mask & (index == first)) == ALL:  # Runs in lockstep are the common case.
+        for field in range(fields):
+            store(table, (int(first) * fields + field) * WIDTH, values[field])
+        return
+    remaining = bits(mask)
+    while remaining:
+        run = trailing_zeros(remaining)
+        remaining &= remaining - 1
+        for field in range(fields):
+            table[int(lane(index, run)), field, run] = lane(values[field], run)
+
+
+@inlined
+def gather(table: Any, index: Lanes, mask: Lanes, values: Rows) -> None:
+    """Set the rows of `values` to table[index, :, lane], for the lanes in the mask."""
+    fields, remaining = table.shape[1], bits(mask)
+    while remaining:  # Once for each different index.
+        row = lane(index, trailing_zeros(remaining))
+        same = mask & (index == row)
+        remaining &= ~bits(same)
+        for field in range(fields):
+            found = load(table, (int(row) * fields + field) * WIDTH)
+            values[field] = where(same, found, values[field])
+
+
+@inlined
+def spectral_norm(xx: Lanes, xy: Lanes, yy: Lanes) -> Lanes:
+    """Return the spectral norm of a two-row matrix E from the entries of E E'."""
+    half = 0.5 * (xx - yy)
+    return sqrt(0.5 * (xx + yy) + sqrt(half * half + xy * xy))

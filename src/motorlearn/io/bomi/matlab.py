@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy.io import loadmat
+from scipy.io.matlab import matfile_version, varmats_from_mat
 
 from motorlearn.bomi.interface import Interface
 from motorlearn.bomi.recording import Recording
@@ -14,6 +15,12 @@ from motorlearn.io.bomi.samples import without_missing
 from motorlearn.io.files import located, reading
 
 STRUCT = "data_save"
+
+
+def holds_struct(path: Path) -> bool:
+    """Return whether a MATLAB file has this layout."""
+    with path.open("rb") as file:
+        return matfile_version(file)[0] == 1 and STRUCT in dict(varmats_from_mat(file))
 
 
 def read_matlab(path: Path) -> Recording:

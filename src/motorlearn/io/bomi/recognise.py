@@ -3,11 +3,32 @@
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import xarray as xr
+
+from motorlearn.io.bomi.long_table import has_cursor_columns
+from motorlearn.io.files import existing_file, reading
+from motorlearn.io.tables import read_table
 
 
 def holds_recording(source: Any) -> bool:
-    """Return whether a source holds cursor recordings."""
+    """Return whether a file, folder or table holds cursor recordings or an interface."""
     if isinstance(source, xr.Dataset):
         return True
-    return isinstance(source, str | Path) and Path(source).name.startswith("data_save")
+    if isinstance(source, pd.DataFrame):
+        return has_cursor_columns(source.columns)
+    if Path(source).is_dir():
+        return True
+    path = existing_file(source)
+    match path.suffix.lower():
+        case ".nc":
+            return True
+        case ".mat":
+            from motorlearn.io.bomi.matlab import holds_struct
+
+            with reading(path, "a MATLAB file"):
+                return holds_struct(path)
+        case ".xlsx" | ".xlsm" | ".xls" | ".ods":
+            return False
+        case _:
+            return has_cursor_columns(read_table(path, header=None, rows=5).columns)

@@ -1,0 +1,99 @@
+"""The HML model as its equations read: every joint, double precision, true normal noise."""
+
+import numba
+import numpy as np
+
+MEASURES = (
+    *("reaching_error", "straightness", "weight_error", "steps"),
+    *("driving_effort", "exploratory_effort", "accuracy"),
+)
+
+
+def reference_run(interface, schedule, values, random, phi=None, effort=False):
+    """Return one run's measures by name, each with one entry a trial."""
+    phi = interface.basis() if phi is None else phi
+    steps = np.round(schedule.duration / 0.01).astype(int) - (1 if schedule.entry_radius else 2)
+    names = ("gamma", "eta", "mu", "k_p", "sigma_u", "sigma_q", "delay")
+    rows = _run(
+        np.array(interface.cursor_map),
+        np.array(phi),
+        interface.cursor_map @ np.linalg.pinv(phi),
+        schedule.start,
+        schedule.target,
+        schedule.resets,
+        steps,
+        np.round(schedule.error_time / 0.01).astype(int) - 1,
+        schedule.entry_radius,
+        tuple(float(values[name]) for name in names),
+        random,
+        effort,
+    )
+    return dict(zip(MEASURES, rows.T, strict=True))
+
+
+@numba.njit(cache=True)
+def _run(c, phi, w, start, target, resets, steps, error_step, radius, values, random, effort):
+    gamma, eta, mu, k_p, sigma_u, sigma_q, delay = values
+    dt, a = 0.01, 10.0
+    h, m = phi.shape
+    what = 1e-4 * np.eye(2, h, h - 2)
+    x, want, miss, b, s = np.zeros(2), np.zeros(2), np.zeros(2), np.zeros(h), np.zeros(h)
+    u_at_peak, what_at_peak = np.zeros(m), what.copy()
+    measures = np.zeros((len(steps), 7))
+    for trial in range(len(steps)):
+        u, dq, g = np.zeros(m), np.zeros(m), target[trial]
+        if resets[trial]:
+            x[:] = start[trial]
+        line = g - start[trial]
+        length = np.hypot(line[0], line[1])
+        off = (line[0] * (x[1] - g[1]) - line[1] * (x[0] - g[0])) / length
+        widest, squares, peak, n = abs(off), off**2, 0.0, 0
+        while n < steps[trial]:
+            if n >= round(delay / dt):
+                for j in range(h):
+                    b[j] = s[j] = 0.0
+                    for i in range(m):
+                        b[j] += phi[j, i] * dq[i]
+                        s[j] += phi[j, i] * u[i]
+                for k in range(2):
+                    want[k], miss[k] = k_p * (g[k] - x[k]), 0.0
+                    for j in range(h):
+                        want[k] -= what[k, j] * s[j]
+                        miss[k] += (w[k, j] - what[k, j]) * b[j]
+                    for i in range(m):
+                        x[k] += dt * c[k, i] * u[i]
+                for j in range(h):
+                    s[j] = what[0, j] * want[0] + what[1, j] * want[1]
+                length2 = 0.0
+                for i in range(m):
+                    drive = 0.0
+                    for j in range(h):
+                        drive += phi[j, i] * s[j]
+                    dq[i] += dt * (u[i] - a * dq[i]) + dt**0.5 * sigma_q * random.standard_normal()
+                    u[i] += dt * eta * (drive - mu * u[i])
+                    u[i] += dt**0.5 * sigma_u * random.standard_normal()
+                    length2 += u[i] ** 2
+                if effort and length2 > peak:
+                    peak = length2
+                    u_at_peak[:], what_at_peak[:] = u, what
+                for k in range(2):
+                    for j in range(h):
+                        what[k, j] += dt * gamma * miss[k] * b[j]
+            n += 1
+            off = (line[0] * (x[1] - g[1]) - line[1] * (x[0] - g[0])) / length
+            widest, squares = max(widest, abs(off)), squares + off**2
+            distance = np.sqrt((g[0] - x[0]) ** 2 + (g[1] - x[1]) ** 2)
+            if n <= error_step[trial]:
+                measures[trial, 0] = distance
+            if distance <= radius:
+                break
+        measures[trial, 1] = widest / length
+        measures[trial, 2] = np.linalg.norm(w - what, 2) / np.linalg.norm(w, 2)
+        measures[trial, 3] = n
+        if effort:
+            chat = what_at_peak @ phi
+            driving = np.linalg.pinv(chat) @ (chat @ u_at_peak)
+            measures[trial, 4] = np.linalg.norm(driving)
+            measures[trial, 5] = np.linalg.norm(u_at_peak - driving)
+            measures[trial, 6] = np.sqrt((n + 1) / squares)
+    return measures
