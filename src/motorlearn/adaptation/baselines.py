@@ -1,0 +1,25 @@
+"""Accounts of the responses that know nothing of the perturbation. A model must beat them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from motorlearn.adaptation.model import TrialModel
+
+
+class Drift(TrialModel):
+    """A random walk seen through noise, which predicts a weighted mean of recent responses."""
+
+    name = "baseline: recent mean"
+
+    def update(self, state: Any, p: Any, trial: Any) -> Mapping[str, Any]:
+        return {}
+
+
+class Constant(Drift):
+    """One mean for all trials."""
+
+    name = "baseline: constant"
+    states = ()
+
+
+BASELINES = (Drift(), Constant())

@@ -1,0 +1,129 @@
+"""Estimates and trials as the tables of a result."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from motorlearn.adaptation.equations import NOISE
+from motorlearn.adaptation.trials import Trials
+from motorlearn.core.arrays import Booleans, Floats
+from motorlearn.core.result import PARAMETER_COLUMNS, SCORE_COLUMNS, TAILS
+from motorlearn.inference.adaptation.design import Design
+from motorlearn.inference.adaptation.estimates import Estimates
+from motorlearn.inference.adaptation.problem import Problem
+
+READING = {"reading": "How the data were read"}
+FIXED, AT_BOUND, COMMON = "fixed", "at a bound", "the same in every condition"
+
+
+def reading_table(data: Trials) -> pd.DataFrame:
+    """Return what was taken for what."""
+    return pd.DataFrame(list(data.reading.items()), columns=["what", "read as"])
+
+
+def trial_table(data: Trials, wild: Booleans, **columns: Any) -> pd.DataFrame:
+    """Return one row a trial: the schedule, the response, and these further columns."""
+    table = data.table[["participant", "trial", "perturbation", "feedback", "break_follows"]]
+    return table.assign(mirrored=data.mirror < 0, observed=data.response, wild=wild, **columns)
+
+
+def score_rows(who: Any, model: str, split: str, **scores: Any) -> pd.DataFrame:
+    """Return rows of scores.csv. A score is its values, or a pair of them and their errors."""
+    parts = []
+    for name, score in scores.items():
+        value, error = score if isinstance(score, tuple) else (score, np.nan)
+        parts.append(
+            pd.DataFrame(
+                dict(zip(SCORE_COLUMNS, (who, model, name, split, value, error), strict=True))
+            )
+        )
+    return pd.concat(parts, ignore_index=True)
+
+
+def parameter_table(
+    model: str, people: list[str], problem: Problem, design: Design, estimates: Estimates
+) -> pd.DataFrame:
+    """Return parameters.csv: groups, then differences, then people."""
+    rows = [*_groups(problem, design, estimates), *_differences(problem, design, estimates)]
+    names = np.array(people[: len(estimates.people)], dtype=object)
+    bound = (np.minimum(estimates.cube, 1 - estimates.cube) < 1e-6)[: len(names)]
+    each = []
+    for level, (group, axes) in enumerate(_levels(problem, design, len(estimates.groups))):
+        members = np.flatnonzero(design.groups[: len(names)] == group)
+        for name, axis in axes.items():
+            values, note = _fixed(problem, name, len(members)), np.full(len(members), FIXED, object)
+            if axis is not None:
+                values = estimates.people[members, :, axis]
+                note = np.where(bound[members, axis], AT_BOUND, _common(design, name))
+            columns = (
+                "participant",
+                design.levels[level],
+                names[members],
+                model,
+                name,
+                *values.T,
+                note,
+            )
+            each.append(pd.DataFrame(dict(zip(PARAMETER_COLUMNS, columns, strict=True)), members))
+    summary = [(level, group, "", model, *rest) for level, group, *rest in rows]
+    parts = [pd.DataFrame(summary, columns=PARAMETER_COLUMNS)] if len(names) != 1 else []
+    parts += [pd.concat(each).sort_index(kind="stable")] if len(names) else []
+    return pd.concat(parts, ignore_index=True)
+
+
+def _levels(
+    problem: Problem, design: Design, groups: int
+) -> list[tuple[int, dict[str, int | None]]]:
+    """For each level, its group and each parameter's axis there; None for a fixed one."""
+    coordinates, within = problem.coordinates, design.conditions is not None
+    unused = {*problem.idle, *(() if problem.filtered else NOISE)}
+    names = [p.name for p in coordinates.space.declared if p.name not in unused]
+    levels = []
+    for level in range(len(design.levels) if within else groups):
+        axes = {
+            a.parameter.name: i
+            for i, a in enumerate(coordinates.axes)
+            if a.condition in (None, level)
+        }
+        levels.append((0 if within else level, {name: axes.get(name) for name in names}))
+    return levels
+
+
+def _fixed(problem: Problem, name: str, count: int) -> Floats:
+    return np.tile([problem.coordinates.space.fixed.get(name, 0), np.nan, np.nan], (count, 1))
+
+
+def _common(design: Design, name: str) -> str:
+    return COMMON if design.differ and name not in design.differ else ""
+
+
+def _groups(problem: Problem, design: Design, estimates: Estimates) -> Iterator[tuple[Any, ...]]:
+    levels = _levels(problem, design, len(estimates.groups))
+    for level, (group, axes) in enumerate(levels):
+        label = design.levels[level] if len(levels) > 1 else ""
+        for name, axis in axes.items():
+            if axis is None:
+                yield "group", label, name, *_fixed(problem, name, 1)[0], FIXED
+                continue
+            low, high = problem.coordinates.axes[axis].parameter.range
+            ends = np.quantile(estimates.group_draws[group, :, axis], TAILS).clip(low, high)
+            value = estimates.groups[group, axis]
+            bound = min(value - low, high - value) < 1e-9 * (high - low)
+            yield "group", label, name, value, *ends, AT_BOUND if bound else _common(design, name)
+
+
+def _differences(
+    problem: Problem, design: Design, estimates: Estimates
+) -> Iterator[tuple[Any, ...]]:
+    levels = zip(design.levels, _levels(problem, design, len(estimates.groups)), strict=False)
+    for (first, (a, axes_a)), (second, (b, axes_b)) in combinations(levels, 2):
+        for name, i in axes_a.items():
+            if i is not None and (j := axes_b[name]) is not None and (a, i) != (b, j):
+                draws = estimates.group_draws[b, :, j] - estimates.group_draws[a, :, i]
+                lower, upper = np.quantile(draws, TAILS)
+                value = estimates.groups[b, j] - estimates.groups[a, i]
+                note = "excludes zero" if lower > 0 or upper < 0 else ""
+                yield "difference", f"{second} - {first}", name, value, lower, upper, note

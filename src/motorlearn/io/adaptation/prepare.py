@@ -1,0 +1,134 @@
+"""The usual preparation of responses: angles from the target, baselines, a range of trials."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from motorlearn.adaptation.trials import Trials, listed
+from motorlearn.adaptation.wild import scatter
+from motorlearn.core.errors import InputError
+from motorlearn.io.adaptation.sources import TARGET, Notes
+
+ANGLES = ("absolute", "relative")
+FEWEST_RESPONSES = 8
+_LARGEST_RESPONSE, _SMALLEST_SCALE = 1e12, 1e-12
+
+
+def trial_range(option: str, value: Any) -> tuple[int, int]:
+    """Return the ends of "FIRST:LAST" or of a pair. An end that is left out is open."""
+    text = ":".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    if match := re.fullmatch(r"\s*(\d{0,9})\s*[:-]\s*(\d{0,9})\s*", text):
+        first, last = int(match[1] or 1), int(match[2] or 10**9)
+        if first <= last:
+            return first, last
+    raise InputError(f"--{option} {text:.60}: write it as FIRST:LAST, such as 11:50.")
+
+
+def from_target(table: pd.DataFrame, angles: str | None, notes: Notes) -> pd.Series:
+    """Return the responses, taken from the target's angle and wrapped if they are absolute."""
+    y, target = table["response"], table.get(TARGET, 0.0)
+    if angles is None and y.abs().max() <= 360:
+        nearer = np.cos(np.radians(y - target)).mean() - np.cos(np.radians(y)).mean()
+        wrapped = y.min() >= 0 and (y > 270).mean() > 0.02 and y.between(120, 240).mean() < 0.03
+        if TARGET in table and nearer > 0.05:
+            _check_unwrapped(table, y - target)
+            angles = "absolute"
+        elif wrapped:
+            target, angles = 0.0, "absolute"
+    if angles != "absolute":
+        return y
+    origin = "taken from the target's and " * isinstance(target, pd.Series)
+    notes.said["angles"] = f"absolute: {origin}wrapped to -180..180"
+    return (y - target + 180) % 360 - 180
+
+
+def _check_unwrapped(table: pd.DataFrame, deviations: pd.Series) -> None:
+    """Stop if responses lie near the target only because learning took them there."""
+    before = _before_learning(table)
+    own, taken = (np.cos(np.radians(y[before])).mean() for y in (table["response"], deviations))
+    if own > taken:
+        raise InputError(
+            "the responses could be angles from the target, or absolute ones. Say which with "
+            "--angles relative or --angles absolute."
+        )
+
+
+def _before_learning(table: pd.DataFrame) -> pd.Series:
+    """Mark the trials up to each person's first perturbation."""
+    begun = (table["perturbation"] != 0).groupby(table["participant"], observed=True)
+    return begun.cumsum() - (table["perturbation"] != 0) == 0
+
+
+def without_baseline(table: pd.DataFrame, baseline: Any, notes: Notes) -> pd.Series:
+    """Subtract each person's median over the baseline trials, target by target if there are any."""
+    first, last = trial_range("baseline", baseline)
+    early = table["response"].where(table["trial"].between(first, last))
+    if early.isna().all():
+        raise InputError(f"--baseline {first}:{last} holds no responses. Choose other trials.")
+    level = early.groupby(table["participant"], observed=True).transform("median")
+    notes.said["baseline"] = f"each person's median of trials {first} to {last} was subtracted"
+    if TARGET in table:
+        own = early.groupby([table["participant"], table[TARGET]], observed=True).transform(
+            "median"
+        )
+        notes.said["baseline"] += ", for each target"
+        if (lacking := own.isna() & level.notna() & table["response"].notna()).any():
+            notes.cautions.append(
+                f"{lacking.sum():,} trials have a target that the baseline lacks. The person's "
+                "baseline over all targets was subtracted there."
+            )
+        level = own.fillna(level)
+    return table["response"] - level
+
+
+def usable(table: pd.DataFrame, notes: Notes) -> pd.DataFrame:
+    """Leave out, and name, the people whose responses cannot be fitted."""
+    people = table.groupby("participant", observed=False)["response"].agg(["count", "min", "max"])
+    few = people["count"] < FEWEST_RESPONSES
+    reasons = {
+        f"fewer than {FEWEST_RESPONSES} responses": few,
+        "responses that never change": ~few & (people["max"] - people["min"] < _SMALLEST_SCALE),
+        "impossibly large responses": np.maximum(people["max"], -people["min"]) > _LARGEST_RESPONSE,
+    }
+    left_out = [
+        f"Left out, with {why}: {listed(list(people.index[who]), 20)}."
+        for why, who in reasons.items()
+        if who.any()
+    ]
+    kept = people.index[~np.logical_or.reduce(list(reasons.values()))]
+    if not len(kept):
+        raise InputError(
+            f"no participant can be fitted. {' '.join(left_out)} Check --participant and --response."
+        )
+    notes.cautions += left_out
+    table = table[table["participant"].isin(kept)] if left_out else table
+    return table.assign(
+        participant=table["participant"].cat.remove_unused_categories()
+    ).reset_index(drop=True)
+
+
+def check_sizes(data: Trials, trusted: bool, notes: Notes) -> None:
+    """Stop at responses that do not start from about 0, and question ones in another unit."""
+    table = data.table
+    early = data.response[_before_learning(table).to_numpy() & np.isfinite(data.response)]
+    size = table["perturbation"].abs().max()
+    if not size:
+        raise InputError(
+            "the perturbation is 0 on every trial. Check --perturbation, --schedule and --trials."
+        )
+    if not trusted and len(early) >= 5:
+        level = float(np.median(early))
+        if abs(level) > max(0.5 * data.scale, 3 * scatter(early), 0.3 * size):
+            raise InputError(
+                f"responses lie near {level:.3g} before any perturbation, where models start from "
+                "0. Subtract that with --baseline FIRST:LAST, name the targets' angles with "
+                "--target, or keep them as they are with --angles relative."
+            )
+    felt = table["perturbation"].where(table["feedback"] == "normal").abs().max()
+    if felt > 0 and not felt / 8 < data.scale < felt * 8:
+        notes.cautions.append(
+            f"Responses reach about {data.scale:.3g}, but perturbations {felt:.3g}. The error is "
+            "their difference, so the rates are wrong unless both are in the same unit."
+        )

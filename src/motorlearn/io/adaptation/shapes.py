@@ -1,0 +1,76 @@
+"""Wide tables: one column a person, or one row a person."""
+
+import re
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from motorlearn.adaptation.trials import listed
+from motorlearn.core.errors import InputError
+from motorlearn.io.adaptation.roles import Roles, holds_numbers, plain
+from motorlearn.io.tables import numbers
+
+_NOT_PEOPLE = re.compile(
+    r"(group|grand)?(mean|average|avg|median|sd|std|se|sem|total|sum)|n|rt|mt|.*time|"
+    r"unnamed\d+|index|cycle|group|condition|exposure"
+)
+_FEWEST_TRIAL_COLUMNS = 8
+
+
+def people_columns(table: pd.DataFrame, roles: Roles, place: str) -> list[str]:
+    """Return the columns that each hold one person, in a table with no column for the response."""
+    spare = _spare(table, roles)
+    if not roles["participant"]:
+        people, matrix = _numbered(spare), _matrix(table, spare, place)
+        if len(people) > 1:
+            typical = matrix[people].std().median()
+            alike = matrix.std().between(typical / 3, typical * 3) & (matrix.nunique() > 8)
+            return [
+                name for name in spare if name in people or (alike[name] and _follows(matrix, name))
+            ]
+        if len(spare) > 2 and np.mean([_follows(matrix, name) for name in spare]) > 0.6:
+            return spare
+    raise InputError(
+        "no column is clearly the response. Name it with --response, or list several with commas "
+        f"if each is a person. The columns are {listed([repr(name) for name in table.columns], 30)}."
+    )
+
+
+def rows_as_people(table: pd.DataFrame, roles: Roles, place: str) -> pd.DataFrame | None:
+    """Return the long form of a table with one row a person and numbered trials, if it is one."""
+    if not roles["participant"] or roles["trial"] or table.duplicated(roles["participant"]).any():
+        return None
+    if len(trials := _numbered(_spare(table, roles))) < _FEWEST_TRIAL_COLUMNS:
+        return None
+    long = table.drop(columns=trials).take(np.arange(len(table)).repeat(len(trials)))
+    numbering = [float(re.findall(r"\d+", name)[-1]) for name in trials]
+    responses = _matrix(table, trials, place).to_numpy().ravel()
+    return long.assign(trial=np.tile(numbering, len(table)), response=responses)
+
+
+def _spare(table: pd.DataFrame, roles: Roles) -> list[str]:
+    taken = {name for columns in roles.values() for name in columns}
+    return [
+        name
+        for name, column in table.items()
+        if name not in taken and not _NOT_PEOPLE.fullmatch(plain(name)) and holds_numbers(column)
+    ]
+
+
+def _numbered(names: list[str]) -> list[str]:
+    """Return the names that differ from another only in their digits, such as p1 and p2."""
+    stems = {name: re.sub(r"[\d.]+", "#", name.casefold()) for name in names}
+    counts = Counter(stems.values())
+    return [name for name, stem in stems.items() if "#" in stem and counts[stem] > 1]
+
+
+def _matrix(table: pd.DataFrame, names: list[str], place: str) -> pd.DataFrame:
+    return pd.DataFrame({name: numbers(table, name, place) for name in names})
+
+
+def _follows(matrix: pd.DataFrame, name: str) -> bool:
+    """Return whether a column rises and falls with the others, as people in one study do."""
+    others = matrix.drop(columns=name).iloc[:, :30]
+    with np.errstate(all="ignore"):
+        return bool(others.corrwith(matrix[name], min_periods=5).abs().median() > 0.25)

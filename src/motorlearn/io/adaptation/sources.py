@@ -1,0 +1,170 @@
+"""One file or DataFrame as a long table with the standard columns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from motorlearn.adaptation.options import names
+from motorlearn.adaptation.protocol import STANDARD
+from motorlearn.adaptation.trials import as_text, column_named, listed
+from motorlearn.core.errors import InputError
+from motorlearn.io.adaptation import shapes
+from motorlearn.io.adaptation.roles import SCHEDULE_ROLES, Roles, find_roles
+from motorlearn.io.adaptation.schedule import Codes, decode
+from motorlearn.io.files import existing_file, fingerprint, located
+from motorlearn.io.tables import numbers, read_table
+
+MAX_ROWS = 20_000_000
+LINE, TARGET, UNSTATED = "line in the file", "angle of the target", "unstated"
+"""Columns that are needed only while reading."""
+
+
+@dataclass
+class Notes:
+    """What is learned while reading, to be shown with the data."""
+
+    said: dict[str, str] = field(default_factory=dict)
+    cautions: list[str] = field(default_factory=list)
+    inputs: dict[str, str] = field(default_factory=dict)
+    blocks: list[str] = field(default_factory=list)
+
+
+def place_of(source: Any) -> str:
+    """Return what messages call a source."""
+    return "The table" if isinstance(source, pd.DataFrame) else str(source)
+
+
+def open_table(
+    source: Any, sheet: str | None, given: Mapping[str, Any], notes: Notes
+) -> tuple[pd.DataFrame, Mapping[str, Any]]:
+    """Return a source's table, and the options that name its columns."""
+    if isinstance(source, pd.DataFrame):
+        table = source.reset_index([n for n in source.index.names if n and n not in source])
+        table = table.set_axis(pd.RangeIndex(1, len(table) + 1)).dropna(how="all")
+        table = table.set_axis([as_text(name).strip() for name in table.columns], axis=1)
+        if table.columns.has_duplicates:
+            raise InputError("two columns have the same name. Rename one.")
+        return table, given
+    path = existing_file(source)
+    notes.inputs |= fingerprint(path)
+    if path.suffix.casefold() != ".mat":
+        return read_table(path, sheet=sheet), given
+    from motorlearn.io.adaptation.matlab import read_matlab
+
+    return read_matlab(path, sheet, given)
+
+
+def long_table(
+    source: Any,
+    given: Mapping[str, Any],
+    sheet: str | None,
+    ignore: Any,
+    codes: Codes | None,
+    notes: Notes,
+) -> pd.DataFrame:
+    """Read one source. Without `codes`, its schedule is not read, since another is given."""
+    place = place_of(source)
+    stem = "1" if isinstance(source, pd.DataFrame) else Path(source).stem
+    with located(place):
+        table, given = open_table(source, sheet, given, notes)
+        if not len(table):
+            raise InputError("there are no rows of data.")
+        table = table.drop(columns=[column_named(table, n, "--ignore") for n in names(ignore)])
+        if "file" not in table and not isinstance(source, pd.DataFrame):
+            table = table.assign(
+                file=pd.Categorical.from_codes(np.zeros(len(table), int), pd.Index([stem]))
+            )
+        roles = find_roles(table, given)
+        if (
+            not roles["response"]
+            and (turned := shapes.rows_as_people(table, roles, place)) is not None
+        ):
+            table, roles = turned, find_roles(turned, given)
+            notes.said["layout"] = "wide: one row a person, one column a trial"
+        wide = not roles["response"] or len(roles["response"]) > 1
+        if not roles["response"]:
+            others = table.drop(columns="file", errors="ignore")
+            roles["response"] = shapes.people_columns(others, roles, place)
+        if len(table) * len(roles["response"]) > MAX_ROWS:
+            raise InputError(f"there are more than {MAX_ROWS:,} trials. Split the data.")
+        responses = np.concatenate([numbers(table, name, place) for name in roles["response"]])
+        long = standard_columns(table, roles, codes, responses, place, notes)
+        _describe(roles, wide, codes is None, list(long.columns), notes)
+        if wide:
+            if roles["participant"] not in ([], ["file"]):
+                raise InputError("with a column for the participant, --response takes one column.")
+            people = pd.Index(
+                [f"{stem} " * bool(roles["participant"]) + name for name in roles["response"]]
+            )
+            person = np.arange(len(people)).repeat(len(table))
+            long = long.take(np.tile(np.arange(len(table)), len(people)))
+            long["participant"] = pd.Categorical.from_codes(person, people)
+        elif not roles["participant"]:
+            long["participant"] = pd.Categorical.from_codes(
+                np.zeros(len(long), int), pd.Index([stem])
+            )
+            notes.said["participant"] = "no column: one person a file"
+        notes.blocks = roles["block"]
+        return long.assign(response=responses).rename_axis(LINE).reset_index()
+
+
+def standard_columns(
+    table: pd.DataFrame,
+    roles: Roles,
+    codes: Codes | None,
+    responses: np.ndarray,
+    place: str,
+    notes: Notes,
+) -> pd.DataFrame:
+    """Return a table with its schedule decoded and standard names, without its responses."""
+    columns: dict[str, Any] = {}
+    if roles["participant"]:
+        columns["participant"] = _participants(table, roles["participant"])
+    for role, name in (("trial", "trial"), ("target", TARGET)):
+        if roles[role]:
+            columns[name] = numbers(table, roles[role][0], place)
+    if codes is not None:
+        if not (roles["perturbation"] or roles["clamp_value"]):
+            raise InputError(
+                "no column holds the perturbation. Name it with --perturbation, or give the "
+                f"schedule with --schedule FILE.toml. The columns are {listed([repr(n) for n in table], 30)}."
+            )
+        sizes = np.abs(responses[np.isfinite(responses)])
+        size = float(np.median(sizes)) if len(sizes) else 0.0
+        columns |= dict(decode(table, roles, codes, size, place, notes.said).items())
+    used = {name for role in ("trial", "response", *SCHEDULE_ROLES) for name in roles[role]}
+    used |= set(roles["participant"]) if len(roles["participant"]) == 1 else set()
+    for name in table.columns:
+        if name not in used:
+            reserved = name in (*STANDARD, LINE, TARGET, UNSTATED)
+            columns[f"{name} (as read)" if reserved else name] = table[name]
+    return pd.DataFrame(columns, table.index)
+
+
+def _participants(table: pd.DataFrame, columns: list[str]) -> pd.Categorical:
+    """Return each row's participant. A name that stands only on a person's first row carries on."""
+    cells = table[columns].ffill()
+    if cells.iloc[0].isna().any():
+        raise InputError(
+            f"line {table.index[0]} names no participant in {columns[0]!r}. Fill it in."
+        )
+    person = cells.groupby(columns, sort=False, observed=True).ngroup().to_numpy()
+    rows = cells.iloc[np.unique(person, return_index=True)[1]].itertuples(index=False)
+    merged, labels = pd.factorize(
+        pd.Series([" ".join(as_text(part).strip() for part in row) for row in rows])
+    )
+    return pd.Categorical.from_codes(merged[person], labels)
+
+
+def _describe(roles: Roles, wide: bool, scheduled: bool, kept: list[str], notes: Notes) -> None:
+    for role, columns in roles.items():
+        if columns and role not in ("block", *(SCHEDULE_ROLES if scheduled else ())):
+            notes.said[role.replace("_", " ")] = f"column {listed(columns, 4)}"
+    if wide:
+        notes.said["response"] = f"one column a person: {listed(roles['response'], 4)}"
+    if others := [name for name in kept if name not in (*STANDARD, TARGET, UNSTATED, "file")]:
+        notes.said["other columns"] = listed(others, 12)

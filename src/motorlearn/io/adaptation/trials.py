@@ -1,0 +1,128 @@
+"""Reading people's trials from the files that labs keep."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+import pandas as pd
+from pandas.api.types import union_categoricals
+
+from motorlearn.adaptation.options import choice, names
+from motorlearn.adaptation.protocol import FEEDBACK, STANDARD
+from motorlearn.adaptation.trials import Trials, listed
+from motorlearn.core.errors import InputError, unknown
+from motorlearn.io.adaptation import prepare
+from motorlearn.io.adaptation.order import in_order, without_gaps
+from motorlearn.io.adaptation.schedule import read_codes
+from motorlearn.io.adaptation.signs import SIGNS, signs
+from motorlearn.io.adaptation.sources import LINE, TARGET, Notes, long_table, place_of
+from motorlearn.io.adaptation.supplied import read_schedule, with_schedule
+from motorlearn.io.files import FilePath, located
+
+Names: TypeAlias = str | Sequence[str] | None
+Span: TypeAlias = str | tuple[int, int] | None
+
+
+def read_trials(
+    sources: Sequence[FilePath | pd.DataFrame],
+    *,
+    participant: Names = None,
+    trial: str | None = None,
+    block: Names = None,
+    response: Names = None,
+    perturbation: str | None = None,
+    feedback: str | None = None,
+    clamp: str | None = None,
+    clamp_value: str | None = None,
+    no_feedback: str | None = None,
+    breaks: str | None = None,
+    target: str | None = None,
+    ignore: Names = None,
+    sheet: str | None = None,
+    codes: str | Mapping[Any, Any] | None = None,
+    schedule: Any = None,
+    sign: str | None = None,
+    angles: str | None = None,
+    baseline: Span = None,
+    trials: Span = None,
+    exclude: Names = None,
+) -> Trials:
+    """Read long or wide tables of trials. docs/formats/trials.md describes every option.
+
+    The options from `participant` to `target` name columns that are not recognised by their names.
+    """
+    given = {
+        **{"participant": participant, "trial": trial, "block": block, "response": response},
+        **{"perturbation": perturbation, "feedback": feedback, "clamp": clamp, "target": target},
+        **{"clamp_value": clamp_value, "no_feedback": no_feedback, "breaks": breaks},
+    }
+    sign = None if sign is None else choice("sign", sign, SIGNS)
+    angles = None if angles is None else choice("kind of angle", angles, prepare.ANGLES)
+    span = None if trials is None else prepare.trial_range("trials", trials)
+    notes, meanings = Notes(), read_codes(codes)
+    if meanings:
+        notes.said["codes"] = ", ".join(
+            f"{code} is {meaning}" for code, meaning in meanings.items()
+        )
+    supplied = None if schedule is None else read_schedule(schedule, meanings, notes)
+    own_codes = meanings if supplied is None else None
+    tables = [long_table(source, given, sheet, ignore, own_codes, notes) for source in sources]
+    with located(place_of(sources[0]) + " and the other files" * (len(sources) > 1)):
+        table = _without(_joined(tables), names(exclude), notes)
+        del tables
+        table = without_gaps(in_order(table, notes, block is not None), notes)
+        if supplied is not None:
+            table = with_schedule(
+                table[table["trial"] <= span[1]] if span and baseline is None else table,
+                supplied,
+                notes,
+            )
+        table["feedback"] = pd.Categorical.from_codes(table["feedback"], pd.Index(FEEDBACK))
+        table["response"] = prepare.from_target(table, angles, notes)
+        if baseline is not None:
+            table["response"] = prepare.without_baseline(table, baseline, notes)
+        whole = _standard(prepare.usable(table, notes))
+        prepare.check_sizes(whole, baseline is not None or angles == "relative", notes)
+        # The sign is judged on every trial, since a range may leave out the telling ones.
+        flips = signs(whole, sign, notes)[whole.person]
+        table = whole.table.assign(perturbation=whole.table["perturbation"] * flips + 0.0)
+        if span:
+            table = prepare.usable(table[table["trial"].between(*span)], notes)
+            notes.said["trials"] = (
+                f"{table['trial'].min()} to {table['trial'].max()}; states are 0 at the first"
+            )
+    return Trials(table, notes.said, tuple(notes.cautions), notes.inputs)
+
+
+def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    if len(tables) == 1:
+        return tables[0]
+    if len({"trial" in table for table in tables}) > 1:
+        raise InputError("only some of the files have a trial column. Name it with --trial.")
+    people = union_categoricals([table["participant"].array for table in tables])
+    joined = pd.concat(tables, ignore_index=True).assign(participant=people)
+    if "trial" not in joined and len(people.categories) < sum(
+        t["participant"].nunique() for t in tables
+    ):
+        # Numbered file by file, so that a name in two files is reported as a repeat.
+        numbers = [table.groupby("participant", observed=True).cumcount() + 1 for table in tables]
+        joined["trial"] = pd.concat(numbers, ignore_index=True)
+    return joined
+
+
+def _without(table: pd.DataFrame, excluded: list[str], notes: Notes) -> pd.DataFrame:
+    if not excluded:
+        return table
+    people = table["participant"].cat.categories
+    for name in excluded:
+        if name not in people:
+            raise unknown("participant", name, people, "--exclude")
+    if not (kept := ~table["participant"].isin(excluded)).any():
+        raise InputError("--exclude leaves nobody.")
+    notes.said["excluded"] = listed(excluded, 20)
+    table = table[kept]
+    return table.assign(participant=table["participant"].cat.remove_unused_categories())
+
+
+def _standard(table: pd.DataFrame) -> Trials:
+    others = [name for name in table.columns if name not in (*STANDARD, LINE, TARGET)]
+    return Trials(table[[*STANDARD, *others]])
