@@ -15,7 +15,7 @@ from motorlearn.core.parallel import parallel_map
 from motorlearn.core.progress import progress
 from motorlearn.core.seeds import stream
 from motorlearn.reaching import regression
-from motorlearn.reaching.arm import ABORTED, ARRIVED, HIDDEN_DRIFT, STATES, Arm, Task
+from motorlearn.reaching.arm import ABORTED, HIDDEN_DRIFT, STATES, TIMED_OUT, Arm, Task
 from motorlearn.reaching.experiment import COLUMNS, Plan, run_trials
 from motorlearn.reaching.learner import FAST, NET, SLOW, Rule
 from motorlearn.reaching.metrics import CONVERGED, gain_error
@@ -36,12 +36,12 @@ _VARIABLES = {
     "endpoint_x": (_TRIAL, "Lateral position at the end", "m"),
     "endpoint_y": (_TRIAL, "Forward position at the end, from the target", "m"),
     "adaptation_index": (_TRIAL, "Adaptation index", "share of the field cancelled"),
-    "arrived": (_TRIAL, "Reached the target", ""),
+    "timed_out": (_TRIAL, "Ran out of time", ""),
     "aborted": (_TRIAL, "Left the workspace", ""),
-    "accepted": (_TRIAL, "The regression passed the rank gate", ""),
-    "after_divergence": (_TRIAL, "Learning has diverged and stopped", ""),
+    "rejected": (_TRIAL, "The regression failed the rank gate", ""),
+    "after_divergence": (_TRIAL, "Came after learning diverged", ""),
     "diverged": ((), "Learning diverged", ""),
-    "converged": ((), f"Ended within {CONVERGED:.0%} of the optimal gain", ""),
+    "not_converged": ((), f"Ended {CONVERGED:.0%} or more from the optimal gain", ""),
     "final_gain": (_GAIN, "Gain after the last trial", "SI"),
     "gain": ((*_TRIAL, *_GAIN), "Gain after the trial", "SI"),
     "slow_gain": ((*_TRIAL, *_GAIN), "Slow process's gain after the trial", "SI"),
@@ -165,12 +165,12 @@ class Simulation:
             "duration": raw["steps"] * self.task.time_step,
             "endpoint_x": raw["endpoint_x"],
             "endpoint_y": raw["endpoint_y"],
-            "arrived": raw["ending"] == ARRIVED,
+            "timed_out": raw["ending"] == TIMED_OUT,
             "aborted": raw["ending"] == ABORTED,
-            "accepted": raw["accepted"] > 0,
+            "rejected": (raw["accepted"] == 0) & self.plan.learning & ~diverged,
             "after_divergence": diverged,
             "diverged": diverged[:, -1],
-            "converged": (errors[:, -1] < CONVERGED) & ~diverged[:, -1],
+            "not_converged": (errors[:, -1] >= CONVERGED) | diverged[:, -1],
             "final_gain": gains[:, -1, NET],
         }
         if self.measures_adaptation:

@@ -40,6 +40,7 @@ def block_table(runs: xr.Dataset, schedule: pd.DataFrame) -> pd.DataFrame:
     """
     arrays = {str(name): array.to_numpy() for name, array in runs.data_vars.items()}
     sound, free = ~arrays["after_divergence"], ~schedule["channel"].to_numpy()
+    arrived = ~(arrays["aborted"] | arrays["timed_out"])
 
     def mean(values: Any, trials: Integers, among: Any = True) -> Floats:
         return _mean(values[:, :, trials], sound[:, :, trials] & among)
@@ -61,8 +62,8 @@ def block_table(runs: xr.Dataset, schedule: pd.DataFrame) -> pd.DataFrame:
                 "first_deviation_mm": 1e3 * mean(arrays["deviation"], first),
                 "after_effect_mm": 1e3 * mean(arrays["signed_deviation"], first, removed),
                 "late_deviation_mm": 1e3 * mean(arrays["deviation"], late),
-                "late_arrived": mean(arrays["arrived"], late),
-                "movement_time_s": mean(arrays["duration"], late, arrays["arrived"][:, :, late]),
+                "late_arrived": mean(arrived, late),
+                "movement_time_s": mean(arrays["duration"], late, arrived[:, :, late]),
                 "endpoint_spread_mm": 1e3
                 * _spread(arrays["endpoint_x"][:, :, late], sound[:, :, late]),
             }
@@ -78,8 +79,8 @@ def block_table(runs: xr.Dataset, schedule: pd.DataFrame) -> pd.DataFrame:
 
 def failure_table(runs: xr.Dataset, schedule: pd.DataFrame) -> pd.DataFrame:
     """List the runs that ended a block of learning short of its optimal gain, by cause."""
-    error, accepted, diverged = (
-        runs[name].to_numpy() for name in ("gain_error", "accepted", "after_divergence")
+    error, rejected, diverged = (
+        runs[name].to_numpy() for name in ("gain_error", "rejected", "after_divergence")
     )
     learning, numbers, rows = schedule["learning"].to_numpy(), runs["run"].to_numpy(), []
     for block, _, trials in _blocks(schedule):
@@ -88,7 +89,7 @@ def failure_table(runs: xr.Dataset, schedule: pd.DataFrame) -> pd.DataFrame:
         earlier = diverged[:, :, trials[0] - 1] & (trials[0] > 0)
         ended_diverged = diverged[:, :, trials[-1]]
         short = ~ended_diverged & (error[:, :, trials[-1]] >= CONVERGED)
-        fitted = 2 * accepted[:, :, trials].sum(axis=2) >= learning[trials].sum()
+        fitted = 2 * rejected[:, :, trials].sum(axis=2) <= learning[trials].sum()
         masks = (ended_diverged & ~earlier, short & ~fitted, short & fitted)
         for (outcome, advice), mask in zip(FAILURES.items(), masks, strict=True):
             for index in np.flatnonzero(mask.any(axis=1)):

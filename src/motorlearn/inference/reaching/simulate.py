@@ -39,6 +39,8 @@ def simulate(
         )
     measures = simulation.run(sets, runs, seed, False)
     arrays = measures.assign(
+        arrived=(~(measures["aborted"] | measures["timed_out"])).drop_attrs(),
+        converged=(~measures["not_converged"]).drop_attrs(),
         initial_gain=(("axis", "state"), simulation.plan.first_gain),
         optimal_gain=(("block_number", "axis", "state"), simulation.optima),
     ).assign_coords(

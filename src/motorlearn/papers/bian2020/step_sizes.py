@@ -101,7 +101,7 @@ def variability(lab: Laboratory) -> Study:
     scales, usual = np.array([0, 0.1, 2]), LEARNER.arm()
     noise = {"noise_along": scales * usual.noise_along, "noise_across": scales * usual.noise_across}
     runs = lab.learn(("divergent", TRIALS), runs=min(lab.runs, 100), **noise)
-    fits = int(runs["accepted"][0].sum())
+    fits = int((~runs["rejected"][0]).sum())
     _, little, much = runs["gain_error"].median("run").mean("trial").to_numpy()
     needed = Check("no trial passes the rank gate without noise", f"{fits} passed", fits == 0)
     faster = Check(
