@@ -16,7 +16,10 @@ FIRST_SYNERGY_LENGTH = 2.0
 
 _ADVISED_POSTURES = 1000
 _LARGEST_VALUE = 1e15
+_QUANTILE_ROWS = 2000
+_BLOCK_ROWS = 1024
 _SPIKE_RANGES = 5.0
+_LOPSIDED = 5.0
 _DEAD_SHARE = 0.01
 _DUPLICATE_CORRELATION = 0.9999
 _DOMINANT_SHARE = 0.8
@@ -60,8 +63,7 @@ def calibration(
     _check(postures, synergies)
     names = tuple(channels) or tuple(f"channel {n + 1}" for n in range(postures.shape[1]))
     kept = _without_spikes(postures)
-    shifted = kept - kept[0]  # A constant channel is then exactly 0, however large its value.
-    mean, covariance = kept.mean(axis=0), np.cov(shifted, rowvar=False)
+    mean, covariance = _moments(kept)
     variances, directions = _components(covariance)
     if synergies is not None and synergies > len(variances):
         raise InputError(
@@ -80,6 +82,10 @@ def calibration(
     )
     faults = _faults(covariance, names)
     cautions = [f"{name} {fault}." for name, fault in zip(names, faults, strict=True) if fault]
+    if (ratio := np.sqrt(variances[0] / variances[1])) > _LOPSIDED:
+        cautions.append(
+            f"The movement was nearly all of one kind, so y is {ratio:.0f} times as sensitive as x."
+        )
     if spikes := len(postures) - len(kept):
         cautions.append(f"Postures with a spike far outside all others are left out ({spikes:,}).")
     if len(kept) < _ADVISED_POSTURES:
@@ -91,8 +97,8 @@ def calibration(
 def cursor_at(interface: Interface, postures: Floats) -> Floats:
     """Return where a posture, or each of several, puts the cursor."""
     assert interface.mean_posture is not None
-    joints = (postures - interface.mean_posture) / interface.joint_unit
-    cursor: Floats = joints @ interface.cursor_map.T + interface.centre
+    weights = interface.cursor_map.T / interface.joint_unit
+    cursor: Floats = postures @ weights + (interface.centre - interface.mean_posture @ weights)
     return cursor
 
 
@@ -108,7 +114,7 @@ def _check(postures: Floats, synergies: int | None) -> None:
             f"{count} whole postures of {channels} channels are too few. "
             "Record a minute or more of free movement, one row a posture."
         )
-    if not np.abs(postures).max() < _LARGEST_VALUE:
+    if not max(postures.max(), -postures.min()) < _LARGEST_VALUE:
         raise InputError(f"a value is beyond {_LARGEST_VALUE:g}. Remove it, or rescale them all.")
     if synergies is not None and not (isinstance(synergies, Integral) and synergies >= 1):
         raise InputError(f"synergies must be a whole number of at least 1, not {synergies!r}.")
@@ -116,10 +122,22 @@ def _check(postures: Floats, synergies: int | None) -> None:
 
 def _without_spikes(postures: Floats) -> Floats:
     """Drop glitches such as 65535, one of which would become the first synergy."""
-    low, high = np.quantile(postures, (0.05, 0.95), axis=0)
+    low, high = np.quantile(postures[:: 1 + len(postures) // _QUANTILE_ROWS], (0.05, 0.95), axis=0)
     margin = _SPIKE_RANGES * (high - low).max()
-    kept: Floats = postures[((postures >= low - margin) & (postures <= high + margin)).all(axis=1)]
-    return kept
+    spikes = (postures < low - margin) | (postures > high + margin)
+    return postures[~spikes.any(axis=1)] if spikes.any() else postures
+
+
+def _moments(postures: Floats) -> tuple[Floats, Floats]:
+    """Return the mean and covariance, summed block by block so that no large copy is made."""
+    count, channels = postures.shape
+    sums, products = np.zeros(channels), np.zeros((channels, channels))
+    for first in range(0, count, _BLOCK_ROWS):
+        # Measured from one posture, sums stay small and a constant channel is exactly 0.
+        block = postures[first : first + _BLOCK_ROWS] - postures[0]
+        sums += block.sum(axis=0)
+        products += block.T @ block
+    return postures[0] + sums / count, (products - np.outer(sums, sums) / count) / (count - 1)
 
 
 def _components(covariance: Floats) -> tuple[Floats, Floats]:

@@ -94,7 +94,7 @@ def play(
     stream(seed)
     known = _playable_interface(plan)
     game = Game(plan, known, seed, read_segments(path, Phase.FAMILIARISATION, Phase.TRIAL))
-    source = _source(sensor, clock)
+    source = _source(sensor, clock, known.channels if known else ())
 
     def open_folder() -> GameFolder:
         opened = GameFolder(path, plan, seed)
@@ -116,7 +116,7 @@ def play(
     return Played(path, game.done, game.total, game.score, feed.skipped, ending)
 
 
-def _source(sensor: Any, clock: str) -> sensors.Sensor | None:
+def _source(sensor: Any, clock: str, channels: tuple[str, ...]) -> sensors.Sensor | None:
     """Return the sensor's samples; None for the mouse, which has to wait for the window."""
     if not isinstance(clock, str) or clock not in sensors.SECONDS_PER_TICK:
         raise unknown("clock", clock, sensors.SECONDS_PER_TICK)
@@ -128,7 +128,7 @@ def _source(sensor: Any, clock: str) -> sensors.Sensor | None:
             raise InputError(
                 f"{sensor}: there is no such file. A sensor is stdin, mouse or a file."
             )
-        return sensors.replay(sensor, tick)
+        return sensors.replay(sensor, tick, channels)
     if not isinstance(sensor, Iterable):
         raise InputError(f"A sensor must yield (seconds, vector), which {sensor!r:.60} does not.")
     return sensor
@@ -188,6 +188,12 @@ def _playable_interface(protocol: CursorProtocol) -> Interface | None:
         raise InputError("time_limit leaves no time to hold a target. Set it above hold_time.")
     if "interface" not in protocol.model_fields_set:
         return None
-    if protocol.interface.mean_posture is None:
+    interface = protocol.interface
+    if interface.mean_posture is None:
         raise InputError("This interface has no mean posture to play from. Use `calibrate`'s.")
-    return protocol.interface
+    if not interface.is_synthetic and (side := 2 * interface.centre[0]) != protocol.screen:
+        raise InputError(
+            f"This interface was made for a screen of {side:g} units, not {protocol.screen:g}. "
+            "Give `calibrate` the same --protocol."
+        )
+    return interface

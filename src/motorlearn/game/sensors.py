@@ -55,8 +55,11 @@ def lines(text: IO[str], tick: float | None) -> Iterator[Reading]:
             yield (time.perf_counter(), values) if tick is None else (values[0] * tick, values[1:])
 
 
-def replay(path: FilePath, tick: float | None) -> Iterator[Reading]:
-    """Return a table's rows, each to be yielded when its time comes."""
+def replay(path: FilePath, tick: float | None, channels: Sequence[str] = ()) -> Iterator[Reading]:
+    """Return a table's rows, each to be yielded when its time comes.
+
+    If the table has columns named as the interface's `channels`, they are taken, in that order.
+    """
     from motorlearn.io.bomi.postures import read_postures
 
     table = read_postures(path)
@@ -65,6 +68,8 @@ def replay(path: FilePath, tick: float | None) -> Iterator[Reading]:
             raise InputError("replay needs a column named time, and a --clock other than none.")
         times = table.time * tick
         check_clock(times[~np.isnan(times)].tolist())
+    if channels and set(channels) <= set(table.channels):
+        return _paced(times, table.values[:, [table.channels.index(name) for name in channels]])
     return _paced(times, table.values)
 
 

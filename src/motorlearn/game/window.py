@@ -97,7 +97,7 @@ class Window:
         assert surface is not None
         frame = _Frame(surface, game)
         if message or game.stage.phase in (Phase.CALIBRATION, Phase.REST):
-            frame.notice(message or [str(math.ceil(game.stage.limit - game.elapsed))])
+            frame.notice(message or [f"{math.ceil(game.stage.limit - game.elapsed)} s"])
         else:
             frame.play()
         frame.surroundings(instruct=not message)

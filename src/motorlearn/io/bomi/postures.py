@@ -15,12 +15,13 @@ from motorlearn.io.cells import is_number
 from motorlearn.io.files import FilePath, fingerprint, located
 from motorlearn.io.tables import normal_name, numbers, read_table
 
+# A glove's fingers may be called "t" and "index", so those are judged by their values.
 _TIMES = {
     stem + unit
     for stem in ("t", "time", "timestamp", "elapsed", "")
     for unit in ("", "s", "sec", "seconds", "ms", "millis", "us", "micros")
-} - {"", "s"}
-_LABELS = {"sample", "frame", "index", "row", "id", "participant", "subject", "session", "trial"}
+} - {"", "s", "t"}
+_LABELS = {"sample", "frame", "row", "id", "participant", "subject", "session", "trial"}
 _MOST_COLUMNS = 2 * MAX_JOINTS
 _LEAST_TICKS = 15
 
@@ -84,15 +85,12 @@ def _from_table(table: pd.DataFrame, place: object, inputs: dict[str, str]) -> P
             others.append(name)
             continue
         values = numbers(table, column, place)
-        if normal_name(name) in _TIMES:
-            clocks.insert(0, values)
-        elif _only_rises(values):
-            clocks.append(values)
+        if normal_name(name) in _TIMES or _only_rises(values):
+            clocks.insert(0 if normal_name(name) in {"t", *_TIMES} else len(clocks), values)
+            others.append(name)
         else:
             channels[name] = values
-            continue
-        others.append(name)
-    remark = f"Left out as times, counters or labels: {', '.join(others)}."
+    remark = f"Left out as times, counters, labels or empty columns: {', '.join(others)}."
     return Postures(
         np.array(list(channels.values())).reshape(len(channels), len(table)).T,
         tuple(channels) if named else (),
