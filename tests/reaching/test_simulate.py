@@ -51,7 +51,7 @@ def test_channel_trials_become_a_table_that_two_rate_fits(command, tmp_path):
     result = ml.load(tmp_path / "out")
     assert_allclose(data["response"], result.adaptation_index.values.ravel())
     assert list(ml.plot(result)) == ["learning", "movements", "stiffness"]
-    trials = ml.fit(tmp_path / "out/data.csv", "two-rate", method="least-squares").trials
+    trials = ml.fit(tmp_path / "out/data.csv", "two-rate").trials
     probes = trials.dropna(subset="observed")
     assert np.corrcoef(probes["observed"], probes["predicted"])[0, 1] > 0.8
 

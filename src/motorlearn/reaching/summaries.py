@@ -56,7 +56,8 @@ def block_table(runs: xr.Dataset, schedule: pd.DataFrame) -> pd.DataFrame:
             {
                 "parameter_set": runs["parameter_set"].to_numpy(),
                 "block": block,
-                "field": field,
+                # Readers of CSV take a bare "null" as missing.
+                "field": field if field == "channel" else f"{field} field",
                 "trials": len(trials),
                 "gain_error": mean(arrays["gain_error"], trials[-1:]),
                 "first_deviation_mm": 1e3 * mean(arrays["deviation"], first),

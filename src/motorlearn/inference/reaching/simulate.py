@@ -106,7 +106,7 @@ def _finding(
                 + advice
             )
     # The block that the experiment is about: the longest in a field, and the last of equals.
-    in_field = ~blocks["field"].isin(["null", "channel"])
+    in_field = ~blocks["field"].isin(["null field", "channel"])
     main = blocks.assign(in_field=in_field).sort_values(["in_field", "trials", "block"]).iloc[-1]
     rows = blocks[blocks["block"] == main["block"]]
     last = schedule.index[schedule["block"] == main["block"]][-1]

@@ -30,12 +30,12 @@ def reproduce(data: Any, quick: bool, seed: int) -> Result:
             studies.append(study(lab))
             advance(1)
     claims = claims_table(claim for study in studies for claim in study.claims)
-    missed = claims.loc[claims["verdict"] != "reproduced", "source"]
+    missed = claims.loc[claims["verdict"] == "not reproduced", "claim"]
     cautions = (
         "Algorithm 1 diverges as printed. Here its cost is taken on the realised input, its least "
         "squares are in square-root form behind a rank gate, and it remembers one trial.",
         "The step count restarts at each block, which tells the learner of a change that the "
-        "paper's subjects are not told of. `simulate` does not do this by default.",
+        "paper's subjects are not told of. The simulate command does not do this by default.",
         "The paper omits its time step, target size and step sizes. Ours, and the criteria, were "
         "chosen with simulations in view. Figures are judged by the words of the text.",
         *(caution for study in studies for caution in study.cautions),
@@ -44,7 +44,7 @@ def reproduce(data: Any, quick: bool, seed: int) -> Result:
     result = Result(
         kind="bian2020",
         title="Bian, Wolpert and Jiang (2020), reproduced",
-        finding=tally(claims) + (f" Short of full: {'; '.join(missed)}." if len(missed) else ""),
+        finding=tally(claims) + "".join(f' Not reproduced: "{claim}".' for claim in missed),
         tables={"claims": claims} | {n: t for study in studies for n, t in study.tables.items()},
         arrays=xr.Dataset({n: a for study in studies for n, a in study.arrays.items()}),
         shown={
