@@ -81,7 +81,7 @@ class Observed:
         last = min(window[1], float(recording.duration.max()))
         if last < window[0]:
             raise InputError(
-                f"{recording.participant}: no trial lasts into the window {window[0]:g} to "
+                f"no trial lasts into the window {window[0]:g} to "
                 f"{window[1]:g} s. Check that time is in seconds, or change --window."
             )
         spacing = max(_SPACING, (last - window[0]) / (_MOST_TIMES - 1))

@@ -1,8 +1,46 @@
 """Whether, and with what time step, the HML learner's loop is stable on an interface."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from motorlearn.bomi.hml import HML
+from motorlearn.bomi.interface import Interface
 from motorlearn.core.arrays import Floats
+
+NOMINAL_TIME_STEP: float = HML.model_fields["dt"].default
+
+
+class Judgement(NamedTuple):
+    """An interface, as seen by a typical learner who has learned all that its synergies allow."""
+
+    joints: int
+    synergies: int
+    error_floor: float
+    growth_rate: float
+    longest_time_step: float
+    within_theorem: bool
+    radius: Floats
+    nearest: Floats
+    """How near each row of the learner's map can come to C's."""
+
+
+def judge(interface: Interface) -> Judgement:
+    """Judge an interface with HML's default parameters."""
+    default = {parameter.name: parameter.default for parameter in HML.parameters}
+    c, learned = interface.cursor_map, interface.learnable_map()
+    loop = (c, learned, default["eta"], default["mu"], default["k_p"])
+    radius, nearest = convergence_radius(c, default["mu"]), np.linalg.norm(c - learned, axis=1)
+    return Judgement(
+        interface.joints,
+        interface.used,
+        round(interface.error_floor(), 12),
+        round(growth_rate(*loop), 12),
+        longest_time_step(*loop),
+        bool((nearest < radius).all()),
+        radius,
+        nearest,
+    )
 
 
 def convergence_radius(cursor_map: Floats, mu: float) -> Floats:

@@ -12,11 +12,14 @@ READING: Group = {
     "sessions": option(str, "Use only these sessions.", _PANEL, metavar="FIRST:LAST"),
     "error_time": option(float, "Seconds at which reaching error is read (default 2).", _PANEL),
 }
-FITTING: Group = {
+COMPARING: Group = {
     "window": option(str, "Seconds over which paths are scored (default 0.3:3.5).", _PANEL),
     "hold_out": option(int, "Keep the last N sessions for scoring only.", _PANEL, metavar="N"),
 }
-COMPARING: Group = FITTING
+FITTING: Group = {
+    **COMPARING,
+    "generations": option(int, "For --method nsga2 (default 500).", _PANEL),
+}
 SIMULATING: Group = {
     "interface": option(Path, "An interface file from `calibrate`.", _PANEL),
     "joints": option(bool, "Keep joint angles in data.nc too.", _PANEL, "--joints"),

@@ -7,14 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+
 import motorlearn as ml
 from motorlearn.cli.options import Group, option
 from motorlearn.core.progress import note
 
 if TYPE_CHECKING:
     from motorlearn.core.result import Result
-
-_SUMMARY_ROWS = 30
 
 OUTPUT: Group = {
     "out": option(Path, "Folder for the result and its report.", "Output", metavar="DIR"),
@@ -53,19 +55,26 @@ class Output:
 
 def print_summary(result: "Result") -> None:
     """Print the finding, the main tables and the cautions."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-
-    width = None if sys.stdout.isatty() else 160
-    console = Console(markup=False, emoji=False, highlight=False, width=width)
-    console.print(result.finding, style="bold", soft_wrap=True)
-    for heading, rows in result.readable_tables(_SUMMARY_ROWS):
-        columns = (Column(str(name), overflow="fold") for name in rows.columns)
-        table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-        for row in rows.itertuples(index=False):
-            table.add_row(*row)
-        console.print(f"\n{heading}", style="bold", soft_wrap=True)
-        console.print(table)
+    _console().print(result.finding, style="bold", soft_wrap=True)
+    for heading, rows in result.readable_tables():
+        print_table(heading, rows.columns, rows.itertuples(index=False))
     for caution in result.cautions:
-        console.print(f"\nCaution: {caution}", soft_wrap=True)
+        _console().print(f"\nCaution: {caution}", soft_wrap=True)
+
+
+def print_table(heading: str, columns: Iterable[str], rows: Iterable[Iterable[str]]) -> None:
+    """Print text in columns that wrap to the terminal."""
+    headers = (Column(str(name), overflow="fold") for name in columns)
+    table = Table(
+        *headers, box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 1, 0, 0)
+    )
+    for row in rows:
+        table.add_row(*row)
+    _console().print(f"\n{heading}", style="bold", soft_wrap=True)
+    _console().print(table)
+
+
+def _console() -> Console:
+    # Without markup, a participant called [bold] stays text.
+    width = None if sys.stdout.isatty() else 160
+    return Console(markup=False, emoji=False, highlight=False, width=width)

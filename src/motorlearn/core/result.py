@@ -17,8 +17,8 @@ PARAMETER_COLUMNS = (
     *("estimate", "lower", "upper", "note"),
 )
 SCORE_COLUMNS = ("participant", "model", "score", "split", "value", "standard_error")
-
-_SUMMARY_ROWS = 30
+_CONTEXT = ("level", "group", "participant", "model", "split")
+"""Columns that a reader does not need where every row has the same value."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -64,23 +64,26 @@ class Result:
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self.tables, *map(str, self.arrays)]
 
-    def readable_tables(self, rows: int) -> Iterator[tuple[str, pd.DataFrame]]:
-        """Yield each shown table's heading and its first rows as text, without empty columns."""
+    def readable_tables(self, rows: int = 30) -> Iterator[tuple[str, pd.DataFrame]]:
+        """Yield each shown table's heading and its first rows as text, without idle columns."""
         for name, heading in self.shown.items():
             table = self.tables[name]
-            text = table.head(rows).map(_cell)
+            same = [
+                c for c in _CONTEXT if c in table and len(table) > 1 and table[c].nunique() == 1
+            ]
+            text = table.head(rows).drop(columns=same).map(_cell)
             cut = f" (first {rows} of {len(table):,} rows; all are in {name}.csv)"
             if len(table):
                 yield heading + (cut if len(table) > rows else ""), text.loc[:, (text != "").any()]
 
     def __repr__(self) -> str:
-        tables = self.readable_tables(_SUMMARY_ROWS)
+        tables = self.readable_tables()
         parts = [f"{heading}\n{table.to_string(index=False)}" for heading, table in tables]
         return "\n\n".join([self.finding, *parts, *(f"Caution: {c}" for c in self.cautions)])
 
     def _repr_html_(self) -> str:
         parts = [f"<p><strong>{escape(self.finding)}</strong></p>"]
-        for heading, table in self.readable_tables(_SUMMARY_ROWS):
+        for heading, table in self.readable_tables():
             parts += [f"<p>{escape(heading)}</p>", table.to_html(index=False)]
         parts += [f"<p>Caution: {escape(caution)}</p>" for caution in self.cautions]
         # The classes stop notebooks from typesetting a name such as $x$.

@@ -1,0 +1,34 @@
+"""A whole job with nothing to download: a synthetic participant, fitted blind."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from motorlearn.api import catalogue
+from motorlearn.api.verbs import fit, simulate
+from motorlearn.core.parameters import parameter_sets
+from motorlearn.core.result import Result
+from motorlearn.core.seeds import child_seed
+
+_TRUTH = {"gamma": 0.1, "k_p": 2.0, "delay": 0.5}
+
+
+def demo(*, seed: int = 0, workers: int | None = None) -> Result:
+    """Simulate one HML learner, fit them, and set the true values beside the estimates."""
+    model = catalogue.model("hml")
+    protocol = catalogue.protocol(model, sessions=4, trial_duration=3.6)
+    runs = simulate(model, protocol, parameters=_TRUTH, trajectories=True, seed=seed)
+    result = fit(runs, model, seed=child_seed(seed, "demo"), workers=workers)
+    truth = result.parameters[["parameter", "estimate", "lower", "upper", "note"]]
+    truth.insert(1, "true", parameter_sets(model.parameters, _TRUTH).iloc[0].to_numpy())
+    held = np.sum(truth["true"].between(truth["lower"], truth["upper"]))
+    shown = {name: heading for name, heading in result.shown.items() if name != "parameters"}
+    return replace(
+        result,
+        title="Demo: hml fitted to a synthetic participant",
+        finding=f"{result.finding} {held} of the {len(truth)} intervals hold the true value.",
+        tables={**result.tables, "truth": truth},
+        shown={"truth": "True values beside the estimates and their 90% intervals", **shown},
+        data=runs.data,
+        record={**result.record, "seed": seed},
+    )

@@ -1,0 +1,174 @@
+"""`compare` for cursor recordings: models and baselines on the same trials and scores."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from motorlearn.bomi.baselines import baseline_scores
+from motorlearn.bomi.metrics import WINDOW
+from motorlearn.bomi.model import CursorModel
+from motorlearn.bomi.recording import Recordings
+from motorlearn.bomi.scores import SCORE_NAMES, TrialScore, standard_error
+from motorlearn.core.arrays import Booleans
+from motorlearn.core.errors import InputError
+from motorlearn.core.result import TAILS, Result
+from motorlearn.core.space import Space
+from motorlearn.core.spans import span
+from motorlearn.inference.bomi import tables, wording
+from motorlearn.inference.bomi.people import distinct, each, outcomes
+from motorlearn.inference.bomi.person import Job, PersonFit, fit_person
+
+_FEWEST_PEOPLE = 3
+"""With fewer, a difference's interval is over trials, and says nothing of other people."""
+
+Scores = dict[str, dict[str, TrialScore]]
+
+
+def compare(
+    data: Recordings,
+    models: Sequence[CursorModel],
+    seed: int,
+    executor: Executor | None,
+    *,
+    window: str | tuple[float, float] = WINDOW,
+    hold_out: int | None = None,
+) -> Result:
+    """Fit each model to the earlier sessions, and score it there and on the later ones.
+
+    Args:
+        data: The recordings.
+        models: A model with a delay enters twice: with it, and without.
+        seed: Of all noise.
+        executor: Where to fit, if not here.
+        window: The seconds of each trial in which paths are scored.
+        hold_out: How many of the last sessions to hold out. By default a quarter.
+    """
+    contenders = dict(_contenders(models))
+    seconds = span("window", window)
+    jobs = [
+        Job(person, model, space, seed, seconds, hold_out)
+        for person in data.people
+        for model, space in contenders.values()
+    ]
+    attempts = each(fit_person, jobs, executor)
+    names = [person.participant for person in data.people]
+    people, left_out = outcomes(
+        names, [_all_or_none(islice(attempts, len(contenders))) for _ in names]
+    )
+    attempts.close()
+
+    scored, parameters = {}, []
+    for fits in people:
+        first = fits[0]
+        own = {name: fit.prediction.scores for name, fit in zip(contenders, fits, strict=True)}
+        own |= baseline_scores(first.observed, first.fitted)
+        scored[first.job.recording.participant] = own, first.fitted
+        for name, fit in zip(contenders, fits, strict=True):
+            parameters.append(tables.parameter_table(fit).assign(model=name))
+    scores = pd.concat([tables.score_table(n, *s) for n, s in scored.items()], ignore_index=True)
+    ranking = pd.concat(_rankings(list(scored.values()), scores), ignore_index=True)
+    return Result(
+        kind="bomi.compare",
+        title=f"Models of {wording.who(list(scored))}",
+        finding=_finding(ranking),
+        tables={
+            "ranking": ranking,
+            "scores": scores,
+            "parameters": pd.concat(parameters, ignore_index=True),
+        },
+        shown={
+            "ranking": "Scores (lower is better), and how far behind the best, with 90% intervals"
+        },
+        cautions=(*left_out, *_cautions(len(people)), *wording.remarks(data.people)),
+        methods=(
+            f"{wording.fit_methods(people[0][0])} Each contender was fitted to the earlier trials "
+            "and scored, running free, on those and on any later ones. The exponential curve and "
+            "the constant scatter as the fitted trials did around them. A difference is paired, "
+            f"over people if there are {_FEWEST_PEOPLE} or more and otherwise over batches of trials."
+        ),
+        citations=wording.citations(models),
+    )
+
+
+def _contenders(models: Sequence[CursorModel]) -> Iterator[tuple[str, tuple[CursorModel, Space]]]:
+    for name, model in distinct(models).items():
+        yield name, (model, Space.of(model.parameters))
+        if model.onset:
+            without = Space.of(model.parameters, {model.onset: 0.0})
+            yield f"{name}, no {model.onset}", (model, without)
+
+
+def _all_or_none(attempts: Iterator[PersonFit | InputError]) -> list[PersonFit] | InputError:
+    made = list(attempts)
+    errors = [attempt for attempt in made if isinstance(attempt, InputError)]
+    return errors[0] if errors else [fit for fit in made if isinstance(fit, PersonFit)]
+
+
+def _rankings(
+    people: Sequence[tuple[Scores, Booleans]], scores: pd.DataFrame
+) -> Iterator[pd.DataFrame]:
+    """Rank on each score, on the held-out trials if there are any, with the fitted score beside."""
+    split = "held_out" if (scores["split"] == "held_out").any() else "fitted"
+    for score in SCORE_NAMES:
+        rows = scores[scores["score"] == score]
+        values = rows[rows["split"] == split].pivot(
+            index="participant", columns="model", values="value"
+        )
+        if values.shape[1] < 2 or (values := values.dropna()).empty:
+            continue
+        order = values.mean().sort_values()
+        best, ranks = str(order.index[0]), []
+        for name in map(str, order.index):
+            behind = values[name] - values[best]
+            if len(values) >= _FEWEST_PEOPLE:
+                shares = (behind - behind.mean()).to_numpy() / len(values)
+            else:
+                shares = np.concatenate(list(_shares(people, score, name, best, split))) / len(
+                    values
+                )
+            margin = stdtrit(len(shares) - 1, TAILS[1]) * standard_error(shares)
+            verdict = (
+                "best" if name == best else "worse" if behind.mean() > margin else "not separable"
+            )
+            in_sample = rows.loc[(rows["split"] == "fitted") & (rows["model"] == name), "value"]
+            ranks.append(
+                {"score": score, "model": name, "fitted": in_sample.mean()}
+                | {"held_out": order[name] if split == "held_out" else np.nan}
+                | {"behind": behind.mean(), "lower": behind.mean() - margin}
+                | {"upper": behind.mean() + margin, "verdict": verdict}
+            )
+        yield pd.DataFrame(ranks)
+
+
+def _shares(
+    people: Sequence[tuple[Scores, Booleans]], score: str, one: str, other: str, split: str
+) -> Iterator[np.ndarray]:
+    for own, fitted in people:
+        if score in own.get(one, {}) and score in own.get(other, {}):
+            trials = fitted if split == "fitted" else ~fitted
+            yield own[one][score].over(trials)[1] - own[other][score].over(trials)[1]
+
+
+def _finding(ranking: pd.DataFrame) -> str:
+    where = "the fitted" if ranking["held_out"].isna().all() else "held-out"
+    sentences = []
+    for score, subject in (("path_error", "paths"), ("crps_reaching_error", "reaching error")):
+        rows = ranking[ranking["score"] == score]
+        if len(rows):
+            level = wording.listed(list(rows.loc[rows["verdict"] == "not separable", "model"]))
+            tie = f", but the data cannot separate it from {level}" if level else ""
+            sentences.append(f"{rows['model'].iloc[0]} predicts {subject} best{tie}")
+    return f"On {where} trials, {'; '.join(sentences)}."
+
+
+def _cautions(people: int) -> Iterator[str]:
+    if people < _FEWEST_PEOPLE:
+        yield "With so few participants, the intervals are over trials and speak of them alone."
+    yield (
+        "A model with paths is fitted to paths, reaching error and straightness at once; the "
+        "others are fitted only to what they are scored on, which favours them."
+    )

@@ -1,0 +1,152 @@
+"""`fit` for cursor recordings: each participant alone."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from numbers import Integral
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from motorlearn.bomi.baselines import baseline_scores
+from motorlearn.bomi.metrics import WINDOW
+from motorlearn.bomi.model import CursorModel
+from motorlearn.bomi.recording import Recordings
+from motorlearn.core.errors import InputError, unknown
+from motorlearn.core.result import Result
+from motorlearn.core.space import Space
+from motorlearn.core.spans import span
+from motorlearn.inference.bomi import tables, wording
+from motorlearn.inference.bomi.people import each, outcomes
+from motorlearn.inference.bomi.person import Job, PersonFit, fit_person
+
+_METHODS = ("moments", "nsga2")
+_MOST_GENERATIONS = 10_000
+_SHOWN_PATHS, _KEPT_DRAWS = 12, 400
+
+
+def fit(
+    data: Recordings,
+    model: CursorModel,
+    space: Space,
+    seed: int,
+    executor: Executor | None,
+    *,
+    method: str = "moments",
+    window: str | tuple[float, float] = WINDOW,
+    hold_out: int = 0,
+    generations: int | None = None,
+) -> Result:
+    """Fit paths, reaching error and straightness.
+
+    Args:
+        data: The recordings.
+        model: The learner.
+        space: Its free and fixed parameters.
+        seed: Of all noise.
+        executor: Where to fit, if not here.
+        method: "moments", or "nsga2" for the protocol of Kamboj et al.
+        window: The seconds of each trial in which paths are scored.
+        hold_out: How many of the last sessions to score without fitting them.
+        generations: For "nsga2", 500 as in the paper unless given.
+    """
+    if method not in _METHODS:
+        raise unknown("method", method, _METHODS, "For cursor recordings")
+    if method == "nsga2":
+        generations = 500 if generations is None else generations
+        if not isinstance(generations, Integral) or not 1 <= generations <= _MOST_GENERATIONS:
+            raise InputError(f"generations must be a whole number from 1 to {_MOST_GENERATIONS}.")
+        if model.onset:  # The paper's model has none.
+            space = Space(space.declared, {model.onset: 0.0, **space.fixed})
+    elif generations is not None:
+        raise InputError("generations applies only to --method nsga2.")
+    seconds = span("window", window)
+    jobs = [Job(p, model, space, seed, seconds, hold_out, generations or 0) for p in data.people]
+    names = [person.participant for person in data.people]
+    fits, left_out = outcomes(names, each(fit_person, jobs, executor))
+
+    parameters = _joined(map(tables.parameter_table, fits))
+    combinations = _joined(map(tables.combination_table, fits))
+    scores = _joined(map(_scores, fits))
+    return Result(
+        kind="bomi.fit",
+        title=f"{model.name} fitted to {wording.who(names)}",
+        finding=wording.fit_finding(model, parameters, scores),
+        tables={
+            "parameters": parameters,
+            "combinations": combinations,
+            "scores": scores,
+            "trials": _joined(map(tables.trial_table, fits)),
+        },
+        arrays=_arrays(fits, model, space),
+        shown={
+            "parameters": "Parameters, with 90% intervals",
+            "combinations": "Combinations of parameters",
+            "scores": "Scores on fresh noise, beside baselines (lower is better)",
+        },
+        cautions=(*left_out, *wording.fit_cautions(fits, parameters)),
+        methods=wording.fit_methods(fits[0]),
+        citations=wording.citations([model], method),
+    )
+
+
+def _joined(parts: Iterator[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(parts, ignore_index=True)
+
+
+def _scores(fit: PersonFit) -> pd.DataFrame:
+    own, baselines = fit.prediction.scores, baseline_scores(fit.observed, fit.fitted)
+    scores = {fit.job.model.name: own} | {
+        name: {score: values[score] for score in values if score in own}
+        for name, values in baselines.items()
+    }
+    return tables.score_table(fit.job.recording.participant, scores, fit.fitted)
+
+
+def _arrays(fits: Sequence[PersonFit], model: CursorModel, space: Space) -> xr.Dataset:
+    people = pd.Index([fit.job.recording.participant for fit in fits], name="participant")
+    arrays = xr.concat([_own_arrays(fit) for fit in fits], people, join="outer")
+    free = space.free
+    return arrays.assign(
+        bounds=(("parameter", "end"), np.reshape([p.range for p in free], (-1, 2))),
+        logarithmic=("parameter", np.array([p.scale == "log" for p in free], bool)),
+        unit=("parameter", np.array([p.unit for p in free], str)),
+    ).assign_attrs(pairs=";".join(",".join(powers) for powers in model.combinations.values()))
+
+
+def _own_arrays(fit: PersonFit) -> xr.Dataset:
+    """Keep what the figures need: a few paths, and distances over the first and last quarter."""
+    observed, prediction, space = fit.observed, fit.prediction, fit.job.space
+    trials, target = len(observed), observed.schedule.target
+    first = np.arange(_SHOWN_PATHS) % trials
+    shown = np.array([first, trials - 1 - first])
+    seen = np.linalg.norm(observed.path - target[:, None], axis=-1)
+    distance = xr.DataArray(
+        [seen, np.where(np.isnan(seen), np.nan, prediction.distance)], dims=("of", "trial", "time")
+    )
+    quarter = max(1, trials // 4)
+    phases = [distance[:, part].mean("trial") for part in (slice(quarter), slice(-quarter, None))]
+    rows = np.linspace(0, len(fit.found.draws) - 1, _KEPT_DRAWS).astype(int)
+    draws = space.values(fit.found.draws[rows])
+    paths = [observed.path[shown], prediction.one_path[shown], prediction.path[shown]]
+    return xr.Dataset(
+        {
+            "path": (("source", "phase", "shown", "time", "axis"), paths),
+            "target": (("phase", "shown", "axis"), target[shown]),
+            "distance": xr.concat(phases, "phase"),
+            "draws": (
+                ("parameter", "draw"),
+                np.reshape([draws[p.name] for p in space.free], (-1, _KEPT_DRAWS)),
+            ),
+            "error_floor": fit.job.model.error_floor(fit.job.recording.interface),
+            "misfit": fit.found.misfit,
+            "runs": fit.runs,
+        },
+        coords={
+            "source": ["person", "one run", "mean of runs"],
+            "of": ["person", "model"],
+            "phase": ["early", "late"],
+            "time": observed.times,
+            "parameter": np.array([p.name for p in space.free], str),
+        },
+    )

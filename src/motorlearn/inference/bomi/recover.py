@@ -1,0 +1,140 @@
+"""`recover` for the target game: synthetic participants with known parameters, fitted blind."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from motorlearn.bomi.metrics import WINDOW
+from motorlearn.bomi.model import CursorModel
+from motorlearn.bomi.protocol import CursorProtocol
+from motorlearn.core.errors import InputError
+from motorlearn.core.result import Result
+from motorlearn.core.seeds import child_seed, stream
+from motorlearn.core.space import Space
+from motorlearn.inference.bomi import tables, wording
+from motorlearn.inference.bomi.people import distinct, each, outcomes
+from motorlearn.inference.bomi.person import Job, fit_person
+from motorlearn.inference.bomi.simulate import recordings
+
+_SCATTER = 0.3
+"""The standard deviation of participants' log parameters around the values they are drawn from."""
+_SHARED_SCORE = "crps_reaching_error"
+_TRIES = 20
+
+
+def recover(
+    models: Sequence[CursorModel],
+    protocol: CursorProtocol,
+    seed: int,
+    executor: Executor | None,
+    *,
+    participants: int = 6,
+) -> Result:
+    """Simulate participants from each model, and fit every model to each of them."""
+    named = distinct(models)
+    cases = [(name, number) for name in named for number in range(participants)]
+    attempts = each(partial(_case, named, protocol, seed), cases, executor)
+    done, left_out = outcomes([f"{name} {number + 1}" for name, number in cases], attempts)
+    recovered = pd.concat([parameters for parameters, _ in done], ignore_index=True)
+    summary = _summary(recovered, named)
+    results = {"summary": summary, "recovered": recovered}
+    shown = {"summary": "How well each parameter is recovered"}
+    finding = _finding(recovered, summary, len(done))
+    if len(named) > 1:
+        choices = pd.DataFrame([(p["model"].iloc[0], chosen) for p, chosen in done])
+        counts = pd.crosstab(choices[0], choices[1]).reindex(columns=list(named), fill_value=0)
+        results["confusion"] = counts.rename_axis(index="true_model", columns=None).reset_index()
+        shown["confusion"] = "Participants by their true model (rows) and the best predictor"
+        finding += f" The true model wins for {(choices[0] == choices[1]).mean():.0%}."
+    return Result(
+        kind="bomi.recover",
+        title=f"Recovery of {wording.listed(list(named))} from synthetic participants",
+        finding=finding,
+        tables=results,
+        shown=shown,
+        cautions=(
+            *left_out,
+            "These participants are synthetic and follow their model exactly. People do not, so "
+            "this is the best that the experiment could do.",
+        ),
+        methods=(
+            f"For each model, {participants} synthetic participants were drawn around its published "
+            f"or default values (log-normal, SD {_SCATTER}; any delay evenly from the first three "
+            "quarters of its range), simulated once, and fitted by simulated moments. Models were "
+            "told apart by their CRPS of reaching error, the one score that all of them have."
+        ),
+        citations=wording.citations(models),
+    )
+
+
+def _case(
+    models: dict[str, CursorModel], protocol: CursorProtocol, seed: int, case: tuple[str, int]
+) -> tuple[pd.DataFrame, str]:
+    """Return one participant's true and fitted parameters, and the model that predicts best."""
+    name, number = case
+    model, own_seed = models[name], child_seed(seed, "participant", *case)
+    random = stream(own_seed, "truth")
+    for _ in range(_TRIES):
+        truth = _drawn(model, number, random)
+        arrays = model.simulate(
+            protocol, pd.DataFrame([truth]), range(1), own_seed, trajectories=True
+        )
+        if recording := next(recordings(model, protocol, arrays, own_seed), None):
+            break
+    else:
+        raise InputError("its runs diverge on this protocol. Check the interface with `inspect`.")
+    fits = {
+        label: fit_person(Job(recording, rival, Space.of(rival.parameters), own_seed + 1, WINDOW))
+        for label, rival in models.items()
+    }
+    table = tables.parameter_table(fits[name]).drop(columns=["level", "group"])
+    table = table.assign(participant=f"{name} {number + 1}", model=name)
+    table.insert(3, "true", table["parameter"].map(truth))
+    scores = {n: f.prediction.scores[_SHARED_SCORE].over(f.fitted)[0] for n, f in fits.items()}
+    return table, min(scores, key=scores.__getitem__)
+
+
+def _drawn(model: CursorModel, number: int, random: np.random.Generator) -> dict[str, float]:
+    truth = {}
+    for parameter in model.parameters:
+        low, high = parameter.range
+        if parameter.name == model.onset:
+            truth[parameter.name] = round(random.uniform(low, low + 0.75 * (high - low)), 2)
+        else:
+            examples = model.examples.get(parameter.name, (parameter.default,))
+            value = examples[number % len(examples)] * random.lognormal(0, _SCATTER)
+            truth[parameter.name] = float(np.clip(value, low, high))
+    return truth
+
+
+def _summary(recovered: pd.DataFrame, models: dict[str, CursorModel]) -> pd.DataFrame:
+    def rows() -> Iterator[dict[str, object]]:
+        for name, model in models.items():
+            for parameter in model.parameters:
+                own = recovered[
+                    (recovered["model"] == name) & (recovered["parameter"] == parameter.name)
+                ]
+                relative = parameter.scale == "log"
+                yield {
+                    "model": name,
+                    "parameter": parameter.name,
+                    "coverage": own["true"].between(own["lower"], own["upper"]).mean(),
+                    "determined": 1 - own["note"].str.contains(tables.UNDETERMINED).mean(),
+                    "median_ratio": (own["upper"] / own["lower"]).median() if relative else np.nan,
+                    "median_width": np.nan if relative else (own["upper"] - own["lower"]).median(),
+                }
+
+    return pd.DataFrame(rows())
+
+
+def _finding(recovered: pd.DataFrame, summary: pd.DataFrame, people: int) -> str:
+    covered = recovered["true"].between(recovered["lower"], recovered["upper"]).mean()
+    vague = wording.listed(list(summary.loc[summary["determined"] <= 0.5, "parameter"]))
+    verdict = f"would usually not determine {vague}" if vague else "would determine every parameter"
+    return (
+        f"This experiment {verdict} to within a factor of ten. Over {people} synthetic "
+        f"participants, {covered:.0%} of the 90% intervals hold the truth."
+    )
