@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 import xarray as xr
 
@@ -67,6 +68,40 @@ def test_the_command_gives_the_local_numbers(cluster, command, tmp_path):
     command("sweep", "study.toml", "--out", "out", "--scheduler", cluster.address)
     assert tasks_done(cluster) == before + 4
     xr.testing.assert_equal(ml.load(tmp_path / "out").arrays, local.arrays)
+
+
+def test_many_files_are_fitted_as_they_are_locally(cluster, command, tmp_path):
+    for name, person in ml.simulate("single-rate", runs=3).data.groupby("participant"):
+        person.to_csv(tmp_path / f"{name}.csv", index=False)
+    files = sorted(tmp_path.glob("*.csv"))
+    local, before = ml.fit(files, "single-rate"), tasks_done(cluster)
+    command("fit", *files, "--model", "single-rate", "--out", "out", "--scheduler", cluster.address)
+    assert tasks_done(cluster) > before
+    pd.testing.assert_frame_equal(
+        ml.load(tmp_path / "out").parameters, local.parameters, check_exact=True
+    )
+
+
+def test_recovery_is_as_it_is_locally(cluster):
+    local, before = ml.recover("single-rate", participants=4), tasks_done(cluster)
+    with connected(cluster.address) as executor:
+        remote = ml.recover("single-rate", participants=4, executor=executor)
+    assert tasks_done(cluster) > before
+    for name, table in local.tables.items():
+        pd.testing.assert_frame_equal(remote.tables[name], table, check_exact=True)
+
+
+def test_workers_need_no_copy_of_a_users_model(cluster, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "import motorlearn as ml\n\nclass Mine(ml.SingleRate):\n    name = 'mine'\n"
+    )
+    (tmp_path / "study.toml").write_text('model = "mine.py:Mine"\ngrid.repeat = [1, 2]')
+    local = ml.sweep(tmp_path / "study.toml")
+    model = ml.model(f"{tmp_path / 'mine.py'}:Mine")
+    (tmp_path / "mine.py").unlink()
+    with connected(cluster.address) as executor:
+        remote = ml.sweep({"model": model, "grid": {"repeat": [1, 2]}}, executor=executor)
+    xr.testing.assert_identical(remote.arrays, local.arrays)
 
 
 def test_a_killed_worker_changes_no_number(cluster, tmp_path):

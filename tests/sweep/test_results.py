@@ -77,17 +77,20 @@ def test_the_seed_decides_the_numbers_and_the_workers_do_not(study):
     ("model", "protocol", "name", "values", "measure"),
     [
         ("hml", {"sessions": 1, "trials": 6}, "k_p", [1.0, 2.0], "speed"),
-        ("pierella", {"sessions": 1}, None, [0.05, 0.1], "reaching_error"),
-        ("two-rate", "savings", None, [0.5, 0.6], "response"),
-        ("adp", {"blocks": [{"field": "curl", "trials": 3}]}, None, None, None),
+        ("pierella", {"sessions": 1}, "exploration", [0.05, 0.1], "reaching_error"),
+        ("two-rate", "savings", "retention_fast", [0.5, 0.6], "response"),
+        (
+            "adp",
+            {"blocks": [{"field": "curl", "trials": 3}]},
+            "noise_across",
+            [0.01, 0.05],
+            "deviation",
+        ),
     ],
 )
 def test_every_family_gives_what_simulate_gives(model, protocol, name, values, measure):
-    first = ml.model(model).parameters[0]
-    name, values = name or first.name, values or [first.default, 0.9 * first.default]
     swept = ml.sweep({"model": model, "protocol": protocol, "runs": 40, "grid": {name: values}})
     runs = ml.simulate(model, protocol, parameters={name: values}, runs=40)
-    measure = measure or swept.sweep["measure"][0]
     expected = runs.arrays[measure].astype(float).mean("trial").mean("run")
     np.testing.assert_allclose(swept.arrays[measure], expected, rtol=1e-9)
 

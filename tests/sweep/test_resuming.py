@@ -42,7 +42,7 @@ def test_a_killed_sweep_goes_on_and_gives_the_same_numbers(tmp_path, command):
     assert not (tmp_path / "out").exists()
 
     notes = command(*arguments).stderr
-    assert notes.startswith("Sweep: 1,856 runs")
+    assert notes.startswith("Runs to make: 1,856")
     assert 0 < int(notes.split("Going on from ")[1].split()[0].replace(",", "")) < 1856
     xr.testing.assert_equal(ml.load(tmp_path / "out").arrays, alone.arrays)
     assert not (tmp_path / "out.partial").exists()
@@ -80,6 +80,16 @@ def test_a_changed_study_uses_no_old_chunk(study, tmp_path, capsys, change):
     assert counted(study(), tmp_path)[1] == 0
     assert counted(study(**change), tmp_path)[1] == chunks
     assert "another study" in capsys.readouterr().err
+
+
+def test_an_edited_model_uses_no_old_chunk(tmp_path):
+    source = "import motorlearn as ml\n\nclass Mine(ml.SingleRate):\n    name = 'mine'\n"
+    (tmp_path / "study.toml").write_text('model = "mine.py:Mine"\ngrid.repeat = [1, 2]')
+    run = []
+    for text in (source, source, f"{source}\nEDITED = True\n"):
+        (tmp_path / "mine.py").write_text(text)
+        run.append(counted(tmp_path / "study.toml", tmp_path / "chunks")[1])
+    assert run == [2, 0, 2]
 
 
 def test_discarding_chunks_keeps_a_users_files(study, tmp_path):

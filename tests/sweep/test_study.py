@@ -96,7 +96,7 @@ def test_files_are_found_beside_the_study_and_hashed(tmp_path, shared):
         (folder / "study.toml").write_text(f'model = "hml"\nruns = 1\n{line}\ngrid.eta = [3]')
         result = ml.sweep(folder / "study.toml")
         expected = ml.simulate("hml", protocol, parameters={"eta": 3}).reaching_error.mean()
-        assert result.reaching_error.item() == pytest.approx(expected, rel=1e-5)
+        assert result.reaching_error.item() == pytest.approx(float(expected), rel=1e-5)
         assert set(result.record["inputs"]) == {"study.toml", line.split('"')[1]}
 
 

@@ -58,7 +58,7 @@ def sweep(
     with using_workers(workers), threadpool_limits(1, "blas"):
         with nullcontext() if isinstance(study, Mapping) else located(study):
             plan = make_plan(Study(**values | ({} if seed is None else {"seed": seed})), files)
-            note(f"Sweep: {plan.cells * plan.runs:,} runs in all, {plan.runs:,} in each cell.")
+            note(f"Runs to make: {plan.cells * plan.runs:,} ({plan.design}).")
             samples = [run_chunk(corner) for corner in plan.corners()]
             for sample in samples:
                 check_layout(plan, sample)

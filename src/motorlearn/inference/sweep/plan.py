@@ -78,6 +78,12 @@ class Plan:
     def cells(self) -> int:
         return prod(len(axis.labels) for axis in self.axes)
 
+    @property
+    def design(self) -> str:
+        """The study's size in words."""
+        grid = " by ".join(f"{_many(len(a.labels), 'value')} of {a.name}" for a in self.axes)
+        return f"{grid}, with {_many(self.runs, 'run')} in each cell"
+
     def corners(self) -> list[Chunk]:
         """Return one run of the first cell, and of the last if its settings differ."""
         variants = len(self.models) * len(self.protocols)
@@ -109,6 +115,10 @@ class Plan:
             self.scoring,
             first_cell=variant * len(self.sets) + row,
         )
+
+
+def _many(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count > 1)}"
 
 
 def _whole_lanes(count: int) -> int:

@@ -42,10 +42,7 @@ def summarise(plan: Plan, moments: xr.Dataset) -> Result:
     tables = {"sweep": _measure_table(plan, arrays)}
     if outcomes:
         tables["outcomes"] = _outcome_table(plan, arrays)
-    model = plan.models[0]
-    grid = " and ".join(f"{len(axis.labels):,} of {axis.name}" for axis in plan.axes)
-    grid = grid.replace(" of ", " value of " if grid.startswith("1 ") else " values of ", 1)
-    design = f"{grid}, with {plan.runs:,} run{'s' * (plan.runs > 1)} in each cell"
+    model, design = plan.models[0], plan.design
     spans = [_span(name, mean) for name, mean in measures.items() if mean.notnull().any()]
     return Result(
         kind="sweep",

@@ -1,0 +1,94 @@
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+import motorlearn as ml
+from motorlearn.bomi.recording import Recordings
+from motorlearn.papers.kamboj2024 import people, tradeoffs
+from motorlearn.papers.kamboj2024.figures import part
+from motorlearn.papers.kamboj2024.subjects import identify
+
+pytestmark = pytest.mark.xdist_group("kamboj2024")
+
+
+def verdicts(result):
+    return result.claims.groupby("source")["verdict"].agg(list).to_dict()
+
+
+def test_the_verdicts_that_a_quick_run_can_settle(reproduced):
+    expected = {
+        "Figure 1": ["reproduced", "reproduced"],
+        "Figure 2": ["partly"],
+        "Figure 3": ["reproduced"],
+        "Figure 4": ["partly", "partly"],
+        "Figure 7": ["reproduced", "not reproduced"],
+        "Figure 8": ["reproduced"],
+        "Figure 9": ["no data"],
+        "Theorem 1": ["partly", "not reproduced"],
+        "Remark 2": ["reproduced"],
+    }
+    assert {source: verdicts(reproduced)[source] for source in expected} == expected
+    assert any("exponential curve" in caution for caution in reproduced.cautions)
+
+
+def test_a_verdict_turns_with_its_evidence(reproduced):
+    swept = part(reproduced.arrays, "figure8")
+    backwards = swept.assign_coords(sigma_u=swept["sigma_u"].data[::-1]).sortby("sigma_u")
+    [claim] = tradeoffs.noise_claims(ml.Result("sweep", "", "", arrays=backwards))
+    assert [check.passed for check in claim.checks[:2]] == [False, False]
+
+
+@pytest.mark.parametrize(
+    ("gamma", "verdict"), [(0.05, "reproduced"), (0.5, "partly"), (2, "not reproduced")]
+)
+def test_table_1_is_judged_by_the_nearest_ends_of_the_intervals(gamma, verdict):
+    table = pd.DataFrame(
+        {"subject": 1, "parameter": ["gamma", "eta"], "lower": [0.01, 1], "upper": [gamma, 30]}
+    )
+    assert people.timescale_claim(table).verdict == verdict
+
+
+def test_a_saved_reproduction_has_every_figure(reproduced, tmp_path):
+    ml.save(reproduced, tmp_path / "out", figures="svg")
+    drawn = {path.stem for path in (tmp_path / "out/figures").iterdir()}
+    assert drawn == {*(f"figure-{n}" for n in range(1, 10)), "table-1", "theorem-1"}
+    table = pd.read_csv(tmp_path / "out/table1.csv", index_col="parameter")
+    assert table["published"]["eta"] == pytest.approx(3.1742, abs=1e-4)
+
+
+def test_without_data_the_interface_is_synthetic_and_people_have_no_data(command, tmp_path):
+    assert "synthetic interface" in command("reproduce", "kamboj2024", "--quick").stdout
+    found = verdicts(ml.load(tmp_path / "motorlearn-reproduce"))
+    silent = {source for source, given in found.items() if set(given) == {"no data"}}
+    assert silent == {"Figure 1", "Figure 2", "Figure 3", "Figure 9", "Table 1"}
+
+
+def test_each_subject_gets_its_own_column_of_table_1(subject_file):
+    """Subject 1's recording stands in for subject 6's too, with only four synergies."""
+    [person] = ml.read(subject_file.with_name("data_save_01.mat")).people
+    sixth = replace(person.select(person.session <= 2), participant="data_save_06")
+    first = person.select(person.session <= 3)
+    result = ml.reproduce("kamboj2024", Recordings((sixth, first)), quick=True)
+    etas = result.table1.query("parameter == 'eta'")
+    assert etas[["subject", "published"]].round(4).values.tolist() == [[1, 3.1741], [6, 0.7131]]
+    assert verdicts(result)["Figure 7"] == ["no data", "no data"]
+    assert verdicts(result)["Figure 9"] != ["no data"]
+    assert "subject 6" in result.claims["criterion"][0]
+    assert len(ml.plot(result)["figure-1"].axes) == 4
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ([{"participant": "anna"}], "does not say which"),
+        ([{"participant": "data_save_07"}], "does not say which"),
+        ([{"is_synthetic": True}], "not a person's recording"),
+        ([{"joints": None}], "with joint angles"),
+        ([{}, {"participant": "subject 1"}], "given twice"),
+    ],
+)
+def test_data_that_are_not_the_papers_are_refused(subject_file, changes, message):
+    [person] = ml.read(subject_file).people
+    with pytest.raises(ml.InputError, match=message):
+        identify(Recordings(tuple(replace(person, **change) for change in changes)))
