@@ -27,6 +27,7 @@ SAVED = {
     "missing words": CLEAN.replace(",\n", ",#N/A\n").encode(),
     "typeset": CLEAN.replace("-2.25", "−2.25°").encode(),
     "footer": f"{CLEAN}\nEnd of export\n".encode(),
+    "total": f"{CLEAN}Total,6,2.25\n".encode(),
     "joined": CLEAN.replace("Al,1", "who,trial,angle\nAl,1").encode(),
 }
 

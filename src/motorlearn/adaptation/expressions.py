@@ -91,9 +91,13 @@ class Expression:
     def __bool__(self) -> bool:
         if self.operation == "constant":
             return bool(self.value)
-        if self.key not in (decided := _decisions.get()):
-            raise _Fork(self)
-        return decided[self.key]
+        if self.key in (decided := _decisions.get()):
+            return decided[self.key]
+        if self.operation == "equal":  # np.sign fails on what is not below, above or equal to 0.
+            a, b = self.arguments
+            if decided.get((a < b).key) is False and decided.get((a > b).key) is False:
+                return True
+        raise _Fork(self)
 
     def __float__(self) -> float:
         raise TypeError(

@@ -101,8 +101,9 @@ class TrialModel(Model):
             table = np.tile(columns, (len(some), 1, 1))
             for rows, run in zip(table, some, strict=True):
                 rows[:, -draws:] = stream(seed, "trials", run).standard_normal((draws, trials)).T
-            stretches = np.tile(np.arange(len(some)), len(sets))[:, None] * trials + [0, trials]
-            _, outputs = loop(np.vstack(table), stretches, constants.repeat(len(some), axis=0))
+            starts = np.tile(np.arange(len(some)), len(sets)) * trials
+            stretches = np.column_stack([starts, starts + trials])
+            _, outputs = loop(np.concatenate(table), stretches, constants.repeat(len(some), axis=0))
             values[:, :, first : first + size] = outputs.T.reshape(
                 len(names), len(sets), -1, trials
             )

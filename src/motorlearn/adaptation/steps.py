@@ -65,7 +65,7 @@ def _filtered(equations: Equations) -> _Step:
     P = A @ P @ A.T + np.outer(G, G) * R + np.eye(n) * state_noise**2
 
     following = zip(equations.first, substitute(equations.following, at), strict=True)
-    carried = dict(zip(equations.carried, following, strict=True))
+    carried: dict[str, tuple[Any, Any]] = dict(zip(equations.carried, following, strict=True))
     carried |= {f"covariance {i} {j}": (0, P[i, j]) for i in range(n) for j in range(i, n)}
     return _Step(mean, variance, carried)
 
@@ -91,7 +91,8 @@ def cost_loop(equations: Equations, *, filtered: bool, with_slopes: bool) -> Loo
     constants = _constants(equations)
     if with_slopes:
         steps = dict(carried)
-        first, following = (list(map(expression, part)) for part in _columns(steps))
+        first = [expression(start) for start, _ in steps.values()]
+        following = [expression(step) for _, step in steps.values()]
         by_mean, by_variance = [], []
         for constant in constants:
             rates = {name: variable(f"d {name} / d {constant}") for name in steps}
@@ -122,10 +123,6 @@ def cost_loop(equations: Equations, *, filtered: bool, with_slopes: bool) -> Loo
         totals[0] += 0.5 * (apply("log", mantissa) + math.log(2) * exponent)
     inputs = [*_inputs(equations), _RECORDED.value]
     return Loop(constants, inputs, carried, totals=totals, lanes=LANES)
-
-
-def _columns(carried: dict[str, tuple[Any, Any]]) -> tuple[list[Any], list[Any]]:
-    return [first for first, _ in carried.values()], [step for _, step in carried.values()]
 
 
 @_cached

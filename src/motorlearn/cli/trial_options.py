@@ -32,6 +32,7 @@ READING: Group = {
     "baseline": option(str, "Subtract each person's baseline.", _PANEL, metavar="FIRST:LAST"),
     "trials": option(str, "Use only these trials.", _PANEL, metavar="FIRST:LAST"),
     "exclude": option(str, "Participants to leave out, with commas.", _PANEL, metavar="NAMES"),
+    "only": option(str, "Keep only some groups: group=A,B.", _PANEL, metavar="COLUMN=VALUES"),
 }
 COMPARING: Group = {
     "keep_wild": option(bool, "Do not set wild trials aside.", _PANEL, "--keep-wild"),

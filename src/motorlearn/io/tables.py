@@ -19,6 +19,7 @@ from motorlearn.io.files import FilePath, existing_file, reading
 
 _EXCEL = (".xlsx", ".xlsm", ".xls", ".ods")
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_TOTALS = ("total", "grand total", "sum", "mean", "average")
 _SAMPLE_ROWS = 100
 _LONGEST_LINE = 2**16
 _NOT_ASCII = bytes(range(128, 256))
@@ -70,7 +71,7 @@ def numbers(table: pd.DataFrame, column: Any, place: object) -> np.ndarray:
             f"{place}, line {table.index[first]}: {str(cells.iloc[first])!r:.60} in column "
             f"{column!r} is not a plain number. Correct it, or empty the cell."
         )
-    return values
+    return np.asarray(values)
 
 
 def normal_name(text: object) -> str:
@@ -198,11 +199,11 @@ def _tidy(body: pd.DataFrame, names: list[str] | None, mark: str) -> pd.DataFram
         body = _without_remarks(body, names)
     body = pd.DataFrame({i: _clean(column, mark) for i, column in body.items()}, index=body.index)
     filled = body.notna().to_numpy()
-    used = filled.any(axis=0)
+    used, rows = np.asarray(filled.any(axis=0)), np.asarray(filled.any(axis=1))
     if names is None:
-        return body.loc[filled.any(axis=1), used].set_axis(range(used.sum()), axis=1)
+        return body.loc[rows, used].set_axis(range(used.sum()), axis=1)
     if used[len(names) :].any():
-        line = body.index[filled[:, len(names) :].any(axis=1).argmax()]
+        line = body.index[int(filled[:, len(names) :].any(axis=1).argmax())]
         raise InputError(
             f"line {line} has more cells than the header has names. Name every column, and put "
             "quotes around any value that holds the separator."
@@ -217,21 +218,26 @@ def _tidy(body: pd.DataFrame, names: list[str] | None, mark: str) -> pd.DataFram
         elif used[i]:
             kept[i] = f"unnamed {i + 1}"
     table = body[list(kept)].rename(columns=kept)
-    return table if filled.any(axis=1).all() else table[filled.any(axis=1)]
+    return table if rows.all() else table.loc[rows]
 
 
 def _without_remarks(body: pd.DataFrame, names: list[str] | None) -> pd.DataFrame:
-    """Drop the headers of files that were joined, comment lines, and notes under the table."""
+    """Drop the headers of files that were joined, comment lines, and notes and totals below."""
     codes, texts = to_text(body.iloc[:, 0])
     alone = body.iloc[:, 1:].isna().all(axis=1).to_numpy()
     words = np.array([not is_number(text) for text in texts] + [True])[codes]
     comment = np.array([text.startswith("#") for text in texts] + [False])[codes]
-    below = np.logical_and.accumulate((alone & words)[::-1])[::-1] & (len(body.columns) > 1)
+    total = np.isin([text.casefold() for text in [*texts, ""]], _TOTALS)[codes]
+    total &= np.bincount(codes + 1)[codes + 1] == 1
+    below = np.logical_and.accumulate(((alone & words) | total)[::-1])[::-1] & (
+        len(body.columns) > 1
+    )
     repeated = np.zeros(len(body), dtype=bool)
     if names and (again := np.append(texts == names[0], False)[codes]).any():
         heads = body[again].iloc[:, : len(names)].fillna("").map(lambda cell: str(cell).strip())
         repeated[again] = (heads == names).all(axis=1)
-    return body[~(below | repeated | (comment & alone))]
+    remarks: np.ndarray = below | repeated | (comment & alone)
+    return body.loc[~remarks]
 
 
 def _clean(column: pd.Series, mark: str) -> pd.Series:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -24,9 +25,8 @@ from motorlearn.inference.adaptation.estimates import Estimates, widened
 from motorlearn.inference.adaptation.problem import Problem
 from motorlearn.inference.adaptation.search import best_fit
 
-RESAMPLES = 400
+RESAMPLES, _AT_ONCE = 400, 25
 MAX_SCHEDULES = 12
-_AVERAGES = {"mean": np.nanmean, "median": np.nanmedian}
 
 
 class _Curve(NamedTuple):
@@ -83,34 +83,41 @@ def fit_averages(
                 fits = []
                 for fitted in parallel_map(partial(_best_values, seed), resampled, executor):
                     fits.append(fitted)
-                    advance(1)
-            draws[-1] = widened(np.array(fits), sum(len(curve.responses) for curve in own))
+                    advance(len(fitted))
+            draws[-1] = widened(np.vstack(fits), sum(len(curve.responses) for curve in own))
     cube, nobody = np.array(best), np.empty((0, 3, problem.size))
     estimates = Estimates(cube[sets], nobody, problem.coordinates.values(cube), np.array(draws))
     return Averaged(averaged, design, problem, estimates)
 
 
 def _best_values(seed: int, problem: Problem) -> Floats:
-    values: Floats = problem.coordinates.values(best_fit(problem, seed).points[0, 0])
+    values: Floats = problem.coordinates.values(best_fit(problem, seed).points[:, 0])
     return values
 
 
 def _average(responses: Floats, average: str) -> Floats:
-    curve = np.full(responses.shape[1], np.nan)
-    seen = np.isfinite(responses).any(axis=0)
-    curve[seen] = _AVERAGES[average](responses[:, seen], axis=0)
+    """Return each trial's mean or median over the people who responded; NaN if nobody did."""
+    counts = np.isfinite(responses).sum(axis=0)
+    if average == "mean":
+        curve: Floats = np.nansum(responses, axis=0) / np.where(counts, counts, np.nan)
+    else:  # Much quicker than np.nanmedian. Sorting puts NaN last.
+        middle = np.stack([(counts - 1) // 2, counts // 2])
+        curve = np.take_along_axis(np.sort(responses, axis=0), middle, axis=0).mean(axis=0)
     return curve
 
 
 def _resampled(
     joint: Problem, curves: list[_Curve], average: str, random: np.random.Generator
 ) -> Iterator[Problem]:
-    for _ in range(RESAMPLES):
-        table = joint.table.copy()
-        for (first, end), curve in zip(joint.stretches[0], curves, strict=True):
+    """Yield problems whose units are the curves of resampled people."""
+    rows = len(joint.table)
+    for _ in range(RESAMPLES // _AT_ONCE):
+        table = np.tile(joint.table, (_AT_ONCE, 1))
+        stretches = joint.stretches + rows * np.arange(_AT_ONCE)[:, None, None]
+        for (first, end), curve in zip(stretches.reshape(-1, 2), cycle(curves)):
             people = random.choice(curve.responses, len(curve.responses))
             table[first:end, -1] = _average(people, average)
-        yield replace(joint, table=table)
+        yield replace(joint, table=table, stretches=stretches)
 
 
 def _curves(data: Trials, model: TrialModel, design: Design) -> Iterator[_Curve]:
@@ -122,9 +129,8 @@ def _curves(data: Trials, model: TrialModel, design: Design) -> Iterator[_Curve]
     responses = data.each(data.response * data.mirror)
     for group in range(design.groups.max() + 1):
         alike: dict[int, list[int]] = {}
-        for person in sorted(
-            np.flatnonzero(design.groups == group), key=lambda i: -len(responses[i])
-        ):
+        members: list[int] = np.flatnonzero(design.groups == group).tolist()
+        for person in sorted(members, key=lambda i: -len(responses[i])):
             own = schedules[person]
             same = (other for other in alike if np.array_equal(schedules[other][: len(own)], own))
             alike.setdefault(next(same, person), []).append(person)

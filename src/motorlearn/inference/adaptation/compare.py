@@ -16,9 +16,14 @@ from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.result import Result
 from motorlearn.inference.adaptation import scoring, tables
 from motorlearn.inference.adaptation.prose import counted, interval, wild_cautions
-from motorlearn.inference.adaptation.scoring import BLOCKS, FOLDS, Scored, advantage, winner
-
-UNDECIDED = "cannot tell"
+from motorlearn.inference.adaptation.scoring import (
+    BLOCKS,
+    FOLDS,
+    UNDECIDED,
+    Scored,
+    advantage,
+    winner,
+)
 
 
 def compare(
@@ -92,12 +97,13 @@ def compare(
         ),
         methods=(
             f"Each model was fitted to each person alone by maximum likelihood with motorlearn, "
-            f"which gave AIC and BIC. Each person's trials were cut into {BLOCKS} blocks, and every "
-            f"{FOLDS}th block in turn was treated as missing in a further fit. With those parameters, "
-            "each held-out response was scored by its log density given the responses before it. "
-            "Two baselines that ignore the perturbation, a constant and a random walk, were scored "
-            "in the same way. Models count as separated if the paired 90% t interval of their "
-            f"difference, over people (over blocks for fewer than {scoring.FEWEST_PEOPLE}), excludes zero."
+            f"which gave AIC and BIC. Each person's trials were cut into {BLOCKS} blocks, and "
+            f"every {FOLDS}th block in turn was treated as missing in a further fit. With those "
+            "parameters, each held-out response was scored by its log density given the "
+            "responses before it. Two baselines that ignore the perturbation, a constant and a "
+            "random walk, were scored in the same way. Models count as separated if the paired "
+            "90% t interval of their difference, over people (over blocks for fewer than "
+            f"{scoring.FEWEST_PEOPLE}), excludes zero."
             + f" A response was treated as missing if it lay {RULE}."
             * bool(aside.any())
         ),

@@ -139,12 +139,14 @@ class Coordinates:
 
     def cube(self, unbounded: Floats) -> Floats:
         """Map from the unbounded scale to the cube."""
-        return 1 / (1 + np.exp(-(unbounded @ self.mixing.T).clip(-30, 30)))
+        odds: Floats = np.exp((unbounded @ self.mixing.T).clip(-30, 30))
+        return odds / (1 + odds)
 
     def unbounded(self, cube: Floats) -> Floats:
         """Map from the cube to the unbounded scale."""
         inside = cube.clip(1e-9, 1 - 1e-9)
-        return np.log(inside / (1 - inside)) @ np.linalg.inv(self.mixing).T
+        unbounded: Floats = np.log(inside / (1 - inside)) @ np.linalg.inv(self.mixing).T
+        return unbounded
 
 
 def _ceilings_first(free: Sequence[Parameter]) -> list[Parameter]:

@@ -47,7 +47,8 @@ class Design:
         limit = MAX_CONDITIONS if within else MAX_GROUPS
         if not 2 <= len(levels) <= limit:
             raise InputError(
-                f"--by needs a column with 2 to {limit} different values; {by!r} has {len(levels):,}."
+                f"--by needs a column with 2 to {limit} different values; {by!r} has "
+                f"{len(levels):,}."
             )
         if within and not differ:
             raise InputError(
@@ -61,7 +62,7 @@ class Design:
             )
         return cls(levels, everyone, codes, tuple(differ)) if within else cls(levels, groups)
 
-    def of_trials(self, data: Trials) -> pd.Categorical:
+    def of_trials(self, data: Trials) -> "pd.Series[str]":
         """Return each trial's level."""
         codes = self.groups[data.person] if self.conditions is None else self.conditions
-        return pd.Categorical.from_codes(codes, pd.Index(self.levels))
+        return pd.Series(pd.Categorical.from_codes(codes, pd.Index(self.levels)))

@@ -75,25 +75,31 @@ def pooled(problem: Problem, groups: Integers, seed: int) -> Estimates:
     )
 
 
-def alone(problem: Problem, groups: Integers, seed: int, executor: Executor | None) -> Estimates:
-    """Return each person's best fit, and each group's mean with a bootstrap over people."""
-    parts = []
+def alone(
+    problem: Problem, noisy: Problem, groups: Integers, seed: int, executor: Executor | None
+) -> Estimates:
+    """Return each person's best fit, and each group's mean with a bootstrap over people.
+
+    People's intervals come from the likelihood, `noisy`, even for least squares: its curve absorbs
+    the states' slow wandering, so intervals from its residuals are far too narrow.
+    """
+    parts, tasks = [], enumerate(zip(problem.parts(), noisy.parts(), strict=True))
     with progress("Fitting", len(problem)) as advance:
-        for part in parallel_map(partial(_fit_part, seed), enumerate(problem.parts()), executor):
+        for part in parallel_map(partial(_fit_part, seed), tasks, executor):
             parts.append(part)
             advance(len(part[0]))
     cube, people = map(np.concatenate, zip(*parts, strict=True))
     members = [people[groups == group, 0] for group in range(groups.max() + 1)]
     random = stream(seed, "people")
-    draws = [
-        widened(
-            np.array([random.choice(own, len(own)).mean(0) for _ in range(_RESAMPLES)]), len(own)
-        )
-        if len(own) > 1
-        else np.full((_RESAMPLES, problem.size), np.nan)
-        for own in members
-    ]
+    draws = [_resampled_means(own, random) for own in members]
     return Estimates(cube, people, np.array([own.mean(axis=0) for own in members]), np.array(draws))
+
+
+def _resampled_means(values: Floats, random: np.random.Generator) -> Floats:
+    if (count := len(values)) == 1:
+        return np.full((_RESAMPLES, values.shape[1]), np.nan)
+    times = random.multinomial(count, np.full(count, 1 / count), _RESAMPLES)
+    return widened(times @ values / count, count)
 
 
 def widened(resampled: Floats, people: int) -> Floats:
@@ -104,36 +110,20 @@ def widened(resampled: Floats, people: int) -> Floats:
     return stretched
 
 
-def _fit_part(seed: int, numbered: tuple[int, Problem]) -> tuple[Floats, Floats]:
-    number, problem = numbered
-    points = best_fit(problem, seed).points
-    best = points[:, 0]
-    weights = np.ones(len(problem)) if problem.filtered else 1 / _slow_variances(problem, best)
-    draws = sample_alone(problem, points, weights, stream(seed, "alone", number))
-    estimates = problem.coordinates.values(best)
+def _fit_part(seed: int, task: tuple[int, tuple[Problem, Problem]]) -> tuple[Floats, Floats]:
+    number, (problem, noisy) = task
+    best = best_fit(problem, seed).points
+    starts = best if problem.filtered else starting_points(noisy, seed)
+    draws = sample_alone(noisy, starts, stream(seed, "alone", number))
+    labels = [(axis.parameter.name, axis.condition) for axis in noisy.coordinates.axes]
+    own = [labels.index((a.parameter.name, a.condition)) for a in problem.coordinates.axes]
     lower, upper = np.stack(
-        [np.quantile(_values(problem, d), TAILS, axis=0) for d in draws], axis=1
+        [np.quantile(_values(noisy, d)[:, own], TAILS, axis=0) for d in draws], 1
     )
+    estimates = problem.coordinates.values(best[:, 0])
     # A best fit on a bound lies outside any central interval.
     ends = np.minimum(lower, estimates), np.maximum(upper, estimates)
-    return best, np.stack([estimates, *ends], axis=1)
-
-
-def _slow_variances(problem: Problem, cube: Floats) -> Floats:
-    """Return the variance of independent noise that would mislead as much as the residuals do.
-
-    Residuals wander, so each says less than a fresh trial would. This is Newey and West's estimate.
-    """
-    residuals = problem.table[:, -1] - problem.predict(cube, filtered=False)[:, 0]
-    variances = []
-    for own in np.split(residuals, problem.stretches[1:, 0, 0]):
-        seen = own[np.isfinite(own)]
-        window = max(1, len(seen) // 8)
-        slow = (np.convolve(seen, np.ones(window)) ** 2).sum() / window
-        # The fit has absorbed the slowest wandering, about one window's worth a parameter.
-        absorbed = min(problem.size * window / len(seen), 0.75)
-        variances.append(max(slow / (1 - absorbed), seen @ seen) / len(seen))
-    return np.maximum(variances, 1e-12 * np.nanmean(problem.table[:, -1] ** 2))
+    return best[:, 0], np.stack([estimates, *ends], axis=1)
 
 
 def _values(problem: Problem, draws: Floats) -> Floats:

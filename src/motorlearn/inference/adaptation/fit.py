@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -70,18 +72,13 @@ def fit(
         data, design, problem, estimates = fit_averages(*arguments)
         how, aside = f"{average} curves", np.zeros(len(data.table), dtype=bool)
     else:
-        problem = Problem.of(
-            data,
-            model,
-            space,
-            filtered=filtered,
-            conditions=design.conditions,
-            differ=design.differ,
-        ).without(aside)
+        pose = partial(Problem.of, data, model, conditions=design.conditions, differ=design.differ)
+        problem = pose(space, filtered=filtered).without(aside)
         if filtered and pool is not False and can_pool(design.groups):
             how, estimates = "pooled", pooled(problem, design.groups, seed)
         else:
-            estimates = alone(problem, design.groups, seed, executor)
+            noisy = problem if filtered else pose(replace(space, fixed={"bias": 0, **space.fixed}))
+            estimates = alone(problem, noisy, design.groups, seed, executor)
     parameters = tables.parameter_table(model.name, data.participants, problem, design, estimates)
     summary = _summary(parameters)
     trials, scores = _predictions(data, model.name, problem, estimates.cube, aside)
@@ -152,7 +149,7 @@ def _predictions(
     kept = problem.table[:, -1]
     counts = data.total(np.isfinite(kept))
     outputs = problem.predict(cube, filtered=False)
-    columns = {"predicted": outputs[:, 0].copy()}
+    columns: dict[str, Floats] = {"predicted": outputs[:, 0].copy()}
     scores = {"mse": data.total((kept - outputs[:, 0]) ** 2) / counts}
     if problem.filtered:
         outputs = problem.predict(cube, filtered=True)

@@ -50,5 +50,7 @@ def inspect(data: Trials) -> Result:
         },
         shown={**tables.READING, "participants": "Participants"},
         cautions=tuple(cautions),
-        methods=f"A response is wild if it lies {RULE}. Noise is estimated from successive responses.",
+        methods=(
+            f"A response is wild if it lies {RULE}. Noise is estimated from successive responses."
+        ),
     )

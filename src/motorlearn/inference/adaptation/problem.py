@@ -24,7 +24,7 @@ class Problem:
     """Costs for units, at points of the cube. A unit is a person, or curves that share parameters.
 
     Attributes:
-        filtered: Whether the cost is minus the log likelihood, or half the free curve's squared error.
+        filtered: Whether the cost is minus the log likelihood, or else half the squared error.
         idle: The free parameters that were set aside, since these trials cannot show their effect.
         table: The columns that the equations read, and then the response.
         stretches: The first and end row of each unit's curves: (unit, curve, 2).
@@ -48,7 +48,7 @@ class Problem:
         conditions: Integers | None = None,
         differ: Collection[str] = (),
     ) -> "Problem":
-        """Pose the fit of each person. `conditions` numbers each trial's, for those that `differ`."""
+        """Pose the fit of each person. Parameters that `differ` follow each trial's condition."""
         space = scaled(space or Space.of(model.parameters), model.parameters, data.scale)
         equations, table, fixed = record(model), data.table, dict(space.fixed)
         if not table["break_follows"].any():
@@ -96,7 +96,7 @@ class Problem:
             yield replace(self, table=self.table[first:end], stretches=stretches - first)
 
     def cost(self, cube: Floats) -> Floats:
-        """Return the cost at points (unit, point, axis); the points come in multiples of `LANES`."""
+        """Return the cost at points (unit, point, axis), which come in multiples of `LANES`."""
         loop = cost_loop(self.equations, filtered=self.filtered, with_slopes=False)
         cost = self._totals(loop, cube, slice(None))[..., 0]
         return np.where(np.isfinite(cost), cost, np.inf)
@@ -117,9 +117,10 @@ class Problem:
         return loop(self.table, self.stretches.reshape(-1, 2), points)[1][..., 0]
 
     def log_densities(self, predictions: Floats) -> Floats:
-        """Return each response's log density under filtered predictions; NaN where it is missing."""
+        """Return each response's log density under filtered predictions, or NaN if missing."""
         mean, variance = predictions[:, 0], predictions[:, 1]
-        return -0.5 * (np.log(2 * np.pi * variance) + (self.table[:, -1] - mean) ** 2 / variance)
+        squares: Floats = (self.table[:, -1] - mean) ** 2 / variance
+        return -0.5 * (squares + np.log(2 * np.pi * variance))
 
     @cached_property
     def _square(self) -> Integers:

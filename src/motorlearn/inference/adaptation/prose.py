@@ -15,7 +15,7 @@ from motorlearn.inference.adaptation.coordinates import PRIOR_SD
 from motorlearn.inference.adaptation.design import Design
 from motorlearn.inference.adaptation.estimates import Estimates
 from motorlearn.inference.adaptation.problem import Problem
-from motorlearn.inference.adaptation.sampler import CHAINS, SPREAD_SCALE
+from motorlearn.inference.adaptation.sampler import CHAINS, SPREAD_FREEDOM, SPREAD_SCALES
 from motorlearn.inference.adaptation.tables import AT_BOUND, FIXED
 
 _WORST_R_HAT = 1.15
@@ -55,7 +55,10 @@ def wild_cautions(data: Trials, wild: Booleans, aside: Booleans | None = None) -
             else "They were kept, and may distort the fit."
         )
     share = wild.sum() / np.isfinite(data.response).sum()
-    yield f"Wild trials: {wild.sum():,} ({share:.1%} of responses; most in {', '.join(worst)}). {fate}"
+    yield (
+        f"Wild trials: {wild.sum():,} ({share:.1%} of responses; most in {', '.join(worst)}). "
+        f"{fate}"
+    )
 
 
 def fit_finding(model: str, people: int, how: str, summary: pd.DataFrame) -> str:
@@ -67,7 +70,7 @@ def fit_finding(model: str, people: int, how: str, summary: pd.DataFrame) -> str
     if len(differences):
         clear = differences[differences["note"] != ""]
         shown = clear if len(differences) > 2 else differences
-        each = [f"{r.parameter}, {r.group}: {interval(r)}" for r in shown.head(5).itertuples()]
+        each = [f"{r.parameter!s}, {r.group!s}: {interval(r)}" for r in shown.head(5).itertuples()]
         return (
             f"{opening}. Differences whose 90% interval excludes zero: {len(clear)} of "
             f"{len(differences)}"
@@ -105,7 +108,8 @@ def fit_cautions(
             "People's estimates are pulled towards their group, so do not run a t-test on them: "
             "--by gives a difference with its own interval."
             + (
-                f" For {listed(list(weak))}, a person's value says more about the group than about that person."
+                f" For {listed(list(weak))}, a person's value says more about the group than "
+                "about that person."
                 if weak
                 else ""
             )
@@ -176,10 +180,12 @@ def fit_methods(model: str, how: str, problem: Problem, design: Design, set_asid
         sentences.append(f"A response was treated as missing if it lay {RULE}.")
     if how == "pooled":
         sentences.append(
-            f"People's parameters were drawn from a normal distribution for each group, whose mean had {_PRIOR}, "
-            f"and whose variance had a scaled inverse chi-squared prior (1 degree of freedom, scale "
-            f"{SPREAD_SCALE:g}). The posterior was sampled with {CHAINS} Markov chains. People's "
-            "estimates are posterior means, and a group's values are those of its median person."
+            "People's parameters were drawn from a normal distribution for each group. Its mean "
+            f"had {_PRIOR}. Its variance, common to all groups, had a scaled inverse chi-squared "
+            f"prior ({SPREAD_FREEDOM} degrees of freedom; scale {SPREAD_SCALES['logit']:g} for "
+            f"rates and retentions, {SPREAD_SCALES['log']:g} otherwise). The posterior was sampled "
+            f"with {CHAINS} Markov chains. People's estimates are posterior means, and a group's "
+            "values are those of its median person."
         )
     elif how.endswith("curves"):
         sentences.append(
@@ -187,12 +193,11 @@ def fit_methods(model: str, how: str, problem: Problem, design: Design, set_asid
             f"perturbation was. Intervals come from {RESAMPLES} resamples of people."
         )
     else:
-        weighted = (
-            "" if problem.filtered else ", with the squared error weighted for correlated residuals"
-        )
+        noisy = "" if problem.filtered else " of the same model with motor and state noise"
         sentences.append(
-            f"Each person's estimate is their best fit. Their intervals come from the posterior under {_PRIOR}{weighted}, "
-            "extended to hold the best fit. A group's values are means, with a bootstrap over people."
+            "Each person's estimate is their best fit. Their intervals come from the posterior"
+            f"{noisy}, under {_PRIOR}, and were extended to hold the best fit. A group's values "
+            "are means, with a bootstrap over people."
         )
     if design.differ:
         sentences.append(

@@ -10,10 +10,8 @@ import numpy as np
 import pandas as pd
 
 from motorlearn.adaptation import options
-from motorlearn.adaptation.equations import NOISE
 from motorlearn.adaptation.model import TrialModel
 from motorlearn.adaptation.protocol import Protocol
-from motorlearn.adaptation.trials import listed
 from motorlearn.adaptation.wild import wild_trials
 from motorlearn.core.errors import InputError
 from motorlearn.core.parallel import parallel_map
@@ -21,8 +19,7 @@ from motorlearn.core.parameters import Parameter, Values, find
 from motorlearn.core.progress import progress
 from motorlearn.core.result import Result
 from motorlearn.core.seeds import child_seed, stream
-from motorlearn.inference.adaptation import scoring
-from motorlearn.inference.adaptation.compare import UNDECIDED
+from motorlearn.inference.adaptation import recovery, scoring
 from motorlearn.inference.adaptation.estimates import Estimates, alone, can_pool, pooled
 from motorlearn.inference.adaptation.problem import Problem
 from motorlearn.inference.adaptation.prose import counted
@@ -30,8 +27,7 @@ from motorlearn.inference.adaptation.synthetic import Population
 from motorlearn.inference.adaptation.tables import parameter_table
 
 MAX_TRIALS_AN_EXPERIMENT = 5_000_000
-MAX_EXPERIMENTS = 1000
-_WELL_RECOVERED = 0.7
+FEWEST_TRIALS, MAX_EXPERIMENTS = 10, 1000
 
 
 def recover(
@@ -59,7 +55,7 @@ def recover(
         typical: The typical person's parameters, by name or as a fit. By default the models' own.
         spread: The standard deviation between people, in logits.
         by: A column of the protocol whose later conditions have the `effect`.
-        effect: What is added to parameters in those conditions or, without `by`, in half the people.
+        effect: What is added to parameters there or, without `by`, in half of the people.
     """
     options.check_distinct([model.name for model in models])
     declared = [parameter for model in models for parameter in model.parameters]
@@ -70,8 +66,8 @@ def recover(
     options.check_count("participants", participants, 4 if changes else 1, most)
     if not (isinstance(spread, Real) and 0 <= spread <= 3):
         raise InputError(f"spread must be a number from 0 to 3, not {spread!r:.60}.")
-    if len(schedule) < scoring.BLOCKS:
-        raise InputError(f"The protocol needs at least {scoring.BLOCKS} trials.")
+    if len(schedule) < FEWEST_TRIALS:
+        raise InputError(f"The protocol needs at least {FEWEST_TRIALS} trials.")
     values, populations = _typical(declared, typical), []
     for model in models:
         own, change = _own(model, values), _own(model, changes)
@@ -87,12 +83,14 @@ def recover(
             parts.append(part)
             advance(1)
     recovered = pd.concat([rows for rows, _ in parts], ignore_index=True)
-    accuracy, power = _accuracy(recovered), _power(recovered, changes)
-    confusion = _confusion([choices for _, choices in parts], [model.name for model in models])
+    accuracy, power = recovery.accuracy_table(recovered), recovery.power_table(recovered, changes)
+    confusion = recovery.confusion_table(
+        [choices for _, choices in parts], [model.name for model in models]
+    )
     return Result(
         kind="adaptation.recover",
         title="Recovery from synthetic experiments",
-        finding=_finding(participants, len(schedule), accuracy, power, confusion),
+        finding=recovery.finding(participants, len(schedule), accuracy, power, confusion),
         tables={
             "accuracy": accuracy,
             "power": power,
@@ -102,21 +100,24 @@ def recover(
         },
         shown={
             "power": "The effect: how often its 90% interval excluded zero on the right side",
-            "confusion": "Share of experiments (held-out trials) and of people (AIC) that chose each model",
+            "confusion": (
+                "Share of experiments (held-out trials) and of people (AIC) that chose each model"
+            ),
             "accuracy": "Recovery of each person's parameters, and of their group's",
         },
         cautions=(
-            "The people are synthetic and follow the model exactly, so real data will do worse. The "
-            "answer depends on the noise and the spread: set --typical from a pilot's fit.",
+            "The people are synthetic and follow the model exactly, so real data will do worse. "
+            "The answer depends on the noise and the spread: set --typical from a pilot's fit.",
             f"A share of {counted(experiments, 'experiment')} is uncertain by up to "
             f"{min(0.82 / np.sqrt(experiments), 0.5):.0%} either way. --experiments runs more.",
         ),
         methods=(
-            f"With motorlearn, {counted(experiments, 'experiment')} of {counted(participants, 'participant')} "
-            f"were simulated from each model. People varied about the typical values with an SD of {spread:g} "
-            "in the logit of a parameter's place in its range (less for bias and noise, and half "
-            "of it for a change between conditions). Each experiment was fitted by likelihood, pooled "
-            "where there were enough people, and models were compared on held-out trials."
+            f"With motorlearn, {counted(experiments, 'experiment')} of "
+            f"{counted(participants, 'participant')} were simulated from each model. People "
+            f"varied about the typical values with an SD of {spread:g} in the logit of a "
+            "parameter's place in its range (less for bias and noise, and half of it for a "
+            "change between conditions). Each experiment was fitted by likelihood, pooled where "
+            "there were enough people, and models were compared on held-out trials."
         ),
         citations=tuple(model.citation for model in models if model.citation),
     )
@@ -164,7 +165,7 @@ def _experiment(
     fitted = (
         pooled(problem, design.groups, seed)
         if can_pool(design.groups)
-        else alone(problem, design.groups, seed, None)
+        else alone(problem, problem, design.groups, seed, None)
     )
     rows = parameter_table(model.name, data.participants, problem, design, fitted)
     centres = coordinates.values(coordinates.cube(population.centres))
@@ -177,92 +178,6 @@ def _experiment(
         scored = scoring.score(data, models, wild, seed, None)
         best = scoring.winner(scoring.by_block(data, wild, scored))
         aic = np.argmin([scoring.criterion(data, one, 2) for one in scored], axis=0)
-        choices["experiments"] = [UNDECIDED if best is None else models[best].name]
+        choices["experiments"] = [scoring.UNDECIDED if best is None else models[best].name]
         choices["people"] = [models[index].name for index in aic]
     return rows.drop(columns="note").assign(experiment=number + 1).dropna(subset="lower"), choices
-
-
-def _covered(rows: pd.DataFrame) -> float:
-    return float(rows["true"].between(rows["lower"], rows["upper"]).mean())
-
-
-def _accuracy(recovered: pd.DataFrame) -> pd.DataFrame:
-    summary = []
-    for (model, name), rows in recovered.groupby(["model", "parameter"], sort=False):
-        people, groups = (rows[rows["level"] == level] for level in ("participant", "group"))
-        varies = len(people) > 2 and people["true"].nunique() > 1
-        summary.append(
-            {
-                "model": model,
-                "parameter": name,
-                "typical": (groups if len(groups) else people)["true"].iloc[0],
-                "error": np.sqrt(((people["estimate"] - people["true"]) ** 2).mean()),
-                "correlation": people["estimate"].corr(people["true"]) if varies else np.nan,
-                "coverage": _covered(people),
-                "group_error": np.sqrt(((groups["estimate"] - groups["true"]) ** 2).mean()),
-                "group_coverage": _covered(groups),
-            }
-        )
-    return pd.DataFrame(summary)
-
-
-def _power(recovered: pd.DataFrame, changes: Mapping[str, float]) -> pd.DataFrame:
-    differences = recovered[
-        (recovered["level"] == "difference") & recovered["parameter"].isin(changes)
-    ]
-    summary = []
-    for labels, rows in differences.groupby(["model", "parameter", "group"], sort=False):
-        true = round(rows["true"].iloc[0], 12)
-        found = ((rows["lower"] > 0) & (true >= 0)) | ((rows["upper"] < 0) & (true <= 0))
-        width = (rows["upper"] - rows["lower"]).mean()
-        summary.append(
-            (*labels, true, rows["estimate"].mean(), width, found.mean(), _covered(rows))
-        )
-    columns = [
-        "model",
-        "parameter",
-        "difference",
-        "true",
-        "estimate",
-        "interval_width",
-        "power",
-        "coverage",
-    ]
-    return pd.DataFrame(summary, columns=columns)
-
-
-def _confusion(choices: list[dict[str, Any]], names: list[str]) -> pd.DataFrame:
-    rows = []
-    for unit in ("experiments", "people") if len(names) > 1 else ():
-        for true in names:
-            chosen = np.concatenate([one[unit] for one in choices if one["true"] == true])
-            rows.append((unit, true, *((chosen == name).mean() for name in (*names, UNDECIDED))))
-    return pd.DataFrame(rows, columns=["share of", "true model", *names, UNDECIDED])
-
-
-def _finding(
-    people: int, trials: int, accuracy: pd.DataFrame, power: pd.DataFrame, confusion: pd.DataFrame
-) -> str:
-    sentences = [f"With {counted(people, 'participant')} and {trials:,} trials:"]
-    for row in power.head(3).itertuples():
-        sentences.append(
-            f"A change of {row.true:.3g} in {row.parameter} ({row.difference}) is found in {row.power:.0%} of experiments."
-        )
-    for _, shares in confusion[confusion["share of"] == "experiments"].iterrows():
-        true = shares["true model"]
-        sentences.append(
-            f"A true {true} model is singled out in {shares[true]:.0%} of experiments."
-        )
-    learning = accuracy[~accuracy["parameter"].isin(NOISE)].dropna(subset="correlation")
-    good = learning["correlation"] >= _WELL_RECOVERED
-    for rows, how in ((learning[good], "well"), (learning[~good], "poorly")):
-        if len(rows):
-            sentences.append(
-                f"Differences between people are recovered {how} for {listed(list(rows['parameter']))}."
-            )
-    return " ".join(
-        [
-            *sentences,
-            f"People's 90% intervals hold the truth {accuracy['coverage'].mean():.0%} of the time.",
-        ]
-    )

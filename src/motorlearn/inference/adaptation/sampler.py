@@ -16,10 +16,14 @@ from motorlearn.inference.adaptation.problem import Problem
 from motorlearn.inference.adaptation.search import minimise
 
 CHAINS = LANES
-KEPT = 100
-"""Draws that are kept of each chain."""
-SPREAD_SCALE = 0.15
-"""Scale of the prior on the spread between people: inverse chi-squared, one degree of freedom."""
+KEPT = 800
+"""Draws that are kept, of all chains together."""
+SPREAD_FREEDOM = 2
+SPREAD_SCALES = {"logit": 0.5, "log": 0.15, "linear": 0.15}
+"""The spread between people has a scaled inverse chi-squared prior, with one of these scales.
+
+Rates and retentions fill their ranges, whereas people take up little of a noise's or a bias's.
+"""
 _RESHAPE_EVERY = 10
 
 
@@ -35,12 +39,17 @@ class _People:
     """Everyone's chains, under a normal prior with a mean and a spread for each axis."""
 
     def __init__(
-        self, problem: Problem, starts: Floats, weights: Floats, random: np.random.Generator
+        self,
+        problem: Problem,
+        starts: Floats,
+        random: np.random.Generator,
+        chains: int = CHAINS,
     ) -> None:
-        self.problem, self.weights, self.random = problem, weights[:, None], random
-        self.groups = np.zeros(len(problem), dtype=np.int64)
-        self.means = np.tile(problem.coordinates.centre, (1, CHAINS, 1))
-        self.spreads = np.full((CHAINS, problem.size), PRIOR_SD)
+        self.problem, self.random = problem, random
+        self.chains = chains
+        self.groups: Integers = np.zeros(len(problem), dtype=np.int64)
+        self.means = np.tile(problem.coordinates.centre, (1, chains, 1))
+        self.spreads = np.full((chains, problem.size), PRIOR_SD)
         self.stride = np.full((len(problem), 1, 1), 0.3)
         self.information: Floats = np.zeros((len(problem), problem.size, problem.size))
         self.pull: Floats = np.zeros((len(problem), 1, problem.size))
@@ -48,29 +57,30 @@ class _People:
 
     def climb(self, starts: Floats) -> None:
         """Put each person's chains at the mode of their posterior."""
-        means, precision = self.means[self.groups], self.spreads**-2
+        means, precision = self.means[self.groups, :1], self.spreads[0] ** -2
 
         def slopes(points: Floats, units: Integers) -> tuple[Floats, Floats, Floats]:
             cost, gradient, information = self.slopes(points, units)
             offset = points - means[units]
             cost = cost + 0.5 * (offset**2 * precision).sum(axis=-1)
-            return cost, gradient + offset * precision, information + np.diag(precision[0])
+            return cost, gradient + offset * precision, information + np.diag(precision)
 
-        self.points = minimise(slopes, starts, (-20, 20), 20).points[:, :1].repeat(CHAINS, axis=1)
+        modes = minimise(slopes, starts, (-20, 20), 20).points[:, :1]
+        self.points = modes.repeat(self.chains, axis=1)
         self.costs = self.cost(self.points)
 
     def cost(self, points: Floats) -> Floats:
-        return self.problem.cost(self.problem.coordinates.cube(points)) * self.weights
+        return self.problem.cost(self.problem.coordinates.cube(points))
 
     def slopes(self, points: Floats, units: Integers) -> tuple[Floats, Floats, Floats]:
-        coordinates, weights = self.problem.coordinates, self.weights[units, :, None]
+        coordinates = self.problem.coordinates
         cube = coordinates.cube(points)
         cost, gradient, information = self.problem.slopes(cube, units)
         chain = (cube * (1 - cube))[..., None] * coordinates.mixing
         return (
-            cost * weights[..., 0],
-            (gradient[..., None, :] @ chain)[..., 0, :] * weights,
-            chain.swapaxes(-1, -2) @ information @ chain * weights[..., None],
+            cost,
+            (gradient[..., None, :] @ chain)[..., 0, :],
+            chain.swapaxes(-1, -2) @ information @ chain,
         )
 
     def prior(self, points: Floats, means: Floats, spreads: Floats) -> Floats:
@@ -80,7 +90,7 @@ class _People:
 
     def reshape(self, share: float) -> None:
         """Move the Gaussian approximation of each likelihood towards where the chains are."""
-        _, gradient, information = self.slopes(self.points, np.arange(len(self.points)))
+        _, _, information = self.slopes(self.points, np.arange(len(self.points)))
         # The harmonic mean: one chain in a narrow spot must not shorten everyone's steps.
         precision = np.diag(self.spreads.mean(axis=0) ** -2.0)
         typical = np.linalg.inv(np.linalg.inv(information + precision).mean(axis=1)) - precision
@@ -120,11 +130,12 @@ class _People:
         np.copyto(self.costs, costs, where=taken)
 
     def run(self, warm_up: int, thinning: int) -> Draws:
-        """Warm up, and then keep `KEPT` draws of each chain."""
-        people = np.empty((len(self.points), KEPT, *self.points.shape[1:]), dtype=np.float32)
+        """Warm up, and then keep `KEPT` draws."""
+        kept = KEPT // self.chains
+        people = np.empty((len(self.points), kept, *self.points.shape[1:]), dtype=np.float32)
         means, spreads = [], []
-        with progress("Sampling", warm_up + KEPT * thinning) as advance, np.errstate(all="ignore"):
-            for sweep in range(-warm_up, KEPT * thinning):
+        with progress("Sampling", warm_up + kept * thinning) as advance, np.errstate(all="ignore"):
+            for sweep in range(-warm_up, kept * thinning):
                 if sweep < 0 and (sweep + warm_up) % _RESHAPE_EVERY == 0:
                     self.reshape(3 / (3 + (sweep + warm_up) // _RESHAPE_EVERY))
                 self.sweep(sweep + warm_up, adapt=0.5 if sweep < 0 else 0)
@@ -144,18 +155,23 @@ class _Groups(_People):
 
     def pool(self, groups: Integers) -> None:
         """Start everyone again near their group's median, away from their own local optima."""
-        self.groups = groups
+        self.groups, axes = groups, self.problem.coordinates.axes
+        scales = np.array(
+            [SPREAD_SCALES[a.parameter.scale] / (2 if a.condition else 1) for a in axes]
+        )
+        self.prior_squares = SPREAD_FREEDOM * scales**2
         self.members = (groups == np.arange(groups.max() + 1)[:, None]).astype(float)
         self.sizes = self.members.sum(axis=1)[:, None, None]
         self.shift_strides, self.scale_strides = np.full((2, self.problem.size), 1.5)
         self.means = np.stack([np.median(self.points[row > 0], axis=0) for row in self.members])
         offsets = np.abs(self.points - self.means[groups])
-        self.spreads = np.clip(1.5 * np.median(offsets, axis=0), SPREAD_SCALE, 1.0)
+        self.spreads = np.clip(1.5 * np.median(offsets, axis=0), scales, 1.0)
         shares = np.linspace(0, 1, CHAINS)[:, None]
         self.climb(self.points + shares * (self.means[groups] - self.points))
 
     def by_group(self, values: Floats) -> Floats:
-        return (self.members @ values.reshape(len(values), -1)).reshape(-1, *values.shape[1:])
+        sums: Floats = self.members @ values.reshape(len(values), -1)
+        return sums.reshape(-1, *values.shape[1:])
 
     def sweep(self, number: int, adapt: float) -> None:
         self.step(adapt)
@@ -165,8 +181,10 @@ class _Groups(_People):
         total = self.sizes * precision + PRIOR_SD**-2
         self.means = (self.by_group(self.points) * precision + centre / PRIOR_SD**2) / total
         self.means += self.random.standard_normal(self.means.shape) / np.sqrt(total)
-        squares = ((self.points - self.means[self.groups]) ** 2).sum(axis=0) + SPREAD_SCALE**2
-        self.spreads = np.sqrt(squares / self.random.chisquare(len(self.points) + 1, squares.shape))
+        squares = ((self.points - self.means[self.groups]) ** 2).sum(axis=0) + self.prior_squares
+        self.spreads = np.sqrt(
+            squares / self.random.chisquare(len(self.points) + SPREAD_FREEDOM, squares.shape)
+        )
         # Where people say little, those two updates crawl; these carry the people along.
         axis = int(np.searchsorted(self.chances[:-1], self.random.random()))
         (self.shift if number % 2 else self.scale)(axis, adapt)
@@ -208,26 +226,26 @@ class _Groups(_People):
         own = self.costs + self.prior(self.points, self.means, self.spreads)
         gain = (own - costs - self.prior(points, self.means, spreads)).sum(axis=0)
         # The map's Jacobian, the normal densities' 1 / spread, and the prior of log spread.
-        gain += (change * (self.following.sum(axis=0) - len(points) - 1)).sum(axis=-1)
-        gain += SPREAD_SCALE**2 / 2 * (self.spreads**-2 - spreads**-2).sum(axis=-1)
+        gain += (change * (self.following.sum(axis=0) - len(points) - SPREAD_FREEDOM)).sum(axis=-1)
+        gain += (self.spreads**-2 - spreads**-2) @ self.prior_squares / 2
         taken = self.accept(gain)
         self.keep(np.broadcast_to(taken, costs.shape), points, costs)
         np.copyto(self.spreads, spreads, where=taken[:, None])
         self.scale_strides[axis] *= np.exp(adapt * (taken.mean() - 0.4))
 
 
-def sample_alone(
-    problem: Problem, starts: Floats, weights: Floats, random: np.random.Generator
-) -> Floats:
-    """Sample each person under the wide prior, with their cost multiplied by their weight."""
-    return _People(problem, starts, weights, random).run(warm_up=150, thinning=3).people
+def sample_alone(problem: Problem, starts: Floats, random: np.random.Generator) -> Floats:
+    """Sample each person under the wide prior."""
+    # For a few people a sweep's cost is nearly all overhead, so many short chains are quicker.
+    chains = CHAINS * (4 if len(problem) <= 2 else 1)
+    return _People(problem, starts, random, chains).run(warm_up=120, thinning=3).people
 
 
 def sample_pooled(
     problem: Problem, starts: Floats, groups: Integers, random: np.random.Generator
 ) -> Draws:
     """Sample people together with the normal distributions of their groups."""
-    chains = _Groups(problem, starts, np.ones(len(problem)), random)
+    chains = _Groups(problem, starts, random)
     chains.pool(groups)
     return chains.run(warm_up=300, thinning=6)
 

@@ -17,7 +17,8 @@ from motorlearn.core.result import TAILS
 from motorlearn.inference.adaptation.problem import Problem
 from motorlearn.inference.adaptation.search import best_fit
 
-FOLDS, BLOCKS = 5, 20
+FOLDS, BLOCKS = 5, 50
+UNDECIDED = "cannot tell"
 FEWEST_PEOPLE = 3
 """With fewer, a difference's interval comes from the blocks of trials, not from the people."""
 

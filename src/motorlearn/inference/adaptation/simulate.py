@@ -4,13 +4,15 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from motorlearn.adaptation.equations import record
 from motorlearn.adaptation.model import TrialModel
-from motorlearn.adaptation.protocol import Protocol
+from motorlearn.adaptation.protocol import STANDARD, Protocol
 from motorlearn.core.errors import InputError
 from motorlearn.core.result import Result
 
 MAX_TRIALS_IN_ALL = 50_000_000
 ROWS_WITHOUT_ASKING = 1_000_000
+_MOST_LABELS = 32
 
 
 def simulate(
@@ -32,6 +34,11 @@ def simulate(
         )
     arrays = model.simulate(protocol, sets, runs, seed, trajectories=trajectories)
     wanted = trajectories or count * len(schedule) <= ROWS_WITHOUT_ASKING
+    # A replayed person's other measurements, such as reaction times, are not synthetic data.
+    needed = (*STANDARD, *record(model).columns)
+    measured = [
+        n for n in schedule.columns if n not in needed and schedule[n].nunique() > _MOST_LABELS
+    ]
     diverged = int(arrays["diverged"].to_numpy().sum())
     return Result(
         kind="adaptation.simulate",
@@ -50,7 +57,7 @@ def simulate(
             "response and each state. Within a run, every parameter set met the same noise."
         ),
         citations=tuple(filter(None, [model.citation])),
-        data=as_table(schedule, arrays) if wanted else None,
+        data=as_table(schedule.drop(columns=measured), arrays) if wanted else None,
     )
 
 
@@ -63,8 +70,7 @@ def as_table(schedule: pd.DataFrame, arrays: xr.Dataset) -> pd.DataFrame:
     if not schedule["break_follows"].any():
         schedule = schedule.drop(columns="break_follows")
     table = schedule.take(np.tile(np.arange(trials), len(names))).reset_index(drop=True)
-    table.insert(
-        0, "participant", pd.Categorical.from_codes(np.arange(len(names)).repeat(trials), names)
-    )
+    people = pd.Categorical.from_codes(np.arange(len(names)).repeat(trials), names)
+    table.insert(0, "participant", pd.Series(people))
     table.insert(4, "response", responses.ravel())
     return table

@@ -52,7 +52,7 @@ class Population:
         by: str | None = None,
         effect: Mapping[str, float] | None = None,
     ) -> "Population":
-        """Plan an experiment. `effect` is added in the later conditions of `by`, or in a second group."""
+        """Plan an experiment. `effect` is added in later conditions of `by`, or a second group."""
         schedule, effect = protocol.table(), effect or {}
         if not (size := schedule["perturbation"].abs().max()):
             raise InputError("The protocol has no perturbation, so nothing would be learned.")

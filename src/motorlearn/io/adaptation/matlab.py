@@ -65,7 +65,7 @@ def _unpacked(table: pd.DataFrame, given: Mapping[str, Any]) -> pd.DataFrame:
             long[name] = np.concatenate(column)
         elif (lengths[name] == 1).all():
             long[name] = np.concatenate(column).repeat(counts)
-    if len(table) > 1 and vectors and not find_roles(long.head(0), given)["participant"]:
+    if len(table) > 1 and vectors and not find_roles(long, given)["participant"]:
         long["participant"] = np.arange(1, len(table) + 1).repeat(counts)
     return long.set_axis(pd.RangeIndex(1, len(long) + 1))
 

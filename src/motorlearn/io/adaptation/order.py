@@ -36,8 +36,8 @@ def in_order(table: pd.DataFrame, notes: Notes, blocks_named: bool) -> pd.DataFr
             row = table.iloc[again.argmax()]
             raise InputError(
                 f"line {row[LINE]} repeats trial {as_text(row['trial'])} of participant "
-                f"{row['participant']}. If trials restart, name the block's column with --block; if "
-                "these are different people, name the columns that tell them apart with "
+                f"{row['participant']}. If trials restart, name the block's column with --block; "
+                "if these are different people, name the columns that tell them apart with "
                 "--participant (`file` is the file's name). Otherwise remove the repeat."
             )
     order = np.lexsort((trial, person))
@@ -46,7 +46,7 @@ def in_order(table: pd.DataFrame, notes: Notes, blocks_named: bool) -> pd.DataFr
 
 
 def _repeats(person: np.ndarray, trial: np.ndarray) -> np.ndarray:
-    return pd.Index(person.astype(np.int64) * 2**40 + trial).duplicated()
+    return np.asarray(pd.Index(person.astype(np.int64) * 2**40 + trial).duplicated())
 
 
 def _through_blocks(blocks: pd.DataFrame, person: np.ndarray, trial: np.ndarray) -> np.ndarray:
@@ -98,6 +98,12 @@ def without_gaps(table: pd.DataFrame, notes: Notes) -> pd.DataFrame:
     if scheduled:
         # A row with neither response nor perturbation, where most people had one, was aborted.
         rare = table[UNSTATED].groupby(table["trial"].to_numpy()).transform("mean") < 0.5
+        if (odd := table[UNSTATED] & table["response"].notna() & rare).any():
+            notes.cautions.append(
+                "Empty perturbations were taken for clamps on trials where most people had no "
+                f"clamp: {odd.sum():,}, first on line {table.loc[odd, LINE].min()}. Check that "
+                "they are not slips."
+            )
         table = table[~(table[UNSTATED] & table["response"].isna() & rare)].drop(columns=UNSTATED)
     person, trial = table["participant"].cat.codes.to_numpy(), table["trial"].to_numpy()
     starts = np.flatnonzero(np.diff(person, prepend=-1))

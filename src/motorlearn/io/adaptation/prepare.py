@@ -57,8 +57,8 @@ def _check_unwrapped(table: pd.DataFrame, deviations: pd.Series) -> None:
 
 def _before_learning(table: pd.DataFrame) -> pd.Series:
     """Mark the trials up to each person's first perturbation."""
-    begun = (table["perturbation"] != 0).groupby(table["participant"], observed=True)
-    return begun.cumsum() - (table["perturbation"] != 0) == 0
+    perturbed = (table["perturbation"] != 0).astype(int)
+    return perturbed.groupby(table["participant"], observed=True).cumsum() == perturbed
 
 
 def without_baseline(table: pd.DataFrame, baseline: Any, notes: Notes) -> pd.Series:
@@ -100,7 +100,8 @@ def usable(table: pd.DataFrame, notes: Notes) -> pd.DataFrame:
     kept = people.index[~np.logical_or.reduce(list(reasons.values()))]
     if not len(kept):
         raise InputError(
-            f"no participant can be fitted. {' '.join(left_out)} Check --participant and --response."
+            f"no participant can be fitted. {' '.join(left_out)} Check --participant and "
+            "--response."
         )
     notes.cautions += left_out
     table = table[table["participant"].isin(kept)] if left_out else table

@@ -22,6 +22,8 @@ _NAMES = {
     "trial": (f"trials?{_NUMBERED}|tn|ntrial", f"(cycle|epoch|bin){_NUMBERED}"),
     "block": (f"(day|session|block|phase|run){_NUMBERED}|bn",),
     "perturbation": (
+        ""
+        ""
         "(cursor|visual)?(perturbation|rotation|distortion)(angle|size)?|schedule|pert|perturb|rot|ri",
     ),
     "feedback": ("(is|has|show)?(visual|cursor|online)?(feedback|fb)(type|on)?|fbi|cursorvisible",),

@@ -58,7 +58,7 @@ def read_codes(given: Any) -> Codes:
 
 def decode(
     table: pd.DataFrame, roles: Roles, codes: Codes, size: float, place: str, said: dict[str, str]
-) -> pd.DataFrame:
+) -> dict[str, Any]:
     """Return the columns perturbation, feedback (as its number), break_follows and unstated.
 
     `size` is that of a large response. `said` gains a line for each convention that was applied.
@@ -80,20 +80,20 @@ def decode(
     if empty.any() and roles["perturbation"]:
         if (kinds[empty] == NORMAL).any() or roles["clamp"] or not (perturbation == 0).any():
             raise InputError(
-                f"line {table.index[empty.argmax()]} has an empty {column!r}, which could mean no "
-                "perturbation or a zero-error clamp. Say which: --codes empty=0 or --codes empty=clamp."
+                f"line {table.index[empty][0]} has an empty {column!r}, which could mean no "
+                "perturbation or a zero-error clamp. Say which: --codes empty=0 or --codes "
+                "empty=clamp."
             )
         kinds[empty] = CLAMP
         said["empty perturbation"] = "a zero-error clamp, since the column also holds zeros"
     _refuse_codes(perturbation, table.index, column, codes, size)
     breaks = [_flags(table, name, "breaks") for name in roles["breaks"]]
-    decoded = {
+    return {
         "perturbation": np.nan_to_num(perturbation),
         "feedback": np.maximum(kinds, NORMAL).astype(np.int8),
         "break_follows": np.int8(breaks[0] if breaks else 0),
         "unstated": empty,
     }
-    return pd.DataFrame(decoded, table.index)
 
 
 def _key(value: Any) -> str:
@@ -114,7 +114,7 @@ def _refuse(column: pd.Series, wrong: Booleans, remedy: str) -> None:
     if wrong.any():
         value = as_text(column.iloc[wrong.argmax()])
         raise InputError(
-            f"line {column.index[wrong.argmax()]} has {value!r:.60} in {column.name!r}, {remedy}, "
+            f"line {column.index[wrong][0]} has {value!r:.60} in {column.name!r}, {remedy}, "
             "or leave the column out with --ignore."
         )
 
@@ -139,7 +139,8 @@ def _kinds(table: pd.DataFrame, roles: Roles, codes: Codes, said: dict[str, str]
         _refuse(
             table[name],
             wrong,
-            "which is no kind of feedback that we know. Say what it means, as in --codes 2=clamp,off=none",
+            "which is no kind of feedback that we know. Say what it means, as in --codes "
+            "2=clamp,off=none",
         )
         dark = (kinds == _UNSAID) & np.isin(keys, _NO)[cells]
     for name in roles["clamp"]:

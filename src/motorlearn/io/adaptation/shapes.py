@@ -33,7 +33,8 @@ def people_columns(table: pd.DataFrame, roles: Roles, place: str) -> list[str]:
             return spare
     raise InputError(
         "no column is clearly the response. Name it with --response, or list several with commas "
-        f"if each is a person. The columns are {listed([repr(name) for name in table.columns], 30)}."
+        "if each is a person. The columns are "
+        f"{listed([repr(name) for name in table.columns], 30)}."
     )
 
 
@@ -50,17 +51,20 @@ def rows_as_people(table: pd.DataFrame, roles: Roles, place: str) -> pd.DataFram
 
 
 def _spare(table: pd.DataFrame, roles: Roles) -> list[str]:
+    """Return the columns of numbers that have no role, and mistyped ones named like them."""
     taken = {name for columns in roles.values() for name in columns}
-    return [
-        name
-        for name, column in table.items()
-        if name not in taken and not _NOT_PEOPLE.fullmatch(plain(name)) and holds_numbers(column)
-    ]
+    free = [n for n in table.columns if n not in taken and not _NOT_PEOPLE.fullmatch(plain(n))]
+    stems = {_stem(name) for name in free if holds_numbers(table[name])}
+    return [name for name in free if _stem(name) in stems]
+
+
+def _stem(name: str) -> str:
+    return re.sub(r"[\d.]+", "#", name.casefold())
 
 
 def _numbered(names: list[str]) -> list[str]:
     """Return the names that differ from another only in their digits, such as p1 and p2."""
-    stems = {name: re.sub(r"[\d.]+", "#", name.casefold()) for name in names}
+    stems = {name: _stem(name) for name in names}
     counts = Counter(stems.values())
     return [name for name, stem in stems.items() if "#" in stem and counts[stem] > 1]
 

@@ -16,10 +16,11 @@ def signs(data: Trials, given: str | None, notes: Notes) -> Floats:
     """Return, for each person, 1 if learning moves their response the perturbation's way, or -1."""
     felt = data.table["perturbation"].where(data.table["feedback"] != "none", 0).to_numpy()
     evidence = np.array(list(map(_evidence, data.each(felt), data.each(data.response))))
-    together = evidence.clip(-8, 8).sum() / np.sqrt(max(np.count_nonzero(evidence), 1))
+    together = evidence.clip(-8, 8).sum() / np.sqrt(np.count_nonzero(evidence) or 1)
     if given == "each":
         notes.said["sign"] = (
-            f"found for each person: opposite to the perturbation in {(evidence < 0).sum()} of {len(evidence)}"
+            f"found for each person: opposite to the perturbation in {(evidence < 0).sum()} of "
+            f"{len(evidence)}"
         )
         if unclear := [data.participants[i] for i in np.flatnonzero(np.abs(evidence) < _CLEAR)]:
             notes.cautions.append(
@@ -30,8 +31,9 @@ def signs(data: Trials, given: str | None, notes: Notes) -> Floats:
     contrary = [data.participants[i] for i in np.flatnonzero(sign * evidence < -_CLEAR)]
     if given is None and len(contrary) >= len(evidence) / 5:
         raise InputError(
-            f"{listed(contrary)} moved the other way from the rest. If the schedule or the response "
-            "was mirrored for them, use --sign each; otherwise --sign same or --sign opposite."
+            f"{listed(contrary)} moved the other way from the rest. If the schedule or the "
+            "response was mirrored for them, use --sign each; otherwise --sign same or --sign "
+            "opposite."
         )
     if given is None and abs(together) < _CLEAR:
         raise InputError(

@@ -131,11 +131,12 @@ def standard_columns(
         if not (roles["perturbation"] or roles["clamp_value"]):
             raise InputError(
                 "no column holds the perturbation. Name it with --perturbation, or give the "
-                f"schedule with --schedule FILE.toml. The columns are {listed([repr(n) for n in table], 30)}."
+                "schedule with --schedule FILE.toml. The columns are "
+                f"{listed([repr(n) for n in table], 30)}."
             )
         sizes = np.abs(responses[np.isfinite(responses)])
         size = float(np.median(sizes)) if len(sizes) else 0.0
-        columns |= dict(decode(table, roles, codes, size, place, notes.said).items())
+        columns |= decode(table, roles, codes, size, place, notes.said)
     used = {name for role in ("trial", "response", *SCHEDULE_ROLES) for name in roles[role]}
     used |= set(roles["participant"]) if len(roles["participant"]) == 1 else set()
     for name in table.columns:
@@ -168,3 +169,10 @@ def _describe(roles: Roles, wide: bool, scheduled: bool, kept: list[str], notes:
         notes.said["response"] = f"one column a person: {listed(roles['response'], 4)}"
     if others := [name for name in kept if name not in (*STANDARD, TARGET, UNSTATED, "file")]:
         notes.said["other columns"] = listed(others, 12)
+    if wide and (
+        doubtful := [name for name in others if name not in roles["block"] + roles["target"]]
+    ):
+        notes.cautions.append(
+            f"Not taken for participants: {listed(doubtful)}. To change that, list them all with "
+            "--response."
+        )

@@ -33,9 +33,9 @@ def read_schedule(source: Any, codes: Codes, notes: Notes) -> pd.DataFrame:
 
 
 def with_schedule(table: pd.DataFrame, schedule: pd.DataFrame, notes: Notes) -> pd.DataFrame:
-    """Join by trial and, if the schedule has them, by participant or a column that groups people."""
+    """Join by trial, and by participant or group if the schedule has such a column."""
     people = table.groupby("participant", observed=True)
-    common = [name for name in schedule if name in table and name not in STANDARD]
+    common = [name for name in schedule.columns if name in table and name not in STANDARD]
     keys = [name for name in common if people[name].nunique().max() == 1 < schedule[name].nunique()]
     keys += ["participant"] * ("participant" in schedule)
     if "trial" not in schedule:

@@ -8,7 +8,7 @@ from pandas.api.types import union_categoricals
 
 from motorlearn.adaptation.options import choice, names
 from motorlearn.adaptation.protocol import FEEDBACK, STANDARD
-from motorlearn.adaptation.trials import Trials, listed
+from motorlearn.adaptation.trials import Trials, as_text, column_named, listed
 from motorlearn.core.errors import InputError, unknown
 from motorlearn.io.adaptation import prepare
 from motorlearn.io.adaptation.order import in_order, without_gaps
@@ -45,6 +45,7 @@ def read_trials(
     baseline: Span = None,
     trials: Span = None,
     exclude: Names = None,
+    only: str | None = None,
 ) -> Trials:
     """Read long or wide tables of trials. docs/formats/trials.md describes every option.
 
@@ -67,7 +68,7 @@ def read_trials(
     own_codes = meanings if supplied is None else None
     tables = [long_table(source, given, sheet, ignore, own_codes, notes) for source in sources]
     with located(place_of(sources[0]) + " and the other files" * (len(sources) > 1)):
-        table = _without(_joined(tables), names(exclude), notes)
+        table = _chosen(_joined(tables), names(exclude), only, notes)
         del tables
         table = without_gaps(in_order(table, notes, block is not None), notes)
         if supplied is not None:
@@ -109,18 +110,34 @@ def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
     return joined
 
 
-def _without(table: pd.DataFrame, excluded: list[str], notes: Notes) -> pd.DataFrame:
-    if not excluded:
+def _chosen(
+    table: pd.DataFrame, excluded: list[str], only: str | None, notes: Notes
+) -> pd.DataFrame:
+    """Keep the people that `exclude` and `only` ask for."""
+    if not excluded and only is None:
         return table
-    people = table["participant"].cat.categories
-    for name in excluded:
-        if name not in people:
-            raise unknown("participant", name, people, "--exclude")
-    if not (kept := ~table["participant"].isin(excluded)).any():
-        raise InputError("--exclude leaves nobody.")
-    notes.said["excluded"] = listed(excluded, 20)
-    table = table[kept]
-    return table.assign(participant=table["participant"].cat.remove_unused_categories())
+    kept = ~_having(table, "participant", excluded, "--exclude")
+    if excluded:
+        notes.said["excluded"] = listed(excluded, 20)
+    if only is not None:
+        column, _, wanted = str(only).partition("=")
+        if not names(wanted):
+            raise InputError(f"--only {only!s:.60}: write it as COLUMN=VALUE,VALUE.")
+        kept &= _having(table, column_named(table, column, "--only"), names(wanted), "--only")
+        notes.said["only"] = f"people whose {column} is one of {listed(names(wanted), 20)}"
+    if not kept.any():
+        raise InputError("--exclude and --only leave nobody.")
+    return table[kept].assign(participant=lambda t: t["participant"].cat.remove_unused_categories())
+
+
+def _having(table: pd.DataFrame, column: str, wanted: list[str], option: str) -> pd.Series:
+    """Mark all rows of the people who have one of these values."""
+    values = {as_text(value): value for value in table[column].dropna().unique()}
+    for name in wanted:
+        if name not in values:
+            raise unknown(column, name, values, option)
+    people = table["participant"]
+    return people.isin(people[table[column].isin([values[name] for name in wanted])])
 
 
 def _standard(table: pd.DataFrame) -> Trials:

@@ -48,5 +48,6 @@ def figures(result: Result) -> Iterator[style.Plate]:
     yield mean_curves(
         result,
         lines,
-        "The mean response, and each model's mean prediction of held-out trials from the trials before.",
+        "The mean response, and each model's mean prediction of held-out trials from the trials "
+        "before.",
     )

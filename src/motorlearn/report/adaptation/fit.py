@@ -95,7 +95,8 @@ def _estimates(rows: pd.DataFrame) -> style.Plate:
         panel.ticklabel_format(axis="y", useOffset=False)
     style.legend(figure)
     caption = (
-        f"Estimates with 90% intervals. People are in order of their estimate, at most {_MOST_PEOPLE} "
-        "of a group, evenly spaced. Rates and retentions are per trial; bias and noise are in the data's unit."
+        "Estimates with 90% intervals. People are in order of their estimate, at most "
+        f"{_MOST_PEOPLE} of a group, evenly spaced. Rates and retentions are per trial; bias and "
+        "noise are in the data's unit."
     )
     return style.Plate("estimates", caption, figure)

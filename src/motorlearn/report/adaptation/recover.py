@@ -14,7 +14,7 @@ _MOST_PEOPLE = 1000
 
 
 def figures(result: Result) -> Iterator[style.Plate]:
-    """Draw the effect's intervals, the confusion of models, true against recovered, the schedule."""
+    """Draw the effect, the confusion of models, true against recovered, and the schedule."""
     if len(result.power):
         yield _effects(result.power.head(4), result.recovered)
     if len(result.confusion):
@@ -38,7 +38,10 @@ def figures(result: Result) -> Iterator[style.Plate]:
             panel.plot(ends, ends, color=style.TRUTH, linewidth=1)
             panel.set(title=short(name), xlabel="True", ylabel="Recovered")
             panel.locator_params(nbins=4)
-        caption = f"Synthetic people of the {model} model. A flat cloud means that a person's trials say little."
+        caption = (
+            f"Synthetic people of the {model} model. A flat cloud means that a person's trials "
+            "say little."
+        )
         yield style.Plate(f"recovery-{number}", caption, figure)
     figure, [panel] = style.panels(height=1.7)
     draw_schedule(panel, result.schedule)

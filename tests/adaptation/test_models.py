@@ -1,0 +1,194 @@
+"""Simulation, protocols, and the route that users' models take."""
+
+import pickle
+import subprocess
+import sys
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import motorlearn as ml
+from motorlearn.core.parameters import parameter_sets
+from motorlearn.inference.adaptation.problem import Problem
+
+QUIET = {"motor_noise": 0, "state_noise": 0}
+
+
+def curve(model, protocol, **values):
+    return ml.simulate(model, protocol, parameters=QUIET | values).response.to_numpy().ravel()
+
+
+def test_a_step_is_learned_along_the_geometric_series():
+    y = curve(
+        "single-rate", {"blocks": [{"trials": 50, "perturbation": 30}]}, retention=0.9, rate=0.2
+    )
+    np.testing.assert_allclose(y, 20 * (1 - 0.7 ** np.arange(50)))
+
+
+def test_clamps_darkness_and_breaks():
+    blocks = [
+        {"trials": 1, "perturbation": 10, "feedback": "clamp"},
+        {"trials": 1, "perturbation": 10, "feedback": "none", "break_follows": True},
+        {"trials": 1},
+    ]
+    y = curve("single-rate", {"blocks": blocks}, retention=0.5, rate=0.4, break_length=3, bias=1)
+    np.testing.assert_allclose(y, [1, 5, 1.5])
+
+
+def test_only_two_states_recover_spontaneously():
+    assert np.diff(curve("two-rate", None)[216:225]).min() > 0
+    assert np.diff(np.abs(curve("single-rate", None)[216:])).max() < 0
+
+
+def test_noise_has_the_stationary_variance():
+    protocol = {"blocks": [{"trials": 200, "feedback": "none"}]}
+    values = {"retention": 0.8, "state_noise": 1.2, "motor_noise": 1}
+    y = ml.simulate("single-rate", protocol, parameters=values, runs=300).response[..., 50:]
+    assert float(y.var()) == pytest.approx(1 + 1.2**2 / (1 - 0.8**2), rel=0.05)
+
+
+def test_any_split_of_sets_and_runs_gives_the_same_numbers():
+    model, protocol = ml.TwoRate(), ml.protocol("two-rate", "gradual")
+    sets = parameter_sets(model.parameters, {"rate_fast": [0.1, 0.2, 0.3]})
+    whole = model.simulate(protocol, sets, range(5), 1, trajectories=False).response
+    part = model.simulate(protocol, sets[1:], range(3, 5), 1, trajectories=True).response
+    np.testing.assert_array_equal(whole[1:, 3:], part)
+
+
+def test_the_memory_of_errors_equals_a_plain_loop_and_shows_savings(documented):
+    model = ml.model(f"{documented}/memory.py:MemoryOfErrors")
+    y = curve(model, "savings")
+    x, last, weights, expected = 0, 0, np.full(7, 0.05) / model.bases(0.0).sum(), []
+    for r in ml.protocol(model, "savings").table().perturbation:
+        expected.append(x)
+        e, g = r - x, model.bases(last)
+        x = 0.98 * x + weights @ model.bases(e) * e
+        weights, last = weights + 0.005 * np.sign(last * e) * g / (g @ g), e
+    np.testing.assert_allclose(y, expected, atol=1e-9)
+    assert y[205] > 1.3 * y[45]
+
+
+def test_the_memory_of_errors_is_recovered(documented):
+    model = f"{documented}/memory.py"
+    runs = ml.simulate(model, "savings", parameters={"beta": 0.008, "motor_noise": 1}, seed=2)
+    found = ml.fit(runs, model).parameters.set_index("parameter").estimate
+    assert found["beta"] == pytest.approx(0.008, rel=0.35)
+
+
+class Everything(ml.TrialModel):
+    states = ("x", "z")
+    parameters = (ml.Parameter("a", 0.8, (0.1, 1), "log"), ml.Parameter("b", 0.3, (0.1, 1)))
+
+    def start(self, p):
+        return {"x": p.b, "sum": 0}
+
+    def response(self, state, p, trial):
+        return state.x + np.sin(state.z) + 0.01 * state.sum
+
+    def update(self, state, p, trial):
+        felt = np.clip(trial.error, -8, 9) + np.tanh(p.b * trial.error) - abs(np.cos(p.a))
+        return {
+            "x": p.a**p.b * state.x + max(felt, -5) * np.sqrt(p.b) / 3,
+            "z": np.exp(-p.a) * state.z / (2 + np.log(p.b + 1)) + (trial.clamp & ~(felt > 0)),
+            "sum": state.sum + np.where(trial.feedback, trial.response % 7, -1),
+        }
+
+
+def test_compiled_arithmetic_equals_numpy():
+    from types import SimpleNamespace as Named
+
+    model, p, expected = Everything(), Named(a=0.8, b=0.3), []
+    state = Named(x=0.3, z=0.0, sum=0.0)
+    for r in ml.protocol(model).table().itertuples():
+        expected.append(y := model.response(state, p, None))
+        clamp = np.bool_(r.feedback == "clamp")
+        error = np.float64(0 if clamp else r.perturbation - y)
+        trial = Named(error=error, response=y, clamp=clamp, feedback=True)
+        state = Named(**model.update(state, p, trial))
+    np.testing.assert_allclose(curve(model, None), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("filtered", [True, False])
+def test_gradients_equal_finite_differences(runs, filtered):
+    gappy = runs.assign(response=runs.response.mask(runs.trial % 7 == 0))
+    problem = Problem.of(ml.read(gappy), Everything(), filtered=filtered)
+    point = np.full((6, 8, problem.size), 0.6)
+    steps = 1e-7 * np.eye(8, problem.size)
+    numeric = (problem.cost(point + steps) - problem.cost(point - steps)) / 2e-7
+    exact = problem.slopes(point, slice(None))[1][:, 0]
+    np.testing.assert_allclose(exact, numeric[:, : problem.size], rtol=1e-4, atol=1e-4)
+
+
+def test_a_model_from_a_file_is_rebuilt_where_the_file_is_not(documented, tmp_path):
+    model = ml.model(f"{documented}/memory.py:MemoryOfErrors", bumps=5)
+    script = "import pickle, sys; m = pickle.load(sys.stdin.buffer); print(m.name, m.bumps)"
+    done = subprocess.run(
+        [sys.executable, "-c", script], input=pickle.dumps(model), capture_output=True
+    )
+    assert done.stdout.split() == [b"memory-of-errors", b"5"]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("return {'state': math.exp(p.rate)}", r"line 6.*np\.exp"),
+        ("return {'state': p.rat}", "Did you mean 'rate'"),
+        ("return {'stat': p.rate}", "Did you mean 'state'"),
+        ("return {'state': trial.reward}", "unknown column 'reward'"),
+        ("return p.rate", "dictionary"),
+        ("state.state += 1", "cannot be assigned"),
+        ("while state.state < p.rate: p = type(p)('p', {'rate': p.rate * 2})", "branches"),
+        ("return {", "SyntaxError"),
+    ],
+)
+def test_a_mistake_in_a_users_model_is_explained(tmp_path, line, message):
+    (tmp_path / "m.py").write_text(
+        "import math\nimport motorlearn as ml\nclass M(ml.TrialModel):\n"
+        "    parameters = (ml.Parameter('rate', 0.1, (0, 1)),)\n"
+        f"    def update(self, state, p, trial):\n        {line}\n"
+    )
+    with pytest.raises(ml.InputError, match=message):
+        ml.simulate(f"{tmp_path}/m.py:M")
+
+
+def test_a_run_that_diverges_is_marked():
+    class Unstable(ml.TrialModel):
+        def update(self, state, p, trial):
+            return {"state": 3 * state.state}
+
+    runs = ml.simulate(Unstable())
+    assert runs.diverged.all()
+    assert runs.response[..., -1].isnull().all()
+
+
+def test_data_replay_their_own_schedule(runs):
+    data = ml.read(runs.assign(reward=runs.trial % 2))
+    replayed = ml.protocol("two-rate", data.protocol).table()
+    assert (
+        replayed.astype(str).to_numpy()[:, :3].tolist()
+        == data.table[list(replayed)][:60].astype(str).to_numpy()[:, :3].tolist()
+    )
+    assert list(replayed.reward[:3]) == [1, 0, 1]
+
+
+VALUES = st.recursive(
+    st.integers(-2, 50) | st.floats() | st.sampled_from(["clamp", "x", True, 10**30]),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["a", "trial"]), inner)
+    ),
+    max_leaves=4,
+)
+KEYS = st.sampled_from(
+    ["perturbation", "ramp_to", "feedback", "break_follows", "columns", "trials", "x"]
+)
+
+
+@given(st.lists(st.dictionaries(KEYS, VALUES, max_size=2), max_size=3))
+def test_any_protocol_runs_or_is_refused_plainly(blocks):
+    blocks = [{"trials": 5} | block for block in blocks]
+    with suppress(ml.InputError):
+        trials = ml.simulate("single-rate", {"blocks": blocks}).response.size
+        assert trials == sum(int(block["trials"]) for block in blocks)
