@@ -18,7 +18,7 @@ def shared():
     folder = Path(os.environ.get("MOTORLEARN_SHARED", ROOT.parent / "shared")).resolve()
     if not ((folder / "oracles").is_dir() and (folder / "data").is_dir()):
         reason = f"no data and oracles in {folder}; set MOTORLEARN_SHARED"
-        if os.environ.get("MOTORLEARN_REQUIRE_SHARED"):
+        if os.environ.get("MOTORLEARN_REQUIRE_ALL"):
             pytest.fail(reason)
         pytest.skip(reason)
     return folder

@@ -3,21 +3,17 @@
 import numba
 import numpy as np
 
-MEASURES = (
-    *("reaching_error", "straightness", "weight_error", "steps"),
-    *("driving_effort", "exploratory_effort", "accuracy"),
-)
-
 
 def reference_run(interface, schedule, values, random, phi=None, effort=False):
     """Return one run's measures by name, each with one entry a trial."""
     phi = interface.basis() if phi is None else phi
     steps = np.round(schedule.duration / 0.01).astype(int) - (1 if schedule.entry_radius else 2)
     names = ("gamma", "eta", "mu", "k_p", "sigma_u", "sigma_q", "delay")
-    rows = _run(
+    w = interface.cursor_map @ np.linalg.pinv(phi)
+    rows, learned, u, what = _run(
         np.array(interface.cursor_map),
         np.array(phi),
-        interface.cursor_map @ np.linalg.pinv(phi),
+        w,
         schedule.start,
         schedule.target,
         schedule.resets,
@@ -28,7 +24,13 @@ def reference_run(interface, schedule, values, random, phi=None, effort=False):
         random,
         effort,
     )
-    return dict(zip(MEASURES, rows.T, strict=True))
+    measures = dict(zip(("reaching_error", "straightness", "accuracy"), rows.T, strict=True))
+    measures["weight_error"] = np.linalg.norm(w - learned, 2, axis=(1, 2)) / np.linalg.norm(w, 2)
+    if effort:
+        driving = (np.linalg.pinv(what @ phi) @ what @ phi @ u[..., None])[..., 0]
+        measures["driving_effort"] = np.linalg.norm(driving, axis=1)
+        measures["exploratory_effort"] = np.linalg.norm(u - driving, axis=1)
+    return measures
 
 
 @numba.njit(cache=True)
@@ -36,15 +38,16 @@ def _run(c, phi, w, start, target, resets, steps, error_step, radius, values, ra
     gamma, eta, mu, k_p, sigma_u, sigma_q, delay = values
     dt, a = 0.01, 10.0
     h, m = phi.shape
-    what = 1e-4 * np.eye(2, h, h - 2)
+    what = np.zeros((2, h))
+    what[0, h - 2] = what[1, h - 1] = 1e-4
     x, want, miss, b, s = np.zeros(2), np.zeros(2), np.zeros(2), np.zeros(h), np.zeros(h)
-    u_at_peak, what_at_peak = np.zeros(m), what.copy()
-    measures = np.zeros((len(steps), 7))
+    measures, u_at_peak = np.zeros((len(steps), 3)), np.zeros((len(steps), m))
+    learned, what_at_peak = np.zeros((len(steps), 2, h)), np.zeros((len(steps), 2, h))
     for trial in range(len(steps)):
         u, dq, g = np.zeros(m), np.zeros(m), target[trial]
         if resets[trial]:
-            x[:] = start[trial]
-        line = g - start[trial]
+            _copy(start[trial], x)
+        line = g[0] - start[trial, 0], g[1] - start[trial, 1]
         length = np.hypot(line[0], line[1])
         off = (line[0] * (x[1] - g[1]) - line[1] * (x[0] - g[0])) / length
         widest, squares, peak, n = abs(off), off**2, 0.0, 0
@@ -75,7 +78,8 @@ def _run(c, phi, w, start, target, resets, steps, error_step, radius, values, ra
                     length2 += u[i] ** 2
                 if effort and length2 > peak:
                     peak = length2
-                    u_at_peak[:], what_at_peak[:] = u, what
+                    _copy(u, u_at_peak[trial])
+                    _copy(what, what_at_peak[trial])
                 for k in range(2):
                     for j in range(h):
                         what[k, j] += dt * gamma * miss[k] * b[j]
@@ -88,12 +92,12 @@ def _run(c, phi, w, start, target, resets, steps, error_step, radius, values, ra
             if distance <= radius:
                 break
         measures[trial, 1] = widest / length
-        measures[trial, 2] = np.linalg.norm(w - what, 2) / np.linalg.norm(w, 2)
-        measures[trial, 3] = n
-        if effort:
-            chat = what_at_peak @ phi
-            driving = np.linalg.pinv(chat) @ (chat @ u_at_peak)
-            measures[trial, 4] = np.linalg.norm(driving)
-            measures[trial, 5] = np.linalg.norm(u_at_peak - driving)
-            measures[trial, 6] = np.sqrt((n + 1) / squares)
-    return measures
+        measures[trial, 2] = np.sqrt((n + 1) / squares)
+        _copy(what, learned[trial])
+    return measures, learned, u_at_peak, what_at_peak
+
+
+@numba.njit(cache=True)
+def _copy(source, destination):
+    for n, value in enumerate(source.flat):
+        destination.flat[n] = value

@@ -49,7 +49,8 @@ def _unwrap(source: object) -> Any:
     if isinstance(source, Result):
         if source.data is None:
             raise InputError(
-                "This result holds no data to read. Simulate with trajectories=True to get them."
+                "This result holds no data to read. Simulate a cursor model with "
+                "trajectories=True, or a reaching model with channel trials."
             )
         return source.data
     if not isinstance(source, str | PathLike | pd.DataFrame):

@@ -61,7 +61,7 @@ class Task(NamedTuple):
     """Steps of rest at the start of each trial."""
     entry_radius: float
     far: float
-    """A trial that could end by entry also ends this far from its target: the run has diverged."""
+    """A trial that can end by entry also ends this far from its target, having diverged."""
     freeze_at: float
     """The |W - What| at which learning stops for good; 0 for never."""
     joints: int

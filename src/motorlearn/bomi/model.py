@@ -103,7 +103,7 @@ class CursorModel(Model):
     def player(
         self, interface: Interface, schedule: Schedule, times: Floats
     ) -> Callable[[Block], Played]:
-        """Return the function that replays a schedule, noting the cursor at `times` of each trial."""
+        """Return the function that replays a schedule and notes the cursor at `times`."""
 
     @abstractmethod
     def measurer(
@@ -141,7 +141,7 @@ class CursorModel(Model):
         if len(sets) * len(runs) * trials > MAX_SIMULATED_TRIALS:
             raise InputError(
                 f"{len(sets) * len(runs):,} runs of {trials:,} trials are more than the limit of "
-                f"{MAX_SIMULATED_TRIALS:,} trials. Use fewer runs, or a sweep, which keeps summaries."
+                f"{MAX_SIMULATED_TRIALS:,} trials. Use fewer runs, or a sweep."
             )
         measure = self.measurer(protocol, trajectories, joints)
         columns = {str(name): column.to_numpy() for name, column in sets.items()}

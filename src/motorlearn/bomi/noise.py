@@ -32,7 +32,7 @@ class Noise(NamedTuple):
     increment: int
     task_state: int
     spare_state: int
-    """For the joint directions that never touch the cursor, so that skipping them changes nothing."""
+    """For the joint directions that never touch the cursor, so skipping them changes nothing."""
 
 
 def noise_for(seed: int, first_run: int, repeats: int, precision: Any) -> Noise:

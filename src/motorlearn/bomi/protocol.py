@@ -52,7 +52,7 @@ class Schedule:
 
     @property
     def resets(self) -> Booleans:
-        """Where a model's cursor is put on `start`, instead of staying where the last trial ended."""
+        """Where a model's cursor is put on `start`, instead of staying where it is."""
         elsewhere = np.linalg.norm(self.start[1:] - self.target[:-1], axis=1) > 1e-6
         return np.r_[True, elsewhere | (np.diff(self.session) != 0)]
 

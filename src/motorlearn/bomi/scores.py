@@ -1,6 +1,6 @@
 """How well runs of a model predict a recording. Lower is better throughout."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,7 +31,7 @@ class TrialScore:
     is_root: bool = False
 
     def over(self, trials: Booleans) -> tuple[float, Floats]:
-        """Return the score on some trials, and each batch of trials' share in its sampling error."""
+        """Return the score on some trials, and each batch's share in its sampling error."""
         total, count = self.total[trials], self.count[trials]
         if not count.sum():
             return np.nan, np.array([])
@@ -87,11 +87,6 @@ def ensemble_crps(
     terms, count = zip(*(crps(observed, block) for block in blocks), strict=True)
     pairs = np.concatenate([kept & np.roll(kept, -1) for kept in sound])
     return TrialScore(np.hstack(terms)[:, pairs].mean(axis=1, dtype=float), count[0])
-
-
-def score_values(scores: Mapping[str, TrialScore], trials: Booleans) -> dict[str, float]:
-    """Return each score on some trials."""
-    return {name: score.over(trials)[0] for name, score in scores.items()}
 
 
 @kernel

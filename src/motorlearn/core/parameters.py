@@ -71,10 +71,10 @@ class Parameter:
 
 def find(declared: Sequence[Parameter], name: str) -> Parameter:
     """Look a parameter up by name."""
-    by_name = {parameter.name: parameter for parameter in declared}
-    if name not in by_name:
-        raise unknown("parameter", name, by_name)
-    return by_name[name]
+    named = {parameter.name: parameter for parameter in declared}
+    if name not in named:
+        raise unknown("parameter", name, named)
+    return named[name]
 
 
 def parameter_sets(declared: Sequence[Parameter], values: Values | None = None) -> pd.DataFrame:
@@ -88,7 +88,7 @@ def parameter_sets(declared: Sequence[Parameter], values: Values | None = None) 
         values = values.tables["parameters"]
     if isinstance(values, pd.DataFrame) and {"parameter", "estimate"} <= set(values.columns):
         values = _estimates(values)
-    given = {} if values is None else dict(values.items())
+    given = by_name("parameters", values)
     columns = {name: find(declared, str(name)).check(value) for name, value in given.items()}
     lengths = {len(column) for column in columns.values()} - {1}
     if len(lengths) > 1:
@@ -102,6 +102,13 @@ def parameter_sets(declared: Sequence[Parameter], values: Values | None = None) 
         if parameter.at_most and (sets[parameter.name] > sets[parameter.at_most]).any():
             raise InputError(f"{parameter.name} may not exceed {parameter.at_most}.")
     return sets
+
+
+def by_name(what: str, values: Any) -> dict[Any, Any]:
+    """Return a mapping, a Series or a DataFrame's columns as a dictionary."""
+    if values is not None and not hasattr(values, "items"):
+        raise InputError(f"Give {what} by name, as a mapping; not as {values!r:.60}.")
+    return {} if values is None else dict(values.items())
 
 
 def _estimates(table: pd.DataFrame) -> pd.DataFrame:

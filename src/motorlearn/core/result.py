@@ -57,7 +57,9 @@ class Result:
         if name in tables:
             return tables[name].copy(deep=False)
         if name in arrays:
-            return arrays[name]
+            view = arrays[name].to_numpy().view()
+            view.flags.writeable = False
+            return arrays[name].copy(deep=False, data=view)
         held = ", ".join(map(str, [*tables, *arrays]))
         raise AttributeError(f"This result has no {name!r}. It holds: {held}.")
 

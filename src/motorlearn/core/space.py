@@ -7,7 +7,7 @@ import numpy as np
 
 from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
-from motorlearn.core.parameters import Parameter, find
+from motorlearn.core.parameters import Parameter, by_name, find
 
 
 @dataclass(frozen=True)
@@ -26,12 +26,12 @@ class Space:
     ) -> "Space":
         """Apply a user's `fix` and `bound` to the declared parameters."""
         fixed, bounded = {}, {}
-        for name, value in (fix or {}).items():
+        for name, value in by_name("fix", fix).items():
             numbers = find(declared, name).check(value)
             if len(numbers) != 1:
                 raise InputError(f"Fix {name} at one number, not at {len(numbers)}.")
             fixed[name] = float(numbers[0])
-        for name, ends in (bound or {}).items():
+        for name, ends in by_name("bound", bound).items():
             parameter = find(declared, name)
             numbers = parameter.check(ends)
             if len(numbers) != 2:

@@ -8,7 +8,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 from numpy.typing import ArrayLike
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
@@ -80,10 +80,13 @@ def log_scale(axes: Axes, which: Literal["x", "y"]) -> None:
     axes.set(**{f"{which}scale": "log"})
     axis = axes.xaxis if which == "x" else axes.yaxis
     low, high = sorted(axis.get_view_interval())
-    if high < 2.5 * low:
-        axis.set_major_locator(mpl.ticker.MaxNLocator(4))
+    room = max(3, axis.get_tick_space() * 3 // 4 if which == "x" else axis.get_tick_space())
+    if high < 4 * low:
+        axis.set_major_locator(MaxNLocator(min(room, 4)))
+    elif high < 10 ** (room / 2.5) * low:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     else:
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 50 * low else (1,), numticks=6))
+        axis.set_major_locator(LogLocator(numticks=room))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axis.set_minor_formatter(NullFormatter())
 

@@ -80,9 +80,7 @@ def compare(
             "scores": scores,
             "parameters": pd.concat(parameters, ignore_index=True),
         },
-        shown={
-            "ranking": "Scores (lower is better), and how far behind the best, with 90% intervals"
-        },
+        shown={"ranking": "Scores, and how far behind the best (with a 90% interval)"},
         cautions=(*left_out, *_cautions(len(people)), *wording.remarks(data.people)),
         methods=(
             f"{wording.fit_methods(people[0][0])} Each contender was fitted to the earlier trials "

@@ -48,7 +48,8 @@ def inspect(data: Recordings | InterfaceOnly) -> Result:
         finding=(
             f"{'Synthetic cursor' if first.is_synthetic else 'Cursor'} recordings of "
             f"{wording.who(names)}: {described['trials'].sum():,} trials and "
-            f"{described['samples'].sum():,} samples. Reaching error is read at {first.error_time:g} s."
+            f"{described['samples'].sum():,} samples. "
+            f"Reaching error is read at {first.error_time:g} s."
         ),
         tables={
             "recordings": described,
@@ -75,7 +76,7 @@ def _interface_alone(interface: Interface) -> Result:
     judgement = judge(interface)
     counts = range(1, np.linalg.matrix_rank(interface.synergies) + 1)
     floors = pd.DataFrame({"synergies": counts, "error_floor": map(interface.error_floor, counts)})
-    state = f"stable, with time steps under {judgement.longest_time_step:.3g} s"
+    state = f"stable, with steps under {judgement.longest_time_step:.3g} s"
     return Result(
         kind="bomi.interface",
         title="An interface, before anyone plays it",
@@ -94,7 +95,7 @@ def _interface_alone(interface: Interface) -> Result:
         arrays=xr.Dataset({"cursor_map": (("axis", "joint"), interface.cursor_map)}),
         shown={
             "interfaces": "Interface",
-            "theorem": "Theorem 1's radii, and how near C a learner can get",
+            "theorem": "Theorem 1's radii, and how near C a learner gets",
         },
         cautions=tuple(_interface_cautions(judgement)),
         methods=_METHODS,
@@ -137,15 +138,15 @@ def _oddities(person: Recording) -> Iterator[str]:
     if count := int((person.duration < person.error_time).sum()):
         yield f"{count} trials end before {person.error_time:g} s; their error is read at the end."
     if count := int((_steps(person) > LONGEST_BRIDGED_GAP).sum()):
-        yield f"There are {count} gaps of over {LONGEST_BRIDGED_GAP} s, in which paths are not scored."
+        yield f"Paths are not scored in {count} gaps of over {LONGEST_BRIDGED_GAP} s."
     if count := int((person.schedule.distance == 0).sum()):
         yield f"{count} trials start on their target, so they have no straightness."
     if person.schedule.distance.max() > _WIDEST_SCREEN:
-        yield "Reaches are very long. Scale the cursor, targets and C to a screen about 5 units wide."
+        yield "Reaches are very long. Scale the cursor, targets and C to a screen 5 units wide."
     if person.joints is not None and len(person.time) > 100 and np.isfinite(person.joints).all():
         mapped = person.joints @ person.interface.cursor_map.T
         if (person.cursor - mapped).var(axis=0).sum() > 0.5 * person.cursor.var(axis=0).sum():
-            yield "The cursor does not follow C times the joints. Check C, and the joints' order and unit."
+            yield "The cursor does not follow C times the joints. Check C and the joints' order."
 
 
 def _interface_cautions(judgement: Judgement) -> Iterator[str]:
@@ -157,4 +158,4 @@ def _interface_cautions(judgement: Judgement) -> Iterator[str]:
     if judgement.growth_rate >= 0:
         yield "With these synergies a learner cannot steer the cursor in every direction. Use more."
     elif judgement.longest_time_step < NOMINAL_TIME_STEP:
-        yield f"The usual time step is too long here. Use --set dt={judgement.longest_time_step / 3:.1g}."
+        yield f"The usual step is too long: use --set dt={judgement.longest_time_step / 3:.1g}."

@@ -61,10 +61,10 @@ def recover(
             "this is the best that the experiment could do.",
         ),
         methods=(
-            f"For each model, {participants} synthetic participants were drawn around its published "
-            f"or default values (log-normal, SD {_SCATTER}; any delay evenly from the first three "
-            "quarters of its range), simulated once, and fitted by simulated moments. Models were "
-            "told apart by their CRPS of reaching error, the one score that all of them have."
+            f"For each model, {participants} synthetic participants were drawn around its "
+            f"published or default values (log-normal, SD {_SCATTER}; any delay evenly from "
+            "the first three quarters of its range), simulated once, and fitted by simulated "
+            "moments. Models were told apart by their CRPS of reaching error, which all have."
         ),
         citations=wording.citations(models),
     )

@@ -27,7 +27,7 @@ _PENALTY = 10.0
 
 
 def refine(simulator: Simulator, first: Found) -> Found:
-    """Return a clearly better estimate than `first`, if there is one, with the range of good fits."""
+    """Return a clearly better estimate than `first`, if there is one, and the good fits' range."""
     low, width = np.zeros(simulator.dimensions), np.ones(simulator.dimensions)
     for axis, parameter in enumerate(simulator.space.free):
         if parameter.name == simulator.model.onset:
@@ -65,7 +65,8 @@ def refine(simulator: Simulator, first: Found) -> Found:
             return first
     else:
         first = replace(first, estimate=finalists[losses.argmin()], is_range=True)
-    draws = np.vstack([good, first.estimate])
+    central = ((first.draws >= first.ends[0]) & (first.draws <= first.ends[1])).all(axis=1)
+    draws = np.vstack([good, first.draws[central], first.estimate])
     spanned = np.vstack([first.ends, draws])
     return replace(first, ends=np.array([spanned.min(axis=0), spanned.max(axis=0)]), draws=draws)
 

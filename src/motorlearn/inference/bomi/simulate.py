@@ -59,8 +59,8 @@ def simulate(
         cautions=tuple(_cautions(arrays, model, protocol)),
         methods=(
             f"The {model.name} model {trials} {arrays.sizes['trial']} trials on {described} "
-            f"interface of {interface.joints} joints. Within a run, all parameter sets met the same "
-            f"noise and targets. {model.scaling(interface)}"
+            f"interface of {interface.joints} joints. Within a run, all parameter sets met the "
+            f"same noise and targets. {model.scaling(interface)}"
         ),
         citations=(model.citation,),
         data=recordings_to_dataset(people) if people else None,

@@ -75,11 +75,11 @@ def fit_cautions(fits: Sequence[PersonFit], parameters: pd.DataFrame) -> Iterato
     elif misfitted := [fit.job.recording.participant for fit in fits if fit.found.is_range]:
         yield (
             f"The model misfits {who(misfitted)}: no parameters reproduce the data within the "
-            "model's own noise. Those intervals are a range of good fits, with no measured coverage."
+            "model's own noise. Those intervals are a range of good fits, of unknown coverage."
         )
     bounded = parameters.loc[parameters["note"].str.contains("bound"), "parameter"].unique()
     if len(bounded):
-        yield f"An estimate of {listed(list(bounded))} is on a bound. If it can go further, use --bound."
+        yield f"{listed(list(bounded))} reached a bound. If more is plausible, use --bound."
     if diverged := sum(fit.prediction.diverged for fit in fits):
         runs = FRESH_RUNS * len(fits)
         yield f"{diverged} of {runs} runs at the estimates diverged, and are in no score."

@@ -74,8 +74,8 @@ def _curves(trials: pd.DataFrame, floor: float) -> Plate:
     axes[-1].set_xlabel("Trial")
     legend(figure)
     caption = (
-        f"Learning curves, averaged over {AVERAGED} trials. The band holds 90% of the model's single "
-        "trials. Forward model error is the model's hidden state; nobody measured it in the person."
+        f"Learning curves, averaged over {AVERAGED} trials. The band holds 90% of the model's "
+        "single trials. Forward model error is a hidden state, not measured in the person."
     )
     return Plate("learning", caption, figure)
 

@@ -1,0 +1,126 @@
+"""Fitting, comparing and recovering on cursor recordings."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import motorlearn as ml
+from motorlearn.bomi.recording import Recordings
+
+PUBLISHED = {p.name: p.default for p in ml.HML.parameters}
+TRUTH = PUBLISHED | {"delay": 0.4, "gamma": 0.3}
+MOSTLY_FIXED = {name: value for name, value in TRUTH.items() if name not in ("k_p", "sigma_u")}
+
+
+def scores(result, model="hml", split="fitted"):
+    return result.scores.query("model == @model and split == @split").set_index("score")["value"]
+
+
+@pytest.fixture(scope="module")
+def small_fit(small_run):
+    return ml.fit(small_run, seed=1)
+
+
+def test_a_real_person_is_followed_twice_as_closely_as_by_the_published_fit(subject):
+    published, fit = scores(ml.fit(subject, fix=PUBLISHED)), ml.fit(subject)
+    assert published.tolist() == pytest.approx([1.077, 0.463, 0.299, 0.082], rel=0.012)
+    ours, rows = scores(fit), fit.parameters.set_index("parameter")
+    assert ours["path_error"] <= 0.54
+    assert (ours / published)[["crps_reaching_error", "crps_straightness"]].max() < 1.08
+    assert 1.3 < rows.loc["delay", "estimate"] < 1.5
+    assert rows["note"].str.contains("range of good fits").all()
+    assert fit.runs.item() <= 50_000
+
+
+def test_a_synthetic_participant_is_recovered(small_fit):
+    rows = small_fit.parameters.set_index("parameter").assign(true=pd.Series(TRUTH))
+    assert rows["true"].between(rows["lower"], rows["upper"]).sum() >= 5
+    assert rows.loc["delay", "estimate"] == pytest.approx(0.4, abs=0.05)
+    assert rows.loc["sigma_u", "estimate"] == pytest.approx(TRUTH["sigma_u"], rel=0.2)
+    assert rows.loc["sigma_q", "note"] == "not determined"
+    assert not rows["note"].str.contains("range").any()
+
+
+def test_a_fit_is_saved_whole_and_its_estimates_simulate(small_fit, small_protocol, tmp_path):
+    ml.save(small_fit, tmp_path / "out")
+    loaded = ml.load(tmp_path / "out")
+    pd.testing.assert_frame_equal(loaded.parameters, small_fit.parameters)
+    assert list(ml.plot(loaded)) == ["learning", "paths", "distance", "combinations", "intervals"]
+    used = ml.simulate("hml", small_protocol, parameters=loaded).record["settings"]["parameters"]
+    assert used["k_p"] == loaded.parameters.query("parameter == 'k_p'")["estimate"].tolist()
+
+
+def test_fixing_and_bounding_give_the_same_numbers_on_any_workers(small_run):
+    limits = {"fix": MOSTLY_FIXED, "bound": {"sigma_u": (0.1, 0.6)}}
+    one, three = (ml.fit(small_run, **limits, workers=n).parameters for n in (1, 3))
+    pd.testing.assert_frame_equal(one, three, check_exact=True)
+    rows = one.set_index("parameter")
+    assert rows.loc["mu", ["estimate", "note"]].tolist() == [TRUTH["mu"], "fixed"]
+    assert rows.loc["sigma_u", "upper"] <= 0.6
+    assert "on its upper bound" in rows.loc["sigma_u", "note"]
+
+
+def test_trials_that_end_on_the_target_are_fitted_by_the_same_rule():
+    protocol = {"sessions": 1, "trials": 30, "time_limit": 5, "interface": {"joints": 4}}
+    runs = ml.simulate("hml", protocol, parameters=TRUTH | {"k_p": 4}, trajectories=True)
+    rows = ml.fit(runs, fix=MOSTLY_FIXED).parameters.set_index("parameter")
+    assert rows.loc["k_p", "estimate"] == pytest.approx(4, rel=0.15)
+
+
+def test_held_out_sessions_do_not_reach_the_fit(small_run):
+    [person] = ml.read(small_run).people
+    later = (person.session[person.sample_trial] == 2)[:, None]
+    changed = Recordings((replace(person, cursor=person.cursor + later),))
+    one, other = (ml.fit(data, fix=MOSTLY_FIXED, hold_out=1) for data in (small_run, changed))
+    pd.testing.assert_frame_equal(one.parameters, other.parameters)
+    assert (
+        scores(other, split="held_out")["path_error"]
+        > 1.3
+        > scores(one, split="held_out")["path_error"]
+    )
+
+
+def test_nsga2_has_no_delay_and_finds_the_gain(small_protocol):
+    values = TRUTH | {"delay": 0, "sigma_u": 0.2, "sigma_q": 2}
+    runs = ml.simulate("hml", small_protocol, parameters=values, trajectories=True)
+    fixed = {name: values[name] for name in ("gamma", "eta", "mu", "sigma_q")}
+    rows = ml.fit(runs, fix=fixed, method="nsga2", generations=8).parameters.set_index("parameter")
+    assert rows.loc["delay", ["estimate", "note"]].tolist() == [0, "fixed"]
+    assert rows.loc["k_p", "estimate"] == pytest.approx(values["k_p"], rel=0.25)
+    assert "range of good fits" in rows.loc["k_p", "note"]
+
+
+def test_an_unusable_participant_does_not_stop_the_rest(small_run):
+    [person] = ml.read(small_run).people
+    brief = replace(person.select(np.arange(40) < 3), participant="brief")
+    fit = ml.fit(Recordings((brief, person)), fix=MOSTLY_FIXED)
+    assert fit.parameters["participant"].unique().tolist() == ["synthetic 1"]
+    assert fit.cautions[0].startswith("Left out brief: a fit needs at least 10 trials")
+
+
+def test_values_that_always_diverge_are_explained(small_run):
+    [person] = ml.read(small_run).people
+    with pytest.raises(ml.InputError, match="diverges for nearly all"):
+        ml.fit(Recordings((person,)), fix={"eta": 30, "mu": 30})
+
+
+def test_compare_prefers_the_model_that_made_the_data(small_run, tmp_path):
+    compared = ml.compare(small_run)
+    paths = compared.ranking.query("score == 'crps_path'").set_index("model")
+    assert paths["fitted"].idxmin() == "hml"
+    assert paths.loc["hml", "verdict"] != "worse"
+    assert set(compared.scores["model"]) == {
+        *("hml", "hml, no delay", "pierella", "minimum-jerk", "exponential", "constant")
+    }
+    assert compared.scores.query("model == 'pierella'")["score"].unique() == ["crps_reaching_error"]
+    assert set(compared.scores["split"]) == {"fitted", "held_out"}
+    assert ml.save(compared, tmp_path / "out").exists()
+
+
+def test_recover_sets_estimates_beside_the_truth(tmp_path):
+    recovered = ml.recover("pierella", {"sessions": 2}, participants=2)
+    rows = recovered.recovered.query("parameter == 'inverse_rate'")
+    assert (np.abs(np.log(rows["estimate"] / rows["true"])) < np.log(5)).all()
+    assert ml.save(recovered, tmp_path / "out").exists()

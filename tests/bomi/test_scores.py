@@ -1,0 +1,54 @@
+"""Scores, baselines and stability, against mathematics and independent values."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.stats import norm
+
+import motorlearn as ml
+from motorlearn.bomi.baselines import baseline_scores, exponential
+from motorlearn.bomi.metrics import Observed, smoothed
+from motorlearn.bomi.scores import crps
+from motorlearn.bomi.stability import growth_rate, judge, longest_time_step
+from motorlearn.core.lanes import WIDTH
+
+
+@pytest.mark.parametrize("y", [0.0, 1.5])
+def test_crps_of_normal_runs_has_its_closed_form(y):
+    runs = np.random.default_rng(0).standard_normal((20_000, WIDTH), np.float32)
+    terms, count = crps(np.r_[np.nan, np.full(19_999, y)], runs)
+    exact = y * (2 * norm.cdf(y) - 1) + 2 * norm.pdf(y) - 1 / np.sqrt(np.pi)
+    assert terms.sum() / count.sum() / WIDTH == pytest.approx(exact, abs=0.003)
+
+
+def test_baselines_on_the_real_recording(subject):
+    observed = Observed.of(subject.people[0])
+    fitted = observed.fitted_trials(0)
+    line = baseline_scores(observed, fitted)["minimum-jerk"]["path_error"]
+    assert line.over(fitted)[0] == pytest.approx(0.520, abs=1e-3)
+    assert exponential(smoothed(observed.reaching_error))[1:] == pytest.approx(
+        (0.00844, 0.504), rel=1e-3
+    )
+
+
+def test_stability_of_the_real_interface(subject):
+    judged = judge(subject.interface)
+    assert_allclose(judged.radius, [0.486, 0.610], atol=1e-3)
+    assert_allclose(judged.nearest, [0.742, 1.133], atol=1e-3)
+    assert judged.growth_rate == pytest.approx(-0.77, abs=0.005)
+    assert not judged.within_theorem
+
+
+def test_rows_within_the_theorems_radius_can_still_be_unstable():
+    c = np.array([[2, 0.1], [2, -0.1]])
+    assert growth_rate(c, c[::-1], 3.17415, 2.45812, 1.30978) == pytest.approx(0.011, abs=5e-4)
+
+
+@pytest.mark.parametrize(("share", "diverges"), [(0.97, False), (1.03, True)])
+def test_the_longest_time_step_is_where_simulations_diverge(share, diverges):
+    interface = ml.Interface.synthetic(5, 2)
+    dt = share * longest_time_step(interface.cursor_map, interface.cursor_map, 10, 2.5, 1.3)
+    protocol = {"interface": interface, "sessions": 1, "trials": 2, "trial_duration": 20}
+    values = {"eta": 10, "mu": 2.5, "k_p": 1.3}
+    runs = ml.simulate(ml.HML(dt=dt, initial_weights=1.0), protocol, parameters=values)
+    assert runs.diverged.item() == diverges

@@ -1,0 +1,91 @@
+"""The command line, in real processes."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+import motorlearn as ml
+
+NUMERICAL = {"numpy", "pandas", "scipy", "numba", "xarray", "matplotlib"}
+
+
+@pytest.fixture(scope="module")
+def recording(tmp_path_factory):
+    runs = ml.simulate("hml", {"trial_duration": 4}, trajectories=True)
+    return ml.save(runs, tmp_path_factory.mktemp("runs")).with_name("data.nc")
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["fit", "--help"]])
+def test_help_imports_no_numerical_library(arguments):
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "motorlearn", *arguments],
+        capture_output=True,
+        encoding="utf-8",
+        check=True,
+    )
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & NUMERICAL
+
+
+def test_every_public_name_exists():
+    assert all(callable(getattr(ml, name)) for name in ml.__all__)
+
+
+def test_a_second_call_compiles_nothing(recording, command):
+    fixed = [f"--fix={p.name}={p.default}" for p in ml.HML.parameters]
+    command("fit", recording, *fixed)
+    again = command("fit", recording, *fixed)
+    assert "Compiling" not in again.stderr
+    assert "motorlearn-fit-2" in again.stderr
+
+
+def test_demo_sets_the_truth_beside_the_estimates(command, tmp_path):
+    done = command("demo", "--out", "out", "--figures", "pdf")
+    truth = pd.read_csv(tmp_path / "out" / "truth.csv")
+    assert truth["true"].between(truth["lower"], truth["upper"]).sum() >= 5
+    assert "True values" in done.stdout
+    assert (tmp_path / "out" / "figures" / "paths.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--fix", "etta=1"], "Did you mean 'eta'"),
+        (["--bound", "eta=1"], "NAME=LOW:HIGH"),
+        (["--model", "two-rate"], "not of cursor recordings"),
+        (["--out", "taken/inside"], "cannot write there"),
+        (["missing.mat"], "missing.mat: there is no such file"),
+    ],
+)
+def test_a_mistake_gets_one_plain_message(recording, command, tmp_path, arguments, message):
+    (tmp_path / "taken").write_text("a file")
+    done = command("fit", recording, *arguments, exits=2)
+    assert message in done.stderr
+    assert len(done.stderr.splitlines()) == 1
+    assert [path.name for path in tmp_path.iterdir()] == ["taken"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
+def test_ctrl_c_leaves_nothing_behind(recording, tmp_path):
+    arguments = [sys.executable, "-m", "motorlearn", "fit", recording, "--method", "nsga2"]
+    with subprocess.Popen(
+        arguments,
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    ) as process:
+        assert any(line.startswith("Fitting") for line in process.stderr)
+        process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode == 130
+    assert not list(tmp_path.iterdir())
+
+
+def test_models_lists_what_can_be_set(command):
+    assert "Exploration noise" in command("models", "hml").stdout
