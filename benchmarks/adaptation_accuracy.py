@@ -38,7 +38,7 @@ def main(studies):
     rows = {"default": [], "no pooling": [], "least squares": [], "2% wild": []}
     groups, differences = [], []
     typical = natural(np.array([CENTRE])).iloc[0]
-    for seed in range(studies):
+    for seed in range(1000, 1000 + studies):
         table, truth = synthetic(PEOPLE, seed)
         fits = {"default": ml.fit(table, by="group", seed=seed)}
         summary = fits["default"].summary.query("parameter in @LEARNING")
@@ -51,17 +51,24 @@ def main(studies):
         fits["no pooling"] = ml.fit(table, pool=False, seed=seed)
         fits["least squares"] = ml.fit(table, method="least-squares", seed=seed)
         for name, fit in fits.items():
-            rows[name].append(people(fit, truth))
+            rows[name].append(people(fit, truth).assign(study=seed))
     rows = {name: pd.concat(parts, ignore_index=True) for name, parts in rows.items()}
     error = {name: errors(table) for name, table in rows.items()}
     means = natural(np.random.default_rng(0).normal(CENTRE, SPREAD, (10**6, 6))).mean()
     everyone = rows["default"].assign(estimate=lambda table: table.parameter.map(means))
     error["the true group mean"] = errors(everyone)
+    fitted = rows["default"].groupby(["study", "group", "parameter"]).estimate.transform("mean")
+    error["the fitted group mean"] = errors(rows["default"].assign(estimate=fitted))
 
     print(f"{studies} studies of {PEOPLE} synthetic people. Columns: {', '.join(LEARNING)}")
     for name, values in error.items():
         show(f"RMS error, {name}", each(values, ".4f"))
-    for name, target in (("least squares", "<= 0.33"), ("the true group mean", "< 1")):
+    targets = {
+        "least squares": "<= 0.333",
+        "the true group mean": "< 1",
+        "the fitted group mean": "< 1",
+    }
+    for name, target in targets.items():
         ratios = error["default"] / error[name]
         show(
             f"Default over {name}",

@@ -60,7 +60,7 @@ def test_pooled_intervals_equal_quadrature():
     for spread in np.geomspace(0.1, 8, 60):
         people = norm.pdf(z[:, None], z, spread)
         each = likelihood @ people
-        rest = each[1:].prod(axis=0) * norm.pdf(z, 0, 2.5) * spread**-2 * np.exp(-0.25 / spread**2)
+        rest = each[1:].prod(axis=0) * norm.pdf(z, 0, 2.5) * spread**-2 * np.exp(-0.49 / spread**2)
         group += rest * each[0]
         first += likelihood[0] * (people @ rest)
     assert_interval(row(fit, "group", "level"), z, group)
@@ -221,3 +221,9 @@ def test_the_same_numbers_on_any_workers(documented):
         fits = [ml.fit(data, model, pool=False, **where).parameters for where in places]
     for other in fits[1:]:
         pd.testing.assert_frame_equal(fits[0], other, check_exact=True)
+
+
+def test_one_persons_savings_get_their_own_interval():
+    fit = ml.fit(ml.simulate(Saving(), "savings"), "single-rate", by="exposure", differ="rate")
+    found = row(fit, "difference", "rate")
+    assert 0.02 < found.lower < found.upper < 0.08

@@ -23,7 +23,7 @@ USUAL_SIZE = 30.0
 """The size of response that declared ranges and defaults are meant for."""
 
 BREAK_LENGTH = Parameter(
-    "break_length", 1.0, (1.0, 100.0), "log", "trials", "Trials' worth of forgetting over a break",
+    "break_length", 2.0, (1.0, 100.0), "log", "trials", "Trials' worth of forgetting over a break",
     limits=(1.0, np.inf),
 )  # fmt: skip
 _NOISE = (

@@ -88,7 +88,9 @@ def alone(
         for part in parallel_map(partial(_fit_part, seed), tasks, executor):
             parts.append(part)
             advance(len(part[0]))
-    cube, people = map(np.concatenate, zip(*parts, strict=True))
+    cube, people, first_draws = map(np.concatenate, zip(*parts, strict=True))
+    if len(people) == 1:  # A difference between conditions is then this person's own.
+        return Estimates(cube, people, people[:, 0], first_draws)
     members = [people[groups == group, 0] for group in range(groups.max() + 1)]
     random = stream(seed, "people")
     draws = [_resampled_means(own, random) for own in members]
@@ -110,20 +112,22 @@ def widened(resampled: Floats, people: int) -> Floats:
     return stretched
 
 
-def _fit_part(seed: int, task: tuple[int, tuple[Problem, Problem]]) -> tuple[Floats, Floats]:
+def _fit_part(
+    seed: int, task: tuple[int, tuple[Problem, Problem]]
+) -> tuple[Floats, Floats, Floats]:
+    """Return people's best points, their estimates with intervals, and the first one's draws."""
     number, (problem, noisy) = task
     best = best_fit(problem, seed).points
     starts = best if problem.filtered else starting_points(noisy, seed)
-    draws = sample_alone(noisy, starts, stream(seed, "alone", number))
     labels = [(axis.parameter.name, axis.condition) for axis in noisy.coordinates.axes]
     own = [labels.index((a.parameter.name, a.condition)) for a in problem.coordinates.axes]
-    lower, upper = np.stack(
-        [np.quantile(_values(noisy, d)[:, own], TAILS, axis=0) for d in draws], 1
-    )
+    samples = sample_alone(noisy, starts, stream(seed, "alone", number))
+    draws = np.stack([_values(noisy, sample)[:, own] for sample in samples])
+    lower, upper = np.quantile(draws, TAILS, axis=1)
     estimates = problem.coordinates.values(best[:, 0])
     # A best fit on a bound lies outside any central interval.
     ends = np.minimum(lower, estimates), np.maximum(upper, estimates)
-    return best[:, 0], np.stack([estimates, *ends], axis=1)
+    return best[:, 0], np.stack([estimates, *ends], axis=1), draws[:1].copy()
 
 
 def _values(problem: Problem, draws: Floats) -> Floats:

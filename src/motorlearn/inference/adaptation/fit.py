@@ -87,7 +87,7 @@ def fit(
     return Result(
         kind="adaptation.fit",
         title=f"Fit of the {model.name} model",
-        finding=prose.fit_finding(model.name, people, how, summary),
+        finding=prose.fit_finding(model.name, people, how, summary) + prose.doubt(estimates),
         tables={
             "parameters": parameters,
             "summary": summary,
@@ -133,8 +133,8 @@ def _check(
 
 def _summary(parameters: pd.DataFrame) -> pd.DataFrame:
     """Return the rows worth printing: the groups', or the only person's, each value once."""
-    rows = parameters[parameters["level"] != "participant"]
-    rows = rows if len(rows) else parameters
+    has_groups = (parameters["level"] == "group").any()
+    rows = parameters[parameters["level"] != "participant"] if has_groups else parameters
     common = (rows["note"] == tables.COMMON) | (rows["note"] == tables.FIXED)
     rows = rows.assign(group=rows["group"].mask(common, ""))
     rows = rows[~(common & rows.duplicated(["group", "parameter"]))]

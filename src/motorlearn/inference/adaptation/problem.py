@@ -56,6 +56,8 @@ class Problem:
         quiet = {"state_noise": 0.0} if not equations.states else {}
         fixed = (quiet if filtered else dict.fromkeys(NOISE, 0.0)) | fixed
         idle = {p.name: p.default for p in space.free if p.name not in equations.named("p")}
+        if useless := set(differ) & {*idle, *fixed}:
+            raise InputError(f"{min(useless)} has no effect on these trials, so it cannot differ.")
         space = Space(space.declared, idle | fixed)
         if not space.free:
             raise InputError("No parameter is left to fit. Fix fewer, or use simulate.")

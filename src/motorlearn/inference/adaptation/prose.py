@@ -15,10 +15,15 @@ from motorlearn.inference.adaptation.coordinates import PRIOR_SD
 from motorlearn.inference.adaptation.design import Design
 from motorlearn.inference.adaptation.estimates import Estimates
 from motorlearn.inference.adaptation.problem import Problem
-from motorlearn.inference.adaptation.sampler import CHAINS, SPREAD_FREEDOM, SPREAD_SCALES
+from motorlearn.inference.adaptation.sampler import (
+    CHAINS,
+    SPREAD_FREEDOM,
+    SPREAD_SCALES,
+    WORST_R_HAT,
+)
 from motorlearn.inference.adaptation.tables import AT_BOUND, FIXED
 
-_WORST_R_HAT = 1.15
+_DIFFERENT_ANSWERS = 1.5
 _PRIOR = (
     f"a normal prior (SD {PRIOR_SD:g}) about each default, on the logit of the parameter's place "
     "in its range"
@@ -92,6 +97,13 @@ def fit_finding(model: str, people: int, how: str, summary: pd.DataFrame) -> str
     return f"{opening}. With 90% intervals: {whose}{', '.join(each)}."
 
 
+def doubt(estimates: Estimates) -> str:
+    """Return a sentence for the finding if the chains found quite different answers."""
+    if estimates.disagreement is None or estimates.disagreement.max() < _DIFFERENT_ANSWERS:
+        return ""
+    return " Do not rely on this: quite different parameters fit these data about as well."
+
+
 def fit_cautions(
     problem: Problem, estimates: Estimates, parameters: pd.DataFrame, pool: bool | None
 ) -> Iterator[str]:
@@ -117,7 +129,7 @@ def fit_cautions(
         if unsettled := {
             a.parameter.name: None
             for a, r in zip(axes, estimates.disagreement, strict=True)
-            if r > _WORST_R_HAT
+            if r > WORST_R_HAT
         }:
             yield (
                 f"The sampler's chains disagree on {listed(list(unsettled))} (R-hat up to "
@@ -144,13 +156,14 @@ def fit_cautions(
             f"Of {differences} differences, about {differences / 10:.1f} would exclude zero by "
             "chance. Rely on those that you had planned to test."
         )
-    if len(estimates.people) != 1 and np.isnan(estimates.group_draws).any():
+    if np.isnan(estimates.group_draws).any():
         yield "A group or schedule with one person has no interval."
 
 
 def _vague(problem: Problem, parameters: pd.DataFrame) -> Sequence[str]:
     """Return the learning parameters whose top-level interval covers over 40% of their range."""
-    top = parameters[parameters["level"] == parameters["level"].iloc[0]]
+    top = parameters[parameters["level"] != "difference"]
+    top = top[top["level"] == top["level"].iloc[0]]
     vague = []
     for p in problem.coordinates.space.free:
         ends = top.loc[top["parameter"] == p.name, ["lower", "upper"]].to_numpy(float)

@@ -79,7 +79,7 @@ def finding(
     people: int, trials: int, accuracy: pd.DataFrame, power: pd.DataFrame, confusion: pd.DataFrame
 ) -> str:
     """Say what the experiment would show."""
-    sentences = [f"With {counted(people, 'participant')} and {trials:,} trials:"]
+    sentences = [f"Each experiment has {counted(people, 'participant')} and {trials:,} trials."]
     for row in power.head(3).itertuples():
         sentences.append(
             f"A change of {row.true:.3g} in {row.parameter} ({row.difference}) is found in "
@@ -91,6 +91,8 @@ def finding(
             f"A true {true} model is singled out in {shares[true]:.0%} of experiments."
         )
     learning = accuracy[~accuracy["parameter"].isin(NOISE)].dropna(subset="correlation")
+    if learning["parameter"].duplicated().any():
+        learning = learning.assign(parameter=learning["parameter"] + " (" + learning["model"] + ")")
     good = learning["correlation"] >= _WELL_RECOVERED
     for rows, how in ((learning[good], "well"), (learning[~good], "poorly")):
         if len(rows):

@@ -19,11 +19,15 @@ CHAINS = LANES
 KEPT = 800
 """Draws that are kept, of all chains together."""
 SPREAD_FREEDOM = 2
-SPREAD_SCALES = {"logit": 0.5, "log": 0.15, "linear": 0.15}
+SPREAD_SCALES = {"logit": 0.7, "log": 0.15, "linear": 0.15}
 """The spread between people has a scaled inverse chi-squared prior, with one of these scales.
 
-Rates and retentions fill their ranges, whereas people take up little of a noise's or a bias's.
+Real people's rates and retentions spread by about 0.7 logits. They take up far less of the wide
+range of a noise or a bias, and a change between conditions gets a third of the scale.
 """
+WORST_R_HAT = 1.15
+_THINNINGS = (6, 20, 60)  # Chains that disagree are run on for longer,
+_MOST_EXTRA_WORK = 5e8  # unless that is more than this many trials times sweeps.
 _RESHAPE_EVERY = 10
 
 
@@ -46,7 +50,7 @@ class _People:
         chains: int = CHAINS,
     ) -> None:
         self.problem, self.random = problem, random
-        self.chains = chains
+        self.chains, self.sweeps = chains, 0
         self.groups: Integers = np.zeros(len(problem), dtype=np.int64)
         self.means = np.tile(problem.coordinates.centre, (1, chains, 1))
         self.spreads = np.full((chains, problem.size), PRIOR_SD)
@@ -137,8 +141,9 @@ class _People:
         with progress("Sampling", warm_up + kept * thinning) as advance, np.errstate(all="ignore"):
             for sweep in range(-warm_up, kept * thinning):
                 if sweep < 0 and (sweep + warm_up) % _RESHAPE_EVERY == 0:
-                    self.reshape(3 / (3 + (sweep + warm_up) // _RESHAPE_EVERY))
-                self.sweep(sweep + warm_up, adapt=0.5 if sweep < 0 else 0)
+                    self.reshape(3 / (3 + self.sweeps // _RESHAPE_EVERY))
+                self.sweep(adapt=0.5 if sweep < 0 else 0)
+                self.sweeps += 1
                 if sweep >= 0 and sweep % thinning == 0:
                     people[:, sweep // thinning] = self.points
                     means.append(self.means.copy())
@@ -146,7 +151,7 @@ class _People:
                 advance(1)
         return Draws(people, np.stack(means, axis=1), np.stack(spreads))
 
-    def sweep(self, number: int, adapt: float) -> None:
+    def sweep(self, adapt: float) -> None:
         self.step(adapt)
 
 
@@ -157,7 +162,7 @@ class _Groups(_People):
         """Start everyone again near their group's median, away from their own local optima."""
         self.groups, axes = groups, self.problem.coordinates.axes
         scales = np.array(
-            [SPREAD_SCALES[a.parameter.scale] / (2 if a.condition else 1) for a in axes]
+            [SPREAD_SCALES[a.parameter.scale] / (3 if a.condition else 1) for a in axes]
         )
         self.prior_squares = SPREAD_FREEDOM * scales**2
         self.members = (groups == np.arange(groups.max() + 1)[:, None]).astype(float)
@@ -173,9 +178,9 @@ class _Groups(_People):
         sums: Floats = self.members @ values.reshape(len(values), -1)
         return sums.reshape(-1, *values.shape[1:])
 
-    def sweep(self, number: int, adapt: float) -> None:
+    def sweep(self, adapt: float) -> None:
         self.step(adapt)
-        if number < 2 * _RESHAPE_EVERY:  # People at their modes would understate the spread.
+        if self.sweeps < 2 * _RESHAPE_EVERY:  # People at their modes would understate the spread.
             return
         centre, precision = self.problem.coordinates.centre, self.spreads**-2
         total = self.sizes * precision + PRIOR_SD**-2
@@ -187,7 +192,7 @@ class _Groups(_People):
         )
         # Where people say little, those two updates crawl; these carry the people along.
         axis = int(np.searchsorted(self.chances[:-1], self.random.random()))
-        (self.shift if number % 2 else self.scale)(axis, adapt)
+        (self.shift if self.sweeps % 2 else self.scale)(axis, adapt)
 
     def reshape(self, share: float) -> None:
         super().reshape(share)
@@ -247,7 +252,13 @@ def sample_pooled(
     """Sample people together with the normal distributions of their groups."""
     chains = _Groups(problem, starts, random)
     chains.pool(groups)
-    return chains.run(warm_up=300, thinning=6)
+    draws = chains.run(warm_up=300, thinning=_THINNINGS[0])
+    for thinning in _THINNINGS[1:]:
+        settled = disagreement(draws.means).max() < WORST_R_HAT
+        if settled or len(problem.table) * thinning * KEPT / CHAINS > _MOST_EXTRA_WORK:
+            break
+        draws = chains.run(warm_up=200, thinning=thinning)
+    return draws
 
 
 def disagreement(draws: Floats) -> Floats:

@@ -105,7 +105,9 @@ def advantage(differences: Floats) -> Difference:
     """Return the mean a person of (person, block) differences."""
     if len(differences) >= FEWEST_PEOPLE:
         return Difference.of(differences.sum(axis=1))
-    return Difference.of(differences.mean(axis=0) * BLOCKS)
+    means = differences.mean(axis=0)
+    scored = means[means != 0] if np.count_nonzero(means) > 1 else means  # Blocks can be empty.
+    return Difference.of(scored * len(scored))
 
 
 def winner(held_out: Floats) -> int | None:

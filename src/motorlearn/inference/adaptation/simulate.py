@@ -44,8 +44,8 @@ def simulate(
         kind="adaptation.simulate",
         title=f"Simulation of the {model.name} model",
         finding=(
-            f"Synthetic participants of the {model.name} model: {count:,}, with "
-            f"{len(schedule):,} trials each."
+            f"The {model.name} model was run as {count:,} synthetic "
+            f"participant{'s' * (count > 1)}, through a {len(schedule):,}-trial protocol."
         ),
         tables={"parameter_sets": sets, "schedule": schedule},
         arrays=arrays,

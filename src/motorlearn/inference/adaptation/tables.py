@@ -47,7 +47,8 @@ def parameter_table(
     model: str, people: list[str], problem: Problem, design: Design, estimates: Estimates
 ) -> pd.DataFrame:
     """Return parameters.csv: groups, then differences, then people."""
-    rows = [*_groups(problem, design, estimates), *_differences(problem, design, estimates)]
+    rows = [] if len(estimates.people) == 1 else list(_groups(problem, design, estimates))
+    rows += _differences(problem, design, estimates)
     names = np.array(people[: len(estimates.people)], dtype=object)
     bound = (np.minimum(estimates.cube, 1 - estimates.cube) < 1e-6)[: len(names)]
     each = []
@@ -69,7 +70,7 @@ def parameter_table(
             )
             each.append(pd.DataFrame(dict(zip(PARAMETER_COLUMNS, columns, strict=True)), members))
     summary = [(level, group, "", model, *rest) for level, group, *rest in rows]
-    parts = [pd.DataFrame(summary, columns=PARAMETER_COLUMNS)] if len(names) != 1 else []
+    parts = [pd.DataFrame(summary, columns=PARAMETER_COLUMNS)] if summary else []
     parts += [pd.concat(each).sort_index(kind="stable")] if len(names) else []
     return pd.concat(parts, ignore_index=True)
 

@@ -11,7 +11,7 @@ from matio import load_from_mat
 from motorlearn.adaptation.options import names
 from motorlearn.adaptation.trials import listed
 from motorlearn.core.errors import InputError, unknown
-from motorlearn.io.adaptation.roles import find_roles
+from motorlearn.io.adaptation.roles import recognised
 from motorlearn.io.files import reading
 
 
@@ -49,14 +49,8 @@ def _unpacked(table: pd.DataFrame, given: Mapping[str, Any]) -> pd.DataFrame:
     lengths = {name: np.array([len(cell) for cell in column]) for name, column in cells.items()}
     counts = np.ones(len(table), dtype=int)
     if vectors := [name for name in cells if lengths[name].max(initial=0) > 1]:
-        samples = pd.DataFrame({name: [index] for index, name in enumerate(vectors)})
-        unwanted = {role: "" for role in given if role != "response"}
-        samples = samples[[n for n in vectors if n in names(given.get("response"))] or vectors]
-        if not (
-            response := find_roles(samples, unwanted | {"response": given.get("response")})[
-                "response"
-            ]
-        ):
+        named = [name for name in vectors if name in names(given.get("response"))]
+        if len(response := named or recognised(vectors, "response")) != 1:
             raise InputError(f"name the response with --response: one of {listed(vectors, 30)}.")
         counts = lengths[response[0]]
     long = table.drop(columns=list(cells)).take(np.arange(len(table)).repeat(counts))
@@ -65,7 +59,11 @@ def _unpacked(table: pd.DataFrame, given: Mapping[str, Any]) -> pd.DataFrame:
             long[name] = np.concatenate(column)
         elif (lengths[name] == 1).all():
             long[name] = np.concatenate(column).repeat(counts)
-    if len(table) > 1 and vectors and not find_roles(long, given)["participant"]:
+    if (
+        len(table) > 1
+        and vectors
+        and not (given.get("participant") or recognised(long.columns, "participant"))
+    ):
         long["participant"] = np.arange(1, len(table) + 1).repeat(counts)
     return long.set_axis(pd.RangeIndex(1, len(long) + 1))
 

@@ -115,10 +115,6 @@ def check_sizes(data: Trials, trusted: bool, notes: Notes) -> None:
     table = data.table
     early = data.response[_before_learning(table).to_numpy() & np.isfinite(data.response)]
     size = table["perturbation"].abs().max()
-    if not size:
-        raise InputError(
-            "the perturbation is 0 on every trial. Check --perturbation, --schedule and --trials."
-        )
     if not trusted and len(early) >= 5:
         level = float(np.median(early))
         if abs(level) > max(0.5 * data.scale, 3 * scatter(early), 0.3 * size):

@@ -1,7 +1,7 @@
 """Which column of a table is what."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -22,6 +22,9 @@ _NAMES = {
     "trial": (f"trials?{_NUMBERED}|tn|ntrial", f"(cycle|epoch|bin){_NUMBERED}"),
     "block": (f"(day|session|block|phase|run){_NUMBERED}|bn",),
     "perturbation": (
+        ""
+        ""
+        ""
         ""
         ""
         "(cursor|visual)?(perturbation|rotation|distortion)(angle|size)?|schedule|pert|perturb|rot|ri",
@@ -65,8 +68,8 @@ def find_roles(table: pd.DataFrame, given: Mapping[str, Any]) -> Roles:
     taken = [name for columns in roles.values() for name in columns]
     if twice := [name for name in taken if taken.count(name) > 1]:
         raise InputError(f"two options name the column {twice[0]!r}. Give it one role.")
-    free = {name: plain(name) for name in table.columns if name not in taken}
-    found = {role: _matching(free, patterns) for role, patterns in _NAMES.items()}
+    free = [name for name in table.columns if name not in taken]
+    found = {role: recognised(free, role) for role in _NAMES}
     for role in ("response", "target"):
         found[role] = [name for name in found[role] if holds_numbers(table[name])]
     sizes = [name for name in found["clamp"] if _holds_sizes(table[name])]
@@ -91,8 +94,10 @@ def holds_numbers(column: pd.Series) -> bool:
     return 2 * sum(is_number(str(cell)) for cell in cells) >= len(cells)
 
 
-def _matching(free: Mapping[str, str], patterns: tuple[str, ...]) -> list[str]:
-    matches = ([n for n, text in free.items() if re.fullmatch(p, text)] for p in patterns)
+def recognised(columns: Iterable[Any], role: str) -> list[str]:
+    """Return the columns whose names suggest a role."""
+    free = {name: plain(name) for name in columns}
+    matches = ([n for n, text in free.items() if re.fullmatch(p, text)] for p in _NAMES[role])
     return next(filter(None, matches), [])
 
 

@@ -132,7 +132,7 @@ def standard_columns(
             raise InputError(
                 "no column holds the perturbation. Name it with --perturbation, or give the "
                 "schedule with --schedule FILE.toml. The columns are "
-                f"{listed([repr(n) for n in table], 30)}."
+                f"{listed([repr(n) for n in table if n != 'file'], 30)}."
             )
         sizes = np.abs(responses[np.isfinite(responses)])
         size = float(np.median(sizes)) if len(sizes) else 0.0

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
@@ -83,11 +84,16 @@ def read_trials(
             table["response"] = prepare.without_baseline(table, baseline, notes)
         whole = _standard(prepare.usable(table, notes))
         prepare.check_sizes(whole, baseline is not None or angles == "relative", notes)
+        kept = whole.table["trial"].between(*span or (1, np.inf))
+        if not whole.table["perturbation"][kept].any():
+            raise InputError(
+                "no trial has a perturbation. Check --perturbation, --schedule and --trials."
+            )
         # The sign is judged on every trial, since a range may leave out the telling ones.
         flips = signs(whole, sign, notes)[whole.person]
         table = whole.table.assign(perturbation=whole.table["perturbation"] * flips + 0.0)
         if span:
-            table = prepare.usable(table[table["trial"].between(*span)], notes)
+            table = prepare.usable(table[kept], notes)
             notes.said["trials"] = (
                 f"{table['trial'].min()} to {table['trial'].max()}; states are 0 at the first"
             )

@@ -100,6 +100,9 @@ def mean_curves(result: Result, lines: Mapping[str, str], caption: str) -> style
     for panel, (name, rows) in zip(axes[:-1], groups, strict=False):
         draw_mean(panel, rows, lines)
         panel.set_title(short(name, 60))
+        if panel is not axes[0]:
+            panel.sharey(axes[0])
+            panel.autoscale()
     longest = trials["participant"].value_counts(sort=False).idxmax()
     draw_schedule(axes[-1], trials[trials["participant"] == longest])
     style.legend(figure)
