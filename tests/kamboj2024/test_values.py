@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import motorlearn as ml
 from motorlearn.papers.kamboj2024.figures import part
 
 pytestmark = pytest.mark.xdist_group("kamboj2024")
@@ -103,3 +104,17 @@ def test_the_theorems_simulations(reproduced):
     assert float(rate) == pytest.approx(6.6e-5, rel=0.03)
     expected = 0.100 * simulated["sigma_u"]
     np.testing.assert_allclose(simulated["resting_error"], expected, rtol=0.05, atol=1e-4)
+
+
+def test_the_late_rise_of_driving_effort_comes_from_the_time_step(subject_file):
+    effort = ml.sweep(
+        {
+            "model": ml.HML(initial_weights=1e-3),
+            "protocol": {"interface": subject_file},
+            "grid": {"dt": [0.01, 0.002], "eta": [10, 28]},
+            "runs": 16,
+        }
+    ).driving_effort
+    coarse, fine = effort.sel(eta=28) / effort.sel(eta=10)
+    assert coarse > 1.15
+    assert 0.97 < fine < 1.03

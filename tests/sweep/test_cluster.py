@@ -46,14 +46,14 @@ def cluster(tmp_path_factory):
             return process
 
         described = folder / "scheduler.json"
-        start("scheduler", "--port", "0", "--scheduler-file", described)
+        scheduler = start("scheduler", "--port", "0", "--scheduler-file", described)
         wait_for(lambda: described.exists() and described.read_text().endswith("}"))
         address = json.loads(described.read_text())["address"]
         options = ["--no-nanny", "--nthreads", "1", "--local-directory", folder]
         workers = [start("worker", address, *options) for _ in range(2)]
         client = stack.enter_context(distributed.Client(address, set_as_default=False))
         client.wait_for_workers(2, timeout=120)
-        yield SimpleNamespace(address=address, client=client, workers=workers)
+        yield SimpleNamespace(address=address, client=client, scheduler=scheduler, workers=workers)
 
 
 def tasks_done(cluster):
@@ -80,6 +80,17 @@ def test_many_files_are_fitted_as_they_are_locally(cluster, command, tmp_path):
     pd.testing.assert_frame_equal(
         ml.load(tmp_path / "out").parameters, local.parameters, check_exact=True
     )
+
+
+def test_cursor_recordings_are_fitted_as_they_are_locally(cluster):
+    short = {"sessions": 1, "trials": 20, "trial_duration": 2.5}
+    data = ml.read(ml.simulate("hml", short, runs=2, trajectories=True))
+    options = {"method": "nsga2", "generations": 1}
+    local, before = ml.fit(data, **options), tasks_done(cluster)
+    with connected(cluster.address) as executor:
+        remote = ml.fit(data, executor=executor, **options)
+    assert tasks_done(cluster) == before + 2
+    pd.testing.assert_frame_equal(remote.parameters, local.parameters, check_exact=True)
 
 
 def test_recovery_is_as_it_is_locally(cluster):
@@ -119,6 +130,20 @@ def test_a_killed_worker_changes_no_number(cluster, tmp_path):
         xr.testing.assert_identical(remote.result(timeout=120).arrays, local.arrays)
     assert at_the_kill < saved()
     assert len(cluster.client.nthreads()) == 1
+
+
+def test_a_lost_scheduler_is_named_and_finished_chunks_are_kept(cluster, command, tmp_path):
+    """This ends the cluster, so it is the last test to use it."""
+    (tmp_path / "study.toml").write_text(
+        'model = "hml"\nset.sessions = 1\ngrid.eta = { first = 1, last = 5, count = 20000 }'
+    )
+    with ThreadPoolExecutor(1) as background:
+        arguments = ("sweep", "study.toml", "--scheduler", cluster.address)
+        done = background.submit(command, *arguments, exits=2, timeout=120)
+        wait_for(lambda: done.done() or any(tmp_path.glob("*.partial/*/*.chunk")))
+        cluster.scheduler.kill()
+        assert "went away" in done.result().stderr
+    assert any(tmp_path.glob("*.partial/*/*.chunk"))
 
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):

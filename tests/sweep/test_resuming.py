@@ -56,8 +56,9 @@ def test_only_missing_and_damaged_chunks_are_run_again(study, tmp_path):
     files[0].unlink()
     files[1].write_bytes(files[1].read_bytes()[:-200])
     files[2].write_bytes(b"")
-    content = files[3].read_bytes()
-    files[3].write_bytes(content.replace(np.float64(6).tobytes(), np.float64(7).tobytes()))
+    content, count = files[3].read_bytes(), np.float64(32).tobytes()
+    assert count in content
+    files[3].write_bytes(content.replace(count, np.float64(31).tobytes()))
     again, chunks = counted(whole, tmp_path)
     assert chunks == 1
     xr.testing.assert_identical(again, expected)

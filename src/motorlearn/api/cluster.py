@@ -1,5 +1,6 @@
 """Work on a Dask cluster, through the same `Executor` interface as local threads."""
 
+import logging
 from collections.abc import Iterator
 from concurrent.futures import CancelledError, Executor
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ def connected(address: str) -> Iterator[Executor]:
     """Yield an executor on the Dask scheduler at an address such as tcp://HOST:8786."""
     require_extra("distributed", "cluster", "Running on a cluster")
     from distributed import Client, KilledWorker
+    from distributed.client import ClosedClientError
     from distributed.comm.core import CommClosedError
 
     remedy = "Give the address that `dask scheduler` printed, such as tcp://HOST:8786."
@@ -34,7 +36,8 @@ def connected(address: str) -> Iterator[Executor]:
                 f"Workers at {address} died repeatedly on the same work. See their logs; "
                 "they may need more memory."
             ) from None
-        except (CancelledError, CommClosedError):
+        except (CancelledError, ClosedClientError, CommClosedError):
+            logging.getLogger("distributed.client").disabled = True  # It would log a traceback.
             raise InputError(
                 f"The scheduler at {address} went away. Start it, and run this again."
             ) from None

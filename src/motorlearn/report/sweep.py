@@ -161,7 +161,7 @@ def _heat_map(axes: Axes, values: xr.DataArray, whole: xr.DataArray, label: str)
 
 def _label_positions(axes: Axes, which: str, coordinate: xr.DataArray) -> None:
     """Label an axis on which the coordinate's values stand at 0, 1, 2 and so on."""
-    most = 12 if _is_text(coordinate) or which == "y" else 5
+    most = 12 if _is_text(coordinate) else 9 if which == "y" else 5
     at = np.arange(0, coordinate.size, ceil(coordinate.size / most))
     texts = [_text(value) for value in coordinate.to_numpy()[at]]
     slanted = which == "x" and sum(map(len, texts)) > 28

@@ -97,7 +97,8 @@ class Plan:
             _MOST_VALUES_IN_CHUNK // values_per_run,
             self.cells * self.runs // _FEWEST_CHUNKS,
         )
-        runs = min(self.runs, _whole_lanes(size))
+        # As many parameter sets as fit, since they share the cost of drawing a run's noise.
+        runs = min(self.runs, _whole_lanes(size // len(self.sets)))
         sets = max(1, size // runs) if runs >= _LANES else _whole_lanes(size // runs)
         for variant in range(len(self.models) * len(self.protocols)):
             for row in range(0, len(self.sets), sets):

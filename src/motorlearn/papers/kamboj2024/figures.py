@@ -28,6 +28,10 @@ _EFFORTS = ("driving_effort", "exploratory_effort")
 _ACROSS_TRIALS = (
     f"Lines are means over trials and runs; bands hold {LEVEL:.0%} of the trials' means over runs."
 )
+_STEP_ARTEFACT = (
+    " Any rise in driving effort beyond eta 15 comes from the paper's time step of 0.01 s, which "
+    "nears instability there."
+)
 
 
 def figures(result: Result) -> Iterator[Plate]:
@@ -60,7 +64,8 @@ def _study_figures(arrays: xr.Dataset) -> Iterator[tuple[str, tuple[str, Figure]
         (8, "sigma_u", (*_EFFORTS, "weight_error"), "Effort and the last error, against noise"),
     ):
         figure = _trade_off(part(arrays, f"figure{number}"), parameter, measures)
-        yield f"Figure {number}", (f"{what}. {_ACROSS_TRIALS}", figure)
+        remark = _STEP_ARTEFACT if parameter == "eta" else ""
+        yield f"Figure {number}", (f"{what}. {_ACROSS_TRIALS}{remark}", figure)
     text = (
         "The share of trials, after learning is frozen, in which the cursor is within a radius of "
         f"the target at a given time. Bands are {LEVEL:.0%} intervals of the mean over runs."

@@ -73,13 +73,15 @@ def timescale_claim(estimates: pd.DataFrame | None) -> Claim:
         ends = estimates.pivot(index="subject", columns="parameter", values=["lower", "upper"])
         ratios = (ends["lower", "eta"] / ends["upper", "gamma"]).to_dict()
     checks = [
-        _for_all(criterion, {n: (f"ratio {r:.2g}", r > factor) for n, r in ratios.items()})
+        _for_all(
+            criterion, {n: (f"nearest ends' ratio {r:.2g}", r > factor) for n, r in ratios.items()}
+        )
         for criterion, factor in (
             ("eta's interval lies above gamma's", 1),
             ("by a factor of 10 or more", 10),
         )
     ]
-    return Claim("Table 1", "gamma is far below eta", (*checks[0], *checks[1]))
+    return Claim("Table 1", "The fits show that gamma is far below eta", (*checks[0], *checks[1]))
 
 
 def skill_claim(replays: Sequence[xr.Dataset]) -> Claim:
