@@ -36,7 +36,7 @@ def test_a_result_is_not_changed_through_its_attributes():
     summary = result.summary
     summary.loc[0, "diverged"] = 9
     assert result.summary.loc[0, "diverged"] == 0
-    with pytest.raises(ValueError, match="view|read-only"):
+    with pytest.raises(ValueError, match="is a view"):
         result.reaching_error[0, 0, 0] = 1
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from numbers import Integral
-from typing import Any
+from typing import Any, cast
 
 from threadpoolctl import threadpool_limits
 
@@ -175,7 +175,8 @@ def _infer(
 def _models(
     names: Model | str | Sequence[Model | str], family: Family | None = None
 ) -> list[Model]:
-    models = [catalogue.model(n) for n in (names if isinstance(names, list | tuple) else [names])]
+    several = isinstance(names, Sequence) and not isinstance(names, str)
+    models = [catalogue.model(name) for name in cast(Any, names if several else [names])]
     if not models:
         raise InputError("Name at least one model.")
     family = family or models[0].family

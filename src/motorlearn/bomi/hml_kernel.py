@@ -54,7 +54,7 @@ class Task(NamedTuple):
     plan: Floats
     """(trial, field, lane)."""
     sample_steps: Floats
-    """(sample, 1, lane): the rising, fractional steps at which to note the cursor, then infinity."""
+    """(sample, 1, lane): rising, fractional steps at which to note the cursor, then infinity."""
     rates: Floats
     """(field of Rates, lane)."""
     delay: Floats

@@ -53,7 +53,7 @@ class Learner:
         steps = np.round(schedule.duration / self.dt) - (1 if schedule.entry_radius else 2)
         if steps.max() > MAX_TRIAL_STEPS:
             raise InputError(f"A trial would take over {MAX_TRIAL_STEPS:,} steps. Raise dt.")
-        fields = np.empty((len(schedule), k.PLAN_FIELDS), self.precision)
+        fields: Floats = np.empty((len(schedule), k.PLAN_FIELDS), self.precision)
         fields[:, k.START_X : k.START_Y + 1] = schedule.start
         fields[:, k.TARGET_X : k.TARGET_Y + 1] = schedule.target
         fields[:, k.ACROSS_X : k.ACROSS_Y + 1] = np.nan_to_num(
@@ -180,7 +180,7 @@ class Outcome:
 
     @property
     def never_froze(self) -> Booleans:
-        return np.isinf(self[k.FROZEN_AT][-1]) & ~self.diverged
+        return np.asarray(np.isinf(self[k.FROZEN_AT][-1]) & ~self.diverged)
 
     @property
     def path(self) -> Floats:

@@ -9,6 +9,7 @@ changes in distribution, and no matrix product is left:
 - The remaining, spare directions never touch the cursor. Only effort and joint output need them.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -53,7 +54,9 @@ def reduce(cursor_map: Floats, phi: Floats, precision: type) -> tuple[Body, Floa
     basis = np.vstack([directions[:h], others])
     c = (cursor_map @ basis.T)[:, : h + 2]
     outside = (c[:, h:] @ c[:, h:].T).ravel()[[0, 1, 3]]
-    parts = (np.ascontiguousarray(part, precision) for part in (c, singular**2, outside))
+    parts: Iterator[Floats] = (
+        np.ascontiguousarray(part, precision) for part in (c, singular**2, outside)
+    )
     return Body(*parts), basis
 
 

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple, TypeAlias
+from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -154,7 +154,11 @@ class CursorModel(Model):
                     lanes = variable.data[: len(numbers) * block.repeats]
                     values = lanes.reshape(len(numbers), block.repeats, *lanes.shape[1:])
                     whole = _room(arrays, str(name), variable, len(sets), len(runs))
-                    place = (chosen[:, None], numbers - runs.start, *map(slice, lanes.shape[1:]))
+                    place: Any = (
+                        chosen[:, None],
+                        numbers - runs.start,
+                        *map(slice, lanes.shape[1:]),
+                    )
                     whole[place] = values.swapaxes(0, 1)[: len(chosen)]
                 advance(1)
         diverged = arrays["diverged"].to_numpy()

@@ -54,7 +54,7 @@ class Schedule:
     def resets(self) -> Booleans:
         """Where a model's cursor is put on `start`, instead of staying where it is."""
         elsewhere = np.linalg.norm(self.start[1:] - self.target[:-1], axis=1) > 1e-6
-        return np.r_[True, elsewhere | (np.diff(self.session) != 0)]
+        return np.append(True, elsewhere | (np.diff(self.session) != 0))
 
     @property
     def direction(self) -> Floats:
@@ -64,7 +64,7 @@ class Schedule:
 
     @property
     def distance(self) -> Floats:
-        return np.hypot(*(self.target - self.start).T)
+        return np.asarray(np.linalg.norm(self.target - self.start, axis=1))
 
     def first(self, count: int) -> "Schedule":
         """Return the first trials."""

@@ -103,7 +103,7 @@ class Recording:
     @cached_property
     def edges(self) -> Integers:
         """Trial n's samples are those from edges[n] up to edges[n + 1]."""
-        return np.r_[0, np.cumsum(self.counts)]
+        return np.append(0, np.cumsum(self.counts))
 
     @cached_property
     def sample_trial(self) -> Integers:

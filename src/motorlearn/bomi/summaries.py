@@ -1,4 +1,4 @@
-"""A run of many trials as about a hundred numbers, for fitting by simulated moments."""
+"""A run of many trials as under two hundred numbers, for fitting by simulated moments."""
 
 import numpy as np
 
@@ -13,6 +13,8 @@ _BLOCK_EDGES = np.array([0, 15, 45, 120, 270, 480]) / 480
 _FEWEST_TRIALS = 5
 _MEAN_TIMES, _SPREAD_TIMES = 11, 4
 _LAGS = (1, 2, 4)
+_RIDGE = 0.01
+"""Keeps the regression defined where a block's reaches are all parallel."""
 _FLOOR = 1e-3
 """Sizes are summarised by their logarithms, and a resting cursor's can be zero."""
 
@@ -21,8 +23,9 @@ class Summaries:
     """The summaries that one recording supports, so that model and person are treated alike.
 
     In each block of trials: the mean error along the track, its spread, and the mean size of the
-    error across the track, at a few times; and the mean and spread of reaching error and of
-    straightness. Over all trials: the jitter across the track late in the trial, at three lags.
+    error across the track, and how moves follow initial errors, at a few times; and the
+    mean and spread of reaching error and of straightness. Over all trials: the jitter across the
+    track late in the trial, at three lags.
     """
 
     def __init__(self, observed: Observed, has_paths: bool) -> None:
@@ -75,13 +78,32 @@ class Summaries:
             size, _ = _moments(sums[:, :, 2], sums[:, :, 2], self._count)
             parts += [np.arcsinh(along[:, self._mean_times])]
             parts += [_log(values[:, self._spread_times]) for values in (spread, size)]
+            parts += [self._response(played.path, time) for time in self._spread_times[1:]]
             parts += [np.log(jitter / counts[:, None] + 0.01 * _FLOOR)]
         return np.concatenate([part.reshape(-1, WIDTH) for part in parts]).T
+
+    def _response(self, path: Floats, time: int) -> Floats:
+        """Regress each block's moves on its initial errors: the loop's gain as a 2 x 2 matrix.
+
+        Learning driven by reaching favours some directions and learning driven by noise does not,
+        which is most of what tells `gamma` from `sigma_q`.
+        """
+        weights = (self._members * (self._known[:, 0] & self._known[:, time])).astype(path.dtype)
+        error = self._tracks[:, :2, None].astype(path.dtype) - path[:, 0]
+        both = np.concatenate([error, path[:, time] - path[:, 0]], axis=1)
+        products = (error[:, :, None] * both[:, None]).reshape(len(path), -1)
+        sums = (weights @ products).reshape(-1, 2, 4, WIDTH).astype(float)
+        ridge = _RIDGE * (sums[:, :1, 0] + sums[:, 1:, 1])
+        xx, xy, yy = sums[:, :1, 0] + ridge, sums[:, :1, 1], sums[:, 1:, 1] + ridge
+        x, y = sums[:, 0, 2:], sums[:, 1, 2:]
+        gain = np.hstack([yy * x - xy * y, xx * y - xy * x]) / (xx * yy - xy**2)
+        enough = weights.sum(axis=1)[:, None, None] >= _FEWEST_TRIALS
+        return np.where(enough, np.arcsinh(gain), np.nan)
 
 
 def _evenly(available: int, wanted: int) -> Integers:
     """Pick the middles of `wanted` equal parts."""
-    return np.unique(((np.arange(wanted) + 0.5) * available / wanted).astype(int))
+    return np.unique((2 * np.arange(wanted) + 1) * available // (2 * wanted))
 
 
 def _moments(total: Floats, squares: Floats, count: Floats) -> tuple[Floats, Floats]:

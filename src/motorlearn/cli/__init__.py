@@ -2,7 +2,6 @@
 
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -18,8 +17,7 @@ _COMMANDS = (
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for _name in _COMMANDS:
-    if find_spec(f"motorlearn.cli.{_name}"):
-        app.command()(getattr(import_module(f"motorlearn.cli.{_name}"), _name))
+    app.command()(getattr(import_module(f"motorlearn.cli.{_name}"), _name))
 
 
 def _print_version(wanted: bool) -> None:

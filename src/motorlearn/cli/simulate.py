@@ -32,7 +32,7 @@ def simulate(
     learner, values = model_and_values(model, settings)
     if parameters:
         estimates = parameter_sets(learner.parameters, ml.load(parameters))
-        values = estimates.to_dict("list") | values
+        values = {str(name): list(column) for name, column in estimates.items()} | values
     result = ml.simulate(
         learner,
         chosen_protocol(learner, like, protocol, options),

@@ -13,7 +13,6 @@ from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic, models, overload, register_model
 
 from motorlearn.core.compiled import inlined
@@ -42,7 +41,7 @@ class _LanesType(types.Type):
 
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: _LanesType) -> None:
-        super().__init__(manager, lanes, lanes.vector)
+        super().__init__(manager, lanes, lanes.vector)  # type: ignore[no-untyped-call]
 
 
 register_model(_LanesType)(_LanesModel)
@@ -135,6 +134,7 @@ bits = _unary(
 )
 """A mask as an integer whose bit n is lane n: zero if no lane is set, `ALL` if every lane is."""
 ALL = 2**WIDTH - 1
+_lowest_bit = _unary(lambda builder, number: builder.cttz(number, cgutils.false_bit))
 
 
 @_intrinsic
@@ -233,7 +233,7 @@ def scatter(table: Any, index: Lanes, mask: Lanes, values: Rows) -> None:
         return
     remaining = bits(mask)
     while remaining:
-        run = trailing_zeros(remaining)
+        run = _lowest_bit(remaining)
         remaining &= remaining - 1
         for field in range(fields):
             table[int(lane(index, run)), field, run] = lane(values[field], run)
@@ -244,7 +244,7 @@ def gather(table: Any, index: Lanes, mask: Lanes, values: Rows) -> None:
     """Set the rows of `values` to table[index, :, lane], for the lanes in the mask."""
     fields, remaining = table.shape[1], bits(mask)
     while remaining:  # Once for each different index.
-        row = lane(index, trailing_zeros(remaining))
+        row = lane(index, _lowest_bit(remaining))
         same = mask & (index == row)
         remaining &= ~bits(same)
         for field in range(fields):

@@ -8,7 +8,7 @@ from motorlearn.core.errors import InputError
 def span(name: str, given: Any) -> tuple[float, float]:
     """Read "FIRST:LAST", a pair or a single number as a range that includes both ends."""
     try:
-        parts = given.split(":") if isinstance(given, str) else given
+        parts: Any = given.split(":") if isinstance(given, str) else given
         ends = [float(part) for part in (parts if hasattr(parts, "__len__") else [parts])]
     except (TypeError, ValueError, OverflowError):
         ends = []

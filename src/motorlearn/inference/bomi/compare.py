@@ -86,7 +86,7 @@ def compare(
             f"{wording.fit_methods(people[0][0])} Each contender was fitted to the earlier trials "
             "and scored, running free, on those and on any later ones. The exponential curve and "
             "the constant scatter as the fitted trials did around them. A difference is paired, "
-            f"over people if there are {_FEWEST_PEOPLE} or more and otherwise over batches of trials."
+            f"over people if there are {_FEWEST_PEOPLE} or more, else over batches of trials."
         ),
         citations=wording.citations(models),
     )

@@ -81,8 +81,8 @@ def _interface_alone(interface: Interface) -> Result:
         kind="bomi.interface",
         title="An interface, before anyone plays it",
         finding=(
-            f"With {interface.used} synergies of {interface.joints} joints, forward model error can "
-            f"fall to {judgement.error_floor:.2f}, and a typical learner's loop is then "
+            f"With {interface.used} synergies of {interface.joints} joints, forward model error "
+            f"can fall to {judgement.error_floor:.2f}, and a typical learner's loop is then "
             f"{state if judgement.growth_rate < 0 else 'unstable'}."
         ),
         tables={

@@ -102,7 +102,7 @@ def _summary(arrays: xr.Dataset, sets: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "parameter_set": range(len(sets)),
-            **{name: column for name, column in sets.items() if column.nunique() > 1},
+            **{str(name): column for name, column in sets.items() if column.nunique() > 1},
             "early_error": mean("reaching_error", slice(part)),
             "late_error": mean("reaching_error", slice(-part, None)),
             **late,

@@ -1,6 +1,6 @@
 """A model replaying one recording, as a function of points in the unit cube."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -80,7 +80,7 @@ class Simulator:
 
     def run(
         self,
-        blocks: list[Columns],
+        blocks: Sequence[Columns],
         repeats: int,
         measure: Callable[[Played], Measured],
         same_noise: bool = False,

@@ -20,7 +20,7 @@ STRUCT = "data_save"
 def holds_struct(path: Path) -> bool:
     """Return whether a MATLAB file has this layout."""
     with path.open("rb") as file:
-        return matfile_version(file)[0] == 1 and STRUCT in dict(varmats_from_mat(file))
+        return matfile_version(path)[0] == 1 and STRUCT in dict(varmats_from_mat(file))
 
 
 def read_matlab(path: Path) -> Recording:
