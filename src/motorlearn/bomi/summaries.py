@@ -113,7 +113,7 @@ def _moments(total: Floats, squares: Floats, count: Floats) -> tuple[Floats, Flo
 
 
 def _log(sizes: Floats) -> Floats:
-    return np.log(sizes + _FLOOR)
+    return np.asarray(np.log(sizes + _FLOOR))
 
 
 @kernel

@@ -1,0 +1,63 @@
+site_name: motorlearn
+site_description: Fit, compare and simulate computational models of human motor learning
+use_directory_urls: false
+
+theme:
+  name: material
+  font: false
+  features: [content.code.copy, navigation.sections]
+
+markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - tables
+  - toc: { permalink: true }
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            heading_level: 3
+            separate_signature: true
+            show_bases: false
+            show_root_full_path: false
+            show_root_heading: true
+            show_source: false
+
+validation:
+  anchors: warn
+  omitted_files: warn
+
+nav:
+  - Tutorial: index.md
+  - How to:
+      - Fit a table of trials: how-to/fit-trials.md
+      - Compare groups: how-to/compare-groups.md
+      - Design a study: how-to/design-a-study.md
+      - Write your own model: how-to/own-model.md
+      - Fit a cursor recording: how-to/fit-a-recording.md
+      - Run an experiment: how-to/run-an-experiment.md
+      - Learn a curl field: how-to/curl-field.md
+      - Sweep a grid: how-to/sweeps.md
+  - Models:
+      - single-rate: models/single-rate.md
+      - two-rate: models/two-rate.md
+      - hml: models/hml.md
+      - pierella: models/pierella.md
+      - adp: models/adp.md
+  - Papers:
+      - Bian et al. 2020: papers/bian2020.md
+      - Kamboj et al. 2024: papers/kamboj2024.md
+  - Files:
+      - Tables of trials: formats/trials.md
+      - Cursor recordings: formats/recordings.md
+      - Played experiments: formats/played.md
+      - Reaching protocols: formats/reaching.md
+      - Result folders: formats/results.md
+  - Reference:
+      - Python API: api.md
+      - Performance: performance.md
+      - Architecture: architecture.md
