@@ -66,6 +66,10 @@ def test_outcomes_of_trials_are_counted_in_runs_and_in_trials(study, draws):
     assert row[["runs_with", "trials_with"]].values.tolist() == [[late.any(1).sum(), late.sum()]]
 
 
+def test_a_synthetic_interface_is_called_synthetic(study):
+    assert any("synthetic" in caution for caution in ml.sweep(study()).cautions)
+
+
 def test_the_seed_decides_the_numbers_and_the_workers_do_not(study):
     one, three = (ml.sweep(study(seed=4), workers=n).arrays for n in (1, 3))
     xr.testing.assert_identical(one, three)

@@ -44,6 +44,7 @@ def test_ranges_give_values_that_can_be_looked_up(study, given, values):
         ({"set": {"noise": [1, 2]}}, "one number in set"),
         ({"trials": "2:6"}, "only 5"),
         ({"measures": ["diverged"]}, "always counted"),
+        ({"grid": {"slope": [1], "runs": 5}}, "Move it above"),
         ({"runs": True}, "runs"),
         ({"runs": 10**9}, "2,000,000,000 runs"),
         ({"grid": {"slope": range(2000), "noise": range(2000)}, "runs": 1}, "4,000,000 cells"),
@@ -97,6 +98,7 @@ def test_files_are_found_beside_the_study_and_hashed(tmp_path, shared):
         result = ml.sweep(folder / "study.toml")
         expected = ml.simulate("hml", protocol, parameters={"eta": 3}).reaching_error.mean()
         assert result.reaching_error.item() == pytest.approx(float(expected), rel=1e-5)
+        assert not any("synthetic" in caution for caution in result.cautions)
         assert set(result.record["inputs"]) == {"study.toml", line.split('"')[1]}
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import BeforeValidator, Field, StrictInt
+from pydantic import BeforeValidator, Field, StrictInt, field_validator
 
 from motorlearn.core.errors import InputError, unknown
 from motorlearn.core.settings import Settings
@@ -37,6 +37,14 @@ class Study(Settings):
     like: Any = None
     measures: Any = None
     trials: Any = "mean"
+
+    @field_validator("grid", "set", "protocol", mode="before")
+    @classmethod
+    def _holds_no_key_of_the_study(cls, table: Any) -> Any:
+        for key in ("runs", "seed", "measures", "like", "fit"):
+            if isinstance(table, Mapping) and key in table:
+                raise InputError(f"{key} is a key of the study. Move it above the first [table].")
+        return table
 
     def axes(self) -> dict[str, list[Any]]:
         """Return the values of each name in the grid."""

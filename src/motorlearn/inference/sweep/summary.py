@@ -147,5 +147,8 @@ def _cautions(plan: Plan, arrays: xr.Dataset) -> Iterator[str]:
             f"Some runs have no score for {', '.join(partial)}. They are counted as `unscored`, "
             "not as zero, so those means describe only the runs that have one."
         )
+    interfaces = (getattr(protocol, "interface", None) for protocol in plan.protocols)
+    if any(interface and interface.is_synthetic for interface in interfaces):
+        yield "The interface is synthetic. For a real one, name its file in the protocol table."
     if plan.runs == 1:
         yield "With one run in each cell there are no intervals."
