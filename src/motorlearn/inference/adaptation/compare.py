@@ -15,7 +15,8 @@ from motorlearn.adaptation.wild import RULE, wild_trials
 from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.result import Result
 from motorlearn.inference.adaptation import scoring, tables
-from motorlearn.inference.adaptation.prose import counted, interval, wild_cautions
+from motorlearn.inference.adaptation.cautions import wild_cautions
+from motorlearn.inference.adaptation.prose import counted, interval
 from motorlearn.inference.adaptation.scoring import (
     BLOCKS,
     FOLDS,

@@ -12,8 +12,9 @@ from motorlearn.core.parallel import parallel_map
 from motorlearn.core.progress import progress
 from motorlearn.core.result import TAILS
 from motorlearn.core.seeds import stream
+from motorlearn.inference.adaptation.pooling import disagreement, sample_pooled
 from motorlearn.inference.adaptation.problem import Problem
-from motorlearn.inference.adaptation.sampler import disagreement, sample_alone, sample_pooled
+from motorlearn.inference.adaptation.sampler import sample_alone
 from motorlearn.inference.adaptation.search import best_fit, starting_points
 
 FEWEST_POOLED = 4

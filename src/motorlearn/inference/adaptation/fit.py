@@ -19,6 +19,7 @@ from motorlearn.core.result import Result
 from motorlearn.core.space import Space
 from motorlearn.inference.adaptation import prose, tables
 from motorlearn.inference.adaptation.averages import fit_averages
+from motorlearn.inference.adaptation.cautions import doubt, fit_cautions, wild_cautions
 from motorlearn.inference.adaptation.design import Design
 from motorlearn.inference.adaptation.estimates import alone, can_pool, pooled
 from motorlearn.inference.adaptation.problem import Problem
@@ -58,19 +59,17 @@ def fit(
     options.check_flags(pool=pool, keep_wild=keep_wild, shared=shared)
     average = None if average is None else options.choice("average", average, ("mean", "median"))
     default = "least-squares" if average else "likelihood"
-    filtered = (
-        options.choice("method", method or default, ("likelihood", "least-squares")) == "likelihood"
-    )
+    how = options.choice("method", method or default, ("likelihood", "least-squares"))
+    filtered, people = how == "likelihood", len(data.participants)
     design = Design.of(data, space, by, options.names(differ))
     _check(model, space, design, filtered, pool, average, shared)
     wild = wild_trials(data)
     aside = wild & (filtered and not keep_wild)
-    cautions = [*data.cautions, *prose.wild_cautions(data, wild, aside)]
-    people, how = len(data.participants), "likelihood" if filtered else "least squares"
+    cautions = [*data.cautions, *wild_cautions(data, wild, aside)]
     if average:
         arguments = (data, model, space, design, average, shared, seed, executor)
         data, design, problem, estimates = fit_averages(*arguments)
-        how, aside = f"{average} curves", np.zeros(len(data.table), dtype=bool)
+        how, aside = average, np.zeros(len(data.table), dtype=bool)
     else:
         pose = partial(Problem.of, data, model, conditions=design.conditions, differ=design.differ)
         problem = pose(space, filtered=filtered).without(aside)
@@ -87,7 +86,7 @@ def fit(
     return Result(
         kind="adaptation.fit",
         title=f"Fit of the {model.name} model",
-        finding=prose.fit_finding(model.name, people, how, summary) + prose.doubt(estimates),
+        finding=prose.fit_finding(model.name, people, how, summary) + doubt(estimates),
         tables={
             "parameters": parameters,
             "summary": summary,
@@ -96,7 +95,7 @@ def fit(
             "reading": tables.reading_table(data),
         },
         shown={"summary": "Estimates with 90% intervals", **tables.READING},
-        cautions=(*cautions, *prose.fit_cautions(problem, estimates, parameters, pool)),
+        cautions=(*cautions, *fit_cautions(problem, estimates, parameters, pool)),
         methods=prose.fit_methods(model.name, how, problem, design, bool(aside.any())),
         citations=tuple(filter(None, [model.citation])),
     )
@@ -150,7 +149,7 @@ def _predictions(
     counts = data.total(np.isfinite(kept))
     outputs = problem.predict(cube, filtered=False)
     columns: dict[str, Floats] = {"predicted": outputs[:, 0].copy()}
-    scores = {"mse": data.total((kept - outputs[:, 0]) ** 2) / counts}
+    scores: dict[str, Floats] = {"mse": data.total((kept - outputs[:, 0]) ** 2) / counts}
     if problem.filtered:
         outputs = problem.predict(cube, filtered=True)
         columns["one_step"] = outputs[:, 0]

@@ -8,7 +8,8 @@ from motorlearn.adaptation.trials import Trials, listed
 from motorlearn.adaptation.wild import RULE, scatter, wild_trials
 from motorlearn.core.result import Result
 from motorlearn.inference.adaptation import tables
-from motorlearn.inference.adaptation.prose import counted, wild_cautions
+from motorlearn.inference.adaptation.cautions import wild_cautions
+from motorlearn.inference.adaptation.prose import counted
 
 
 def inspect(data: Trials) -> Result:

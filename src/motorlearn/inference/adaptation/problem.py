@@ -121,8 +121,9 @@ class Problem:
     def log_densities(self, predictions: Floats) -> Floats:
         """Return each response's log density under filtered predictions, or NaN if missing."""
         mean, variance = predictions[:, 0], predictions[:, 1]
-        squares: Floats = (self.table[:, -1] - mean) ** 2 / variance
-        return -0.5 * (squares + np.log(2 * np.pi * variance))
+        squares = (self.table[:, -1] - mean) ** 2 / variance
+        densities: Floats = -0.5 * (squares + np.log(2 * np.pi * variance))
+        return densities
 
     @cached_property
     def _square(self) -> Integers:

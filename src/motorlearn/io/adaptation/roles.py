@@ -27,6 +27,7 @@ _NAMES = {
         ""
         ""
         ""
+        ""
         "(cursor|visual)?(perturbation|rotation|distortion)(angle|size)?|schedule|pert|perturb|rot|ri",
     ),
     "feedback": ("(is|has|show)?(visual|cursor|online)?(feedback|fb)(type|on)?|fbi|cursorvisible",),

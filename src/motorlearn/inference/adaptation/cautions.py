@@ -1,0 +1,112 @@
+"""What the data and a fit cannot tell."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from motorlearn.adaptation.equations import NOISE
+from motorlearn.adaptation.trials import Trials, listed
+from motorlearn.core.arrays import Booleans, Floats
+from motorlearn.inference.adaptation.estimates import Estimates
+from motorlearn.inference.adaptation.pooling import WORST_R_HAT
+from motorlearn.inference.adaptation.problem import Problem
+from motorlearn.inference.adaptation.prose import counted
+from motorlearn.inference.adaptation.tables import AT_BOUND
+
+_DIFFERENT_ANSWERS = 1.5
+
+
+def wild_cautions(data: Trials, wild: Booleans, aside: Booleans | None = None) -> Iterator[str]:
+    """Say how many trials are wild, whose, and what became of them."""
+    if not wild.any():
+        return
+    counts = data.total(wild)
+    worst = [
+        f"{data.participants[i]}: {counts[i]:.0f}" for i in np.argsort(-counts)[:3] if counts[i]
+    ]
+    fate = "The likelihood sets them aside; least squares does not."
+    if aside is not None:
+        fate = (
+            "They were set aside; --keep-wild keeps them."
+            if aside.any()
+            else "They were kept, and may distort the fit."
+        )
+    share = wild.sum() / np.isfinite(data.response).sum()
+    yield (
+        f"Wild trials: {wild.sum():,} ({share:.1%} of responses; most in {', '.join(worst)}). "
+        f"{fate}"
+    )
+
+
+def doubt(estimates: Estimates) -> str:
+    """Return a sentence for the finding if the chains found quite different answers."""
+    if estimates.disagreement is None or estimates.disagreement.max() < _DIFFERENT_ANSWERS:
+        return ""
+    return " Do not rely on this: quite different parameters fit these data about as well."
+
+
+def fit_cautions(
+    problem: Problem, estimates: Estimates, parameters: pd.DataFrame, pool: bool | None
+) -> Iterator[str]:
+    """Say what these data and this method cannot tell."""
+    people = parameters[parameters["level"] == "participant"]
+    if estimates.own_share is not None and estimates.disagreement is not None:
+        yield from _pooling_cautions(problem, estimates.own_share, estimates.disagreement)
+    elif problem.filtered and pool is None and len(estimates.people) > 1:
+        yield "There are too few people to pool, so each was fitted alone."
+    if len(bound := people[people["note"] == AT_BOUND]):
+        counts = bound.groupby("parameter", sort=False)["participant"].nunique()
+        yield (
+            "Some best fits lie on a bound, where the estimate says little and the interval more: "
+            + ", ".join(f"{name} ({counted(n, 'participant')})" for name, n in counts.items())
+            + "."
+        )
+    if vague := _vague(problem, parameters):
+        yield (
+            f"These data say little about {listed(vague)}: the interval spans much of the range, "
+            "and depends on it. More people or another schedule would help; see `recover`."
+        )
+    differences = int((parameters["level"] == "difference").sum())
+    if differences > 2:
+        yield (
+            f"Of {differences} differences, about {differences / 10:.1f} would exclude zero by "
+            "chance. Rely on those that you had planned to test."
+        )
+    if np.isnan(estimates.group_draws).any():
+        yield "A group or schedule with one person has no interval."
+
+
+def _pooling_cautions(problem: Problem, own_share: Floats, disagreement: Floats) -> Iterator[str]:
+    def named(marked: Booleans) -> str:
+        names = np.array([axis.parameter.name for axis in problem.coordinates.axes])
+        return listed(list(dict.fromkeys(names[marked])))
+
+    yield (
+        "People's estimates are pulled towards their group, so do not run a t-test on them: "
+        "--by gives a difference with its own interval."
+    )
+    if weak := named(own_share < 0.5):
+        yield f"For {weak}, a person's estimate says more about the group than about that person."
+    if unsettled := named(disagreement > WORST_R_HAT):
+        yield (
+            f"The sampler's chains disagree on {unsettled} (R-hat up to "
+            f"{disagreement.max():.2f}), so those intervals are rough. The data may not determine "
+            "them: try another seed, --fix, or a simpler model."
+        )
+
+
+def _vague(problem: Problem, parameters: pd.DataFrame) -> Sequence[str]:
+    """Return the learning parameters whose top-level interval covers over 40% of their range."""
+    top = parameters[parameters["level"] != "difference"]
+    top = top[top["level"] == top["level"].iloc[0]]
+    vague = []
+    for p in problem.coordinates.space.free:
+        ends = top.loc[top["parameter"] == p.name, ["lower", "upper"]].to_numpy(float)
+        on_scale = np.log if p.scale == "log" else np.asarray
+        if (
+            p.name not in NOISE
+            and (np.diff(on_scale(ends)) > 0.4 * np.diff(on_scale(p.range))).any()
+        ):
+            vague.append(p.name)
+    return vague
