@@ -227,3 +227,11 @@ def test_one_persons_savings_get_their_own_interval():
     fit = ml.fit(ml.simulate(Saving(), "savings"), "single-rate", by="exposure", differ="rate")
     found = row(fit, "difference", "rate")
     assert 0.02 < found.lower < found.upper < 0.08
+
+
+def test_a_fit_without_motor_noise_is_not_judged_by_its_first_trial():
+    table = ml.simulate("single-rate", parameters={"motor_noise": 0, "state_noise": 2}).data
+    table.loc[0, "response"] = 3
+    scores = ml.compare(table, ["single-rate"]).scores.query("score == 'log_likelihood'")
+    fitted, held_out = scores.query("model == 'single-rate' and participant != ''").value
+    assert fitted - held_out < 30

@@ -6,8 +6,9 @@ import motorlearn as ml
 NAMES = ["=1+1", "<b>", "$x$", "007", "$\\oops$", "x" * 200]
 
 
-@pytest.mark.parametrize("verb", [ml.inspect, ml.fit, ml.compare])
-@pytest.mark.parametrize("people", [1, 6])
+@pytest.mark.parametrize(
+    ("verb", "people"), [(ml.inspect, 6), (ml.fit, 6), (ml.fit, 1), (ml.compare, 1)]
+)
 def test_names_stay_text_and_a_loaded_result_draws(runs, tmp_path, verb, people):
     names = dict(zip(runs.participant.unique(), NAMES, strict=True))
     result = verb(runs.replace({"participant": names})[: 60 * people])

@@ -8,6 +8,7 @@ import pandas as pd
 from motorlearn.adaptation.equations import NOISE
 from motorlearn.adaptation.trials import Trials, listed
 from motorlearn.core.arrays import Booleans, Floats
+from motorlearn.core.result import TAILS
 from motorlearn.inference.adaptation.estimates import Estimates
 from motorlearn.inference.adaptation.pooling import WORST_R_HAT
 from motorlearn.inference.adaptation.problem import Problem
@@ -34,8 +35,8 @@ def wild_cautions(data: Trials, wild: Booleans, aside: Booleans | None = None) -
         )
     share = wild.sum() / np.isfinite(data.response).sum()
     yield (
-        f"Wild trials: {wild.sum():,} ({share:.1%} of responses; most in {', '.join(worst)}). "
-        f"{fate}"
+        f"Wild trials: {wild.sum():,} ({100 * share:.2g}% of responses; most in "
+        f"{', '.join(worst)}). {fate}"
     )
 
 
@@ -62,7 +63,7 @@ def fit_cautions(
             + ", ".join(f"{name} ({counted(n, 'participant')})" for name, n in counts.items())
             + "."
         )
-    if vague := _vague(problem, parameters):
+    if vague := _vague(problem, estimates):
         yield (
             f"These data say little about {listed(vague)}: the interval spans much of the range, "
             "and depends on it. More people or another schedule would help; see `recover`."
@@ -96,17 +97,13 @@ def _pooling_cautions(problem: Problem, own_share: Floats, disagreement: Floats)
         )
 
 
-def _vague(problem: Problem, parameters: pd.DataFrame) -> Sequence[str]:
-    """Return the learning parameters whose top-level interval covers over 40% of their range."""
-    top = parameters[parameters["level"] != "difference"]
-    top = top[top["level"] == top["level"].iloc[0]]
-    vague = []
-    for p in problem.coordinates.space.free:
-        ends = top.loc[top["parameter"] == p.name, ["lower", "upper"]].to_numpy(float)
-        on_scale = np.log if p.scale == "log" else np.asarray
-        if (
-            p.name not in NOISE
-            and (np.diff(on_scale(ends)) > 0.4 * np.diff(on_scale(p.range))).any()
-        ):
-            vague.append(p.name)
-    return vague
+def _vague(problem: Problem, estimates: Estimates) -> Sequence[str]:
+    """Return the learning parameters with a group's interval over 40% of their range."""
+    ends = np.quantile(estimates.group_draws, TAILS, axis=1)
+    vague = {}
+    for index, axis in enumerate(problem.coordinates.axes):
+        p, on_scale = axis.parameter, np.log if axis.parameter.scale == "log" else np.asarray
+        lower, upper = on_scale(ends[..., index].clip(*p.range))
+        if p.name not in NOISE and (upper - lower > 0.4 * np.ptp(on_scale(p.range))).any():
+            vague[p.name] = True
+    return list(vague)

@@ -99,12 +99,12 @@ def compare(
         methods=(
             f"Each model was fitted to each person alone by maximum likelihood with motorlearn, "
             f"which gave AIC and BIC. Each person's trials were cut into {BLOCKS} blocks, and "
-            f"every {FOLDS}th block in turn was treated as missing in a further fit. With those "
-            "parameters, each held-out response was scored by its log density given the "
-            "responses before it. Two baselines that ignore the perturbation, a constant and a "
-            "random walk, were scored in the same way. Models count as separated if the paired "
-            "90% t interval of their difference, over people (over blocks for fewer than "
-            f"{scoring.FEWEST_PEOPLE}), excludes zero."
+            f"every {FOLDS}th block in turn was treated as missing in a further fit, except for "
+            "the first trial. With those parameters, each held-out response was scored by its "
+            "log density given the responses before it. Two baselines that ignore the "
+            "perturbation, a constant and a random walk, were scored in the same way. Models "
+            "count as separated if the paired 90% t interval of their difference, over people "
+            f"(over blocks for fewer than {scoring.FEWEST_PEOPLE}), excludes zero."
             + f" A response was treated as missing if it lay {RULE}."
             * bool(aside.any())
         ),
@@ -130,7 +130,8 @@ def _scores(data: Trials, aside: Booleans, one: Scored) -> pd.DataFrame:
     for split, rows in (("fitted", one.fitted), ("held_out", one.held_out)):
         scores = {
             "log_likelihood": data.total(rows[:, 1]),
-            "one_step_mse": data.total((responses - rows[:, 0]) ** 2) / counts,
+            "one_step_mse": data.total((responses - rows[:, 0]) ** 2)
+            / data.total(np.isfinite(rows[:, 1])),
         }
         if split == "fitted":
             scores["aic"] = scoring.criterion(data, one, 2)

@@ -63,6 +63,9 @@ def score(
 ) -> list[Scored]:
     """Fit each person alone to all their trials, and once more without each fold of blocks."""
     folds, scored = blocks(data, aside) % FOLDS, []
+    # Only the first trial has no state noise. Without it a fit can put motor noise at 0, and would
+    # then be judged by that one trial, so it is never held out.
+    folds[data.stretches[:, 0]] = -1
     with progress("Comparing", len(models) * len(data.table)) as advance:
         for model in models:
             problem = Problem.of(data, model).without(aside)
@@ -88,7 +91,7 @@ def _score_part(seed: int, task: tuple[Problem, Integers]) -> Floats:
         failed = ~np.isfinite(densities) & np.isfinite(problem.table[:, -1])
         return np.column_stack([outputs[:, 0], np.where(failed, -1e6, densities)])
 
-    held_out = np.empty((len(folds), 2))
+    held_out = np.full((len(folds), 2), np.nan)
     for fold in range(FOLDS):
         held_out[folds == fold] = predicted_after(problem.without(folds == fold))[folds == fold]
     return np.hstack([predicted_after(problem), held_out])

@@ -9,7 +9,7 @@ import pandas as pd
 
 from motorlearn.adaptation.equations import NOISE
 from motorlearn.adaptation.trials import Trials
-from motorlearn.core.arrays import Booleans, Floats
+from motorlearn.core.arrays import Booleans
 from motorlearn.core.result import PARAMETER_COLUMNS, SCORE_COLUMNS, TAILS
 from motorlearn.inference.adaptation.design import Design
 from motorlearn.inference.adaptation.estimates import Estimates
@@ -49,30 +49,19 @@ def parameter_table(
     """Return parameters.csv: groups, then differences, then people."""
     rows = [] if len(estimates.people) == 1 else list(_groups(problem, design, estimates))
     rows += _differences(problem, design, estimates)
-    names = np.array(people[: len(estimates.people)], dtype=object)
-    bound = (np.minimum(estimates.cube, 1 - estimates.cube) < 1e-6)[: len(names)]
-    each = []
-    for level, (group, axes) in enumerate(_levels(problem, design, len(estimates.groups))):
-        members = np.flatnonzero(design.groups[: len(names)] == group)
-        for name, axis in axes.items():
-            values, note = _fixed(problem, name, len(members)), np.full(len(members), FIXED, object)
-            if axis is not None:
-                values = estimates.people[members, :, axis]
-                note = np.where(bound[members, axis], AT_BOUND, _common(design, name))
-            columns = (
-                "participant",
-                design.levels[level],
-                names[members],
-                model,
-                name,
-                *values.T,
-                note,
-            )
-            each.append(pd.DataFrame(dict(zip(PARAMETER_COLUMNS, columns, strict=True)), members))
-    summary = [(level, group, "", model, *rest) for level, group, *rest in rows]
-    parts = [pd.DataFrame(summary, columns=PARAMETER_COLUMNS)] if summary else []
-    parts += [pd.concat(each).sort_index(kind="stable")] if len(names) else []
-    return pd.concat(parts, ignore_index=True)
+    rows = [(level, group, "", model, *rest) for level, group, *rest in rows]
+    levels = _levels(problem, design, len(estimates.groups))
+    bound = np.minimum(estimates.cube, 1 - estimates.cube) < 1e-6
+    for person, values in enumerate(estimates.people):
+        for label, (group, axes) in zip(design.levels, levels, strict=True):
+            for name, axis in axes.items() if group == design.groups[person] else ():
+                start = ("participant", label, people[person], model, name)
+                if axis is None:
+                    rows.append((*start, *_fixed(problem, name)))
+                else:
+                    note = AT_BOUND if bound[person, axis] else _common(design, name)
+                    rows.append((*start, *values[:, axis], note))
+    return pd.DataFrame(rows, columns=PARAMETER_COLUMNS)
 
 
 def _levels(
@@ -93,8 +82,8 @@ def _levels(
     return levels
 
 
-def _fixed(problem: Problem, name: str, count: int) -> Floats:
-    return np.tile([problem.coordinates.space.fixed.get(name, 0), np.nan, np.nan], (count, 1))
+def _fixed(problem: Problem, name: str) -> tuple[float, float, float, str]:
+    return float(problem.coordinates.space.fixed[name]), np.nan, np.nan, FIXED
 
 
 def _common(design: Design, name: str) -> str:
@@ -107,7 +96,7 @@ def _groups(problem: Problem, design: Design, estimates: Estimates) -> Iterator[
         label = design.levels[level] if len(levels) > 1 else ""
         for name, axis in axes.items():
             if axis is None:
-                yield "group", label, name, *_fixed(problem, name, 1)[0], FIXED
+                yield "group", label, name, *_fixed(problem, name)
                 continue
             low, high = problem.coordinates.axes[axis].parameter.range
             ends = np.quantile(estimates.group_draws[group, :, axis], TAILS).clip(low, high)

@@ -28,6 +28,8 @@ _NAMES = {
         ""
         ""
         ""
+        ""
+        ""
         "(cursor|visual)?(perturbation|rotation|distortion)(angle|size)?|schedule|pert|perturb|rot|ri",
     ),
     "feedback": ("(is|has|show)?(visual|cursor|online)?(feedback|fb)(type|on)?|fbi|cursorvisible",),
@@ -37,8 +39,10 @@ _NAMES = {
     "breaks": ("(is)?(set)?break(follows|after)?",),
     "target": ("(target|tgt)(angle|ang|direction|dir|theta|location|loc)?|ti",),
     "response": (
-        "response|y|ha(trial|cycle)?|hand|angle|theta|deviation|adaptation(index)?|"
+        "response|ha(trial|cycle)?|deviation|adaptation(index)?|"
         "(force)?compensation|(raw)?(hand|reach|movement|heading)(angle|ang|theta|dev|dir).*",
+        "hand|angle|theta",
+        "y",
     ),
 }
 SCHEDULE_ROLES = ("perturbation", "feedback", "clamp", "clamp_value", "no_feedback", "breaks")
