@@ -110,3 +110,8 @@ def test_any_file_is_read_or_refused_plainly(tmp_path_factory, content, header):
         assert all(len(numbers(table, name, "here")) == len(table) for name in table)
     except InputError:
         pass
+
+
+def test_a_space_after_each_comma_is_not_the_separator(tmp_path):
+    table = read(tmp_path, "time, joint 0, joint 1\n0, 43.9, 45\n1, 44, 46.5\n")
+    assert table.to_dict("list") == {"time": [0, 1], "joint 0": [43.9, 44], "joint 1": [45, 46.5]}

@@ -163,7 +163,7 @@ def _split(lines: list[str]) -> tuple[str, Rows]:
 
 
 def _count_numbers(rows: Rows) -> int:
-    return sum(is_number(cell) for row in rows for cell in row[:100])
+    return sum(is_number(cell) and cell[-1] != "," for row in rows for cell in row[:100])
 
 
 def _find_header(sample: Rows, header: bool | None) -> tuple[list[str] | None, int]:
