@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
@@ -167,9 +168,14 @@ class HML(CursorModel):
         names += ["duration"] * bool(entry_radius or trajectories)
         names += ["timed_out"] * bool(entry_radius)
 
+        @lru_cache(maxsize=2)
+        def drawn(seed: int, first_run: int, repeats: int, runs: int) -> Floats:
+            return learner.plan(Block(seed, first_run, repeats, {}, runs).schedules(protocol))
+
         @np.errstate(all="ignore")
         def measure(block: Block) -> dict[str, xr.Variable]:
-            plan = learner.plan(block.schedules(protocol)) if replayed is None else replayed
+            runs = block.seed, block.first_run, block.repeats, block.runs
+            plan = drawn(*runs) if replayed is None else replayed
 
             def run(trace: tuple[int, int, int] = (0, 0, 0)) -> Outcome:
                 return learner.run(

@@ -187,12 +187,14 @@ def blocks(values: Columns, runs: range, seed: int) -> Iterator[tuple[Block, Int
         key=lambda repeats: -(-count // repeats) * len(first_runs(repeats)),
     )
     width = WIDTH // repeats
+    shares = []
     for first_set in range(0, count, repeats):
         chosen = np.arange(first_set, min(first_set + repeats, count))
         lanes = np.tile(np.resize(chosen, repeats), width)
-        own = {name: column[lanes] for name, column in values.items()}
-        for aligned in first_runs(repeats):
-            numbers = np.arange(max(aligned, runs.start), min(aligned + width, runs.stop))
+        shares.append((chosen, {name: column[lanes] for name, column in values.items()}))
+    for aligned in first_runs(repeats):  # Blocks of the same runs stay together, to share targets.
+        numbers = np.arange(max(aligned, runs.start), min(aligned + width, runs.stop))
+        for chosen, own in shares:
             yield Block(seed, int(numbers[0]), repeats, own, len(numbers)), chosen, numbers
 
 

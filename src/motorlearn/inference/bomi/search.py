@@ -1,7 +1,5 @@
 """The estimate where a model misfits: CMA-ES on the CRPS, which rewards close predictions."""
 
-from dataclasses import replace
-
 import numpy as np
 from cmaes import CMA
 
@@ -27,7 +25,7 @@ _PENALTY = 10.0
 
 
 def refine(simulator: Simulator, first: Found) -> Found:
-    """Return a clearly better estimate than `first`, if there is one, and the good fits' range."""
+    """Return the best scorer and the range of good fits, unless `first` fits and is as good."""
     low, width = np.zeros(simulator.dimensions), np.ones(simulator.dimensions)
     for axis, parameter in enumerate(simulator.space.free):
         if parameter.name == simulator.model.onset:
@@ -60,15 +58,14 @@ def refine(simulator: Simulator, first: Found) -> Found:
     rematch = _loss(simulator, np.tile(finalists, (_REMATCH, 1)), same_noise=False)
     losses = rematch.reshape(_REMATCH, -1).mean(axis=0)
     good = np.concatenate(tried)[np.concatenate(scores) <= losses.min() + _MARGIN]
-    if losses[0] <= losses.min() + _MARGIN:
-        if not first.is_range:
-            return first
-    else:
-        first = replace(first, estimate=finalists[losses.argmin()], is_range=True)
+    if not first.is_range and losses[0] <= losses.min() + _MARGIN:
+        return first
+    estimate = finalists[losses.argmin()]
     central = ((first.draws >= first.ends[0]) & (first.draws <= first.ends[1])).all(axis=1)
-    draws = np.vstack([good, first.draws[central], first.estimate])
+    draws = np.vstack([good, first.draws[central], estimate])
     spanned = np.vstack([first.ends, draws])
-    return replace(first, ends=np.array([spanned.min(axis=0), spanned.max(axis=0)]), draws=draws)
+    ends = np.array([spanned.min(axis=0), spanned.max(axis=0)])
+    return Found(estimate, ends, draws, first.misfit, is_range=True)
 
 
 def _loss(simulator: Simulator, points: Floats, same_noise: bool) -> Floats:
