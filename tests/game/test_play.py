@@ -10,14 +10,14 @@ import pytest
 
 import motorlearn as ml
 from motorlearn.bomi.calibration import calibration, cursor_at
-from motorlearn.bomi.protocol import CursorProtocol
+from motorlearn.bomi.protocol import Protocol
 from motorlearn.game.window import Window
 from motorlearn.io.bomi.played import Phase, read_segments, read_settings
 from motorlearn.io.bomi.protocol import read_interface
 from tests.game.player import as_lines, as_sensor, free_movement, script
 
 SETTINGS = {"sessions": 2, "trials": 3, "calibration_time": 4, "familiarisation_time": 1}
-SHORT = CursorProtocol(**SETTINGS, rest_time=0.5)
+SHORT = Protocol(**SETTINGS, rest_time=0.5)
 SAMPLES = list(script(SHORT))
 FLAGS = [f"--set={name}={getattr(SHORT, name)}" for name in SHORT.model_fields_set]
 TRIAL_4 = [n for n, (stage, *_) in enumerate(SAMPLES) if (stage.phase, stage.trial) == ("trial", 4)]

@@ -114,10 +114,3 @@ def as_matrix(table: pd.DataFrame, names: Sequence[str], spare: int = 0) -> Floa
                 f"{table['trial'].iloc[wrong.argmax()]}."
             )
     return matrix
-
-
-def listed(names: Sequence[Any], most: int = 8) -> str:
-    """Join names for a sentence, and count those that do not fit."""
-    shown = [str(name) for name in names[:most]]
-    shown += [f"{len(names) - most:,} more"] if len(names) > most else []
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

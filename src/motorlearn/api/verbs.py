@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
-from numbers import Integral
 from typing import Any, cast
 
 from threadpoolctl import threadpool_limits
@@ -11,6 +10,7 @@ from motorlearn.api import catalogue
 from motorlearn.api.reading import DataLike, read
 from motorlearn.core.errors import InputError
 from motorlearn.core.model import Data, Family, Model
+from motorlearn.core.options import check_count, check_flags
 from motorlearn.core.parallel import using_workers
 from motorlearn.core.parameters import Values, parameter_sets
 from motorlearn.core.record import recorded
@@ -106,7 +106,8 @@ def simulate(
     learner = catalogue.model(model)
     plan = _protocol(learner, protocol)
     sets = parameter_sets(learner.parameters, parameters)
-    _check_count("runs", runs, MAX_RUNS // len(sets))
+    check_count("runs", runs, 1, MAX_RUNS // len(sets))
+    check_flags(trajectories=trajectories)
     stream(seed)
     with using_workers(workers):
         arguments = (learner, plan, sets, range(runs), seed)
@@ -141,7 +142,7 @@ def recover(
     learners = _models(models)
     plan = _protocol(learners[0], protocol)
     if participants is not None:
-        _check_count("participants", participants, MAX_PARTICIPANTS)
+        check_count("participants", participants, 1, MAX_PARTICIPANTS)
         options["participants"] = participants
     family = learners[0].family
     result = _infer(family, "recover", (learners, plan), seed, workers, executor, options)
@@ -194,8 +195,3 @@ def _protocol(model: Model, source: Any) -> Settings:
         _models(model, source.family)
         source = source.protocol
     return catalogue.protocol(model, source)
-
-
-def _check_count(name: str, count: int, limit: int) -> None:
-    if not isinstance(count, Integral) or not 1 <= count <= limit:
-        raise InputError(f"{name} must be a whole number from 1 to {limit:,}, not {count!r}.")

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral
 
 import numpy as np
 
 from motorlearn.bomi.interface import MAX_JOINTS, USUAL_SYNERGIES, Interface
 from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
+from motorlearn.core.options import check_count
 
 MIN_POSTURES = 20
 FIRST_SYNERGY_LENGTH = 2.0
@@ -116,8 +116,8 @@ def _check(postures: Floats, synergies: int | None) -> None:
         )
     if not max(postures.max(), -postures.min()) < _LARGEST_VALUE:
         raise InputError(f"a value is beyond {_LARGEST_VALUE:g}. Remove it, or rescale them all.")
-    if synergies is not None and not (isinstance(synergies, Integral) and synergies >= 1):
-        raise InputError(f"synergies must be a whole number of at least 1, not {synergies!r}.")
+    if synergies is not None:
+        check_count("synergies", synergies, 1, MAX_JOINTS)
 
 
 def _without_spikes(postures: Floats) -> Floats:

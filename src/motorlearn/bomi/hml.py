@@ -21,7 +21,7 @@ from motorlearn.bomi.model import (
     by_lane,
     check_trajectory_size,
 )
-from motorlearn.bomi.protocol import CursorProtocol, Schedule
+from motorlearn.bomi.protocol import Protocol, Schedule
 from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.errors import InputError
 from motorlearn.core.parameters import Parameter
@@ -158,7 +158,7 @@ class HML(CursorModel):
         return play
 
     def measurer(
-        self, protocol: CursorProtocol, trajectories: bool, joints: bool
+        self, protocol: Protocol, trajectories: bool, joints: bool
     ) -> Callable[[Block], dict[str, xr.Variable]]:
         learner, recorded = self.learner(protocol.interface), protocol.recorded
         replayed = None if recorded is None else learner.plan([recorded])

@@ -1,7 +1,6 @@
 """What is measured of a recording: its two errors, and its paths on a common clock."""
 
 from dataclasses import dataclass
-from numbers import Integral
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ from motorlearn.bomi.protocol import Schedule
 from motorlearn.bomi.recording import LONGEST_BRIDGED_GAP, Recording
 from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.errors import InputError
+from motorlearn.core.options import check_count
 
 WINDOW = (0.3, 3.5)
 _SPACING = 0.1
@@ -111,9 +111,5 @@ class Observed:
         if hold_out is None and len(sessions) == 1:
             return np.arange(len(self)) < 0.75 * len(self)
         count = max(1, len(sessions) // 4) if hold_out is None else hold_out
-        if not isinstance(count, Integral) or not 0 <= count < len(sessions):
-            raise InputError(
-                f"hold_out must be a whole number from 0 to {len(sessions) - 1}, since there "
-                f"are {len(sessions)} sessions; not {hold_out!r}."
-            )
+        check_count(f"With {len(sessions)} sessions, hold_out", count, 0, len(sessions) - 1)
         return np.asarray(self.schedule.session <= sessions[-1 - count])

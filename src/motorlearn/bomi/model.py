@@ -10,7 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from motorlearn.bomi.interface import Interface
-from motorlearn.bomi.protocol import CursorProtocol, Schedule
+from motorlearn.bomi.protocol import Protocol, Schedule
 from motorlearn.core.arrays import Booleans, Floats, Integers
 from motorlearn.core.errors import InputError
 from motorlearn.core.lanes import WIDTH
@@ -57,7 +57,7 @@ class Block(NamedTuple):
     runs: int = WIDTH
     """How many of the runs are wanted. The other lanes are padding."""
 
-    def schedules(self, protocol: CursorProtocol) -> list[Schedule]:
+    def schedules(self, protocol: Protocol) -> list[Schedule]:
         """Return a schedule for each run's lanes."""
         drawn = [protocol.schedule(self.seed, self.first_run + n) for n in range(self.runs)]
         return drawn + drawn[:1] * (WIDTH // self.repeats - self.runs)
@@ -107,7 +107,7 @@ class CursorModel(Model):
 
     @abstractmethod
     def measurer(
-        self, protocol: CursorProtocol, trajectories: bool, joints: bool
+        self, protocol: Protocol, trajectories: bool, joints: bool
     ) -> Callable[[Block], dict[str, xr.Variable]]:
         """Return the function that gives all of a block's measures, each led by the lane."""
 
@@ -129,7 +129,7 @@ class CursorModel(Model):
 
     def simulate(
         self,
-        protocol: CursorProtocol,
+        protocol: Protocol,
         sets: pd.DataFrame,
         runs: range,
         seed: int,

@@ -9,7 +9,7 @@ import xarray as xr
 from motorlearn.bomi.interface import Interface
 from motorlearn.bomi.model import FAR, Block, CursorModel, Played, Samples, by_lane
 from motorlearn.bomi.noise import Noise, draw, noise_for
-from motorlearn.bomi.protocol import CursorProtocol, Schedule
+from motorlearn.bomi.protocol import Protocol, Schedule
 from motorlearn.core.arrays import Floats
 from motorlearn.core.compiled import kernel
 from motorlearn.core.errors import InputError
@@ -51,7 +51,7 @@ class Pierella(CursorModel):
         return lambda block: _play(interface, [schedule], block)[0]
 
     def measurer(
-        self, protocol: CursorProtocol, trajectories: bool, joints: bool
+        self, protocol: Protocol, trajectories: bool, joints: bool
     ) -> Callable[[Block], dict[str, xr.Variable]]:
         if joints or protocol.checkpoints:
             raise InputError("pierella has no movement in a trial, so no joints or checkpoints.")

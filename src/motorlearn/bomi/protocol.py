@@ -72,7 +72,7 @@ class Schedule:
         return replace(self, **{name: getattr(self, name)[:count] for name in per_trial})
 
 
-class CursorProtocol(Settings):
+class Protocol(Settings):
     """The target game. The defaults are those of Kamboj et al. (2024), on a synthetic interface."""
 
     interface: InstanceOf[Interface] = Field(default_factory=cache(lambda: Interface.synthetic()))

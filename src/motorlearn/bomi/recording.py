@@ -12,7 +12,7 @@ from motorlearn.bomi.protocol import (
     ERROR_TIME,
     MAX_TRIAL_SECONDS,
     MAX_TRIALS,
-    CursorProtocol,
+    Protocol,
     Schedule,
 )
 from motorlearn.core.arrays import Booleans, Floats, Integers
@@ -137,8 +137,8 @@ class Recording:
         )
 
     @property
-    def protocol(self) -> CursorProtocol:
-        return CursorProtocol(interface=self.interface, recorded=self.schedule)
+    def protocol(self) -> Protocol:
+        return Protocol(interface=self.interface, recorded=self.schedule)
 
     def select(self, trials: Booleans) -> "Recording":
         """Return the recording with only some of its trials."""
@@ -164,7 +164,7 @@ class Recordings(Data):
     inputs: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     @property
-    def protocol(self) -> CursorProtocol:
+    def protocol(self) -> Protocol:
         return self.people[0].protocol
 
     @property
@@ -181,8 +181,8 @@ class InterfaceOnly(Data):
     inputs: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     @property
-    def protocol(self) -> CursorProtocol:
-        return CursorProtocol(interface=self.interface)
+    def protocol(self) -> Protocol:
+        return Protocol(interface=self.interface)
 
     @property
     def people(self) -> tuple[Recording, ...]:

@@ -7,10 +7,9 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from itertools import chain, islice
-from numbers import Integral
 from typing import TypeVar
 
-from motorlearn.core.errors import InputError
+from motorlearn.core.options import check_count
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
@@ -29,8 +28,8 @@ def worker_count() -> int:
 @contextmanager
 def using_workers(count: int | None) -> Iterator[None]:
     """Limit the threads of all work inside the block. None changes nothing."""
-    if count is not None and not (isinstance(count, Integral) and 1 <= count <= MAX_WORKERS):
-        raise InputError(f"workers must be a whole number from 1 to {MAX_WORKERS}, not {count!r}.")
+    if count is not None:
+        check_count("workers", count, 1, MAX_WORKERS)
     token = _workers.set(count or _workers.get())
     try:
         yield

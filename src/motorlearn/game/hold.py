@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Sequence
 from statistics import linear_regression
 
-from motorlearn.bomi.protocol import CursorProtocol
+from motorlearn.bomi.protocol import Protocol
 
 SPEED_SPAN = 0.05
 """Seconds over which speed is measured. Between neighbouring samples, the sensor's noise would
@@ -17,7 +17,7 @@ ROUNDING = 1e-6
 class Hold:
     """Watches one approach to a target."""
 
-    def __init__(self, target: Sequence[float], protocol: CursorProtocol) -> None:
+    def __init__(self, target: Sequence[float], protocol: Protocol) -> None:
         self._target, self._protocol = target, protocol
         self._recent: deque[tuple[float, float, float]] = deque()
         self._held = 0.0

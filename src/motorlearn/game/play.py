@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from motorlearn.bomi.datasets import interface_to_dataset
 from motorlearn.bomi.interface import Interface
-from motorlearn.bomi.protocol import CursorProtocol
+from motorlearn.bomi.protocol import Protocol
 from motorlearn.core.errors import InputError, require_extra, unknown
 from motorlearn.core.seeds import stream
 from motorlearn.game import sensors
@@ -145,7 +145,7 @@ def _check_unused(folder: Path) -> None:
             raise InputError("something else is there. Give --out a new or empty folder.")
 
 
-def _resumed(folder: Path, asked: CursorProtocol, seed: int | None) -> tuple[CursorProtocol, int]:
+def _resumed(folder: Path, asked: Protocol, seed: int | None) -> tuple[Protocol, int]:
     """Return the protocol and seed of the folder's game, unless others were asked for."""
     if not played_files(folder):
         raise InputError(f"{folder}: there is no game to resume. Check the name.")
@@ -174,7 +174,7 @@ def _same(one: Any, other: Any) -> bool:
     return bool(one == other)
 
 
-def _playable_interface(protocol: CursorProtocol) -> Interface | None:
+def _playable_interface(protocol: Protocol) -> Interface | None:
     """Refuse a protocol that a person could not play. Return its interface, if it names one."""
     if protocol.recorded is not None:
         raise InputError("play draws its own targets. Give a protocol, not a recording's trials.")

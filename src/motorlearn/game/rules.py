@@ -9,7 +9,7 @@ import numpy as np
 
 from motorlearn.bomi.calibration import cursor_at
 from motorlearn.bomi.interface import Interface
-from motorlearn.bomi.protocol import CursorProtocol
+from motorlearn.bomi.protocol import Protocol
 from motorlearn.core.arrays import Floats
 from motorlearn.game.hold import ROUNDING, Hold
 from motorlearn.io.bomi.played import Outcome, Phase, Segment, Stage
@@ -32,7 +32,7 @@ class Game:
 
     def __init__(
         self,
-        protocol: CursorProtocol,
+        protocol: Protocol,
         interface: Interface | None,
         seed: int,
         earlier: Iterable[Segment] = (),

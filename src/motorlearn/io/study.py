@@ -11,8 +11,8 @@ import pandas as pd
 from pydantic import BeforeValidator, Field, StrictInt, field_validator
 
 from motorlearn.core.errors import InputError, unknown
+from motorlearn.core.options import span
 from motorlearn.core.settings import Settings
-from motorlearn.core.spans import span
 from motorlearn.inference.sweep.plan import OWNERS, Scoring, Trials
 from motorlearn.io.files import located
 

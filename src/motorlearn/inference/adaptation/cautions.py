@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from motorlearn.adaptation.equations import NOISE
-from motorlearn.adaptation.trials import Trials, listed
+from motorlearn.adaptation.trials import Trials
 from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.result import TAILS
+from motorlearn.core.words import counted, listed
 from motorlearn.inference.adaptation.estimates import Estimates
 from motorlearn.inference.adaptation.pooling import WORST_R_HAT
 from motorlearn.inference.adaptation.problem import Problem
-from motorlearn.inference.adaptation.prose import counted
 from motorlearn.inference.adaptation.tables import AT_BOUND
 
 _DIFFERENT_ANSWERS = 1.5

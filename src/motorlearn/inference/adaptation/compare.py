@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from motorlearn.adaptation import options
 from motorlearn.adaptation.baselines import BASELINES
 from motorlearn.adaptation.model import TrialModel
-from motorlearn.adaptation.trials import Trials, listed
+from motorlearn.adaptation.trials import Trials
 from motorlearn.adaptation.wild import RULE, wild_trials
+from motorlearn.core import options
 from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.result import Result
+from motorlearn.core.words import counted, listed
 from motorlearn.inference.adaptation import scoring, tables
 from motorlearn.inference.adaptation.cautions import wild_cautions
-from motorlearn.inference.adaptation.prose import counted, interval
+from motorlearn.inference.adaptation.prose import interval
 from motorlearn.inference.adaptation.scoring import (
     BLOCKS,
     FOLDS,

@@ -8,11 +8,11 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from motorlearn.adaptation import options
 from motorlearn.adaptation.equations import NOISE
 from motorlearn.adaptation.model import TrialModel
 from motorlearn.adaptation.trials import Trials
 from motorlearn.adaptation.wild import wild_trials
+from motorlearn.core import options
 from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.errors import InputError
 from motorlearn.core.result import Result

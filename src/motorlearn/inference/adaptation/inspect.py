@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from motorlearn.adaptation.protocol import FEEDBACK
-from motorlearn.adaptation.trials import Trials, listed
+from motorlearn.adaptation.trials import Trials
 from motorlearn.adaptation.wild import RULE, scatter, wild_trials
 from motorlearn.core.result import Result
+from motorlearn.core.words import counted, listed
 from motorlearn.inference.adaptation import tables
 from motorlearn.inference.adaptation.cautions import wild_cautions
-from motorlearn.inference.adaptation.prose import counted
 
 
 def inspect(data: Trials) -> Result:

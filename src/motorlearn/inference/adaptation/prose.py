@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from motorlearn.adaptation.equations import NOISE
-from motorlearn.adaptation.trials import listed
 from motorlearn.adaptation.wild import RULE
+from motorlearn.core.words import counted, listed
 from motorlearn.inference.adaptation.averages import RESAMPLES
 from motorlearn.inference.adaptation.coordinates import PRIOR_SD
 from motorlearn.inference.adaptation.design import Design
@@ -28,11 +28,6 @@ _PRIOR = (
     f"a normal prior (SD {PRIOR_SD:g}) about each default, on the logit of the parameter's place "
     "in its range"
 )
-
-
-def counted(count: int, noun: str) -> str:
-    """Return a count with its noun."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def interval(row: Any) -> str:

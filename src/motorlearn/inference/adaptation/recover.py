@@ -9,20 +9,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from motorlearn.adaptation import options
 from motorlearn.adaptation.model import TrialModel
 from motorlearn.adaptation.protocol import Protocol
 from motorlearn.adaptation.wild import wild_trials
+from motorlearn.core import options
 from motorlearn.core.errors import InputError
 from motorlearn.core.parallel import parallel_map
 from motorlearn.core.parameters import Parameter, Values, find
 from motorlearn.core.progress import progress
 from motorlearn.core.result import Result
 from motorlearn.core.seeds import child_seed, stream
+from motorlearn.core.words import counted
 from motorlearn.inference.adaptation import recovery, scoring
 from motorlearn.inference.adaptation.estimates import Estimates, alone, can_pool, pooled
 from motorlearn.inference.adaptation.problem import Problem
-from motorlearn.inference.adaptation.prose import counted
 from motorlearn.inference.adaptation.synthetic import Population
 from motorlearn.inference.adaptation.tables import parameter_table
 

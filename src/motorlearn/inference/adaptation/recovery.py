@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from motorlearn.adaptation.equations import NOISE
-from motorlearn.adaptation.trials import listed
-from motorlearn.inference.adaptation.prose import counted
+from motorlearn.core.words import counted, listed
 from motorlearn.inference.adaptation.scoring import UNDECIDED
 
 _WELL_RECOVERED = 0.7

@@ -9,6 +9,7 @@ from motorlearn.adaptation.model import TrialModel
 from motorlearn.adaptation.protocol import STANDARD, Protocol
 from motorlearn.core.errors import InputError
 from motorlearn.core.result import Result
+from motorlearn.core.words import counted
 
 MAX_TRIALS_IN_ALL = 50_000_000
 ROWS_WITHOUT_ASKING = 1_000_000
@@ -44,8 +45,8 @@ def simulate(
         kind="adaptation.simulate",
         title=f"Simulation of the {model.name} model",
         finding=(
-            f"The {model.name} model was run as {count:,} synthetic "
-            f"participant{'s' * (count > 1)}, through a {len(schedule):,}-trial protocol."
+            f"The {model.name} model was run as {counted(count, 'synthetic participant')}, "
+            f"through a {len(schedule):,}-trial protocol."
         ),
         tables={"parameter_sets": sets, "schedule": schedule},
         arrays=arrays,

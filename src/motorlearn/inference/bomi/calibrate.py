@@ -9,7 +9,7 @@ from scipy.spatial import ConvexHull
 
 from motorlearn.bomi.calibration import FIRST_SYNERGY_LENGTH, calibration
 from motorlearn.bomi.datasets import interface_to_dataset
-from motorlearn.bomi.protocol import CursorProtocol
+from motorlearn.bomi.protocol import Protocol
 from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.result import Result
 
@@ -24,7 +24,7 @@ _CITATION = (
 def calibrate(
     postures: Floats,
     channels: Sequence[str],
-    protocol: CursorProtocol,
+    protocol: Protocol,
     *,
     synergies: int | None = None,
 ) -> Result:

@@ -15,10 +15,11 @@ from motorlearn.bomi.recording import Recordings
 from motorlearn.bomi.scores import SCORE_NAMES, TrialScore, standard_error
 from motorlearn.core.arrays import Booleans
 from motorlearn.core.errors import InputError
+from motorlearn.core.options import span
 from motorlearn.core.result import TAILS, Result
 from motorlearn.core.space import Space
-from motorlearn.core.spans import span
-from motorlearn.inference.bomi import tables, wording
+from motorlearn.core.words import listed
+from motorlearn.inference.bomi import prose, tables
 from motorlearn.inference.bomi.people import distinct, each, outcomes
 from motorlearn.inference.bomi.person import Job, PersonFit, fit_person
 
@@ -73,7 +74,7 @@ def compare(
     ranking = pd.concat(_rankings(list(scored.values()), scores), ignore_index=True)
     return Result(
         kind="bomi.compare",
-        title=f"Models of {wording.who(list(scored))}",
+        title=f"Models of {prose.who(list(scored))}",
         finding=_finding(ranking),
         tables={
             "ranking": ranking,
@@ -81,14 +82,14 @@ def compare(
             "parameters": pd.concat(parameters, ignore_index=True),
         },
         shown={"ranking": "Scores, and how far behind the best (with a 90% interval)"},
-        cautions=(*left_out, *_cautions(len(people)), *wording.remarks(data.people)),
+        cautions=(*left_out, *_cautions(len(people)), *prose.remarks(data.people)),
         methods=(
-            f"{wording.fit_methods(people[0][0])} Each contender was fitted to the earlier trials "
+            f"{prose.fit_methods(people[0][0])} Each contender was fitted to the earlier trials "
             "and scored, running free, on those and on any later ones. The exponential curve and "
             "the constant scatter as the fitted trials did around them. A difference is paired, "
             f"over people if there are {_FEWEST_PEOPLE} or more, else over batches of trials."
         ),
-        citations=wording.citations(models),
+        citations=prose.citations(models),
     )
 
 
@@ -157,7 +158,7 @@ def _finding(ranking: pd.DataFrame) -> str:
     for score, subject in (("path_error", "paths"), ("crps_reaching_error", "reaching error")):
         rows = ranking[ranking["score"] == score]
         if len(rows):
-            level = wording.listed(list(rows.loc[rows["verdict"] == "not separable", "model"]))
+            level = listed(list(rows.loc[rows["verdict"] == "not separable", "model"]))
             tie = f", but the data cannot separate it from {level}" if level else ""
             sentences.append(f"{rows['model'].iloc[0]} predicts {subject} best{tie}")
     return f"On {where} trials, {'; '.join(sentences)}."

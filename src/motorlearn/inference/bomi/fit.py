@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
-from numbers import Integral
 
 import numpy as np
 import pandas as pd
@@ -12,11 +11,11 @@ from motorlearn.bomi.baselines import baseline_scores
 from motorlearn.bomi.metrics import WINDOW
 from motorlearn.bomi.model import CursorModel
 from motorlearn.bomi.recording import Recordings
-from motorlearn.core.errors import InputError, unknown
+from motorlearn.core.errors import InputError
+from motorlearn.core.options import check_count, choice, span
 from motorlearn.core.result import Result
 from motorlearn.core.space import Space
-from motorlearn.core.spans import span
-from motorlearn.inference.bomi import tables, wording
+from motorlearn.inference.bomi import prose, tables
 from motorlearn.inference.bomi.people import each, outcomes
 from motorlearn.inference.bomi.person import Job, PersonFit, fit_person
 
@@ -50,12 +49,10 @@ def fit(
         hold_out: How many of the last sessions to score without fitting them.
         generations: For "nsga2", 500 as in the paper unless given.
     """
-    if method not in _METHODS:
-        raise unknown("method", method, _METHODS, "For cursor recordings")
+    method = choice("method", method, _METHODS)
     if method == "nsga2":
         generations = 500 if generations is None else generations
-        if not isinstance(generations, Integral) or not 1 <= generations <= _MOST_GENERATIONS:
-            raise InputError(f"generations must be a whole number from 1 to {_MOST_GENERATIONS}.")
+        check_count("generations", generations, 1, _MOST_GENERATIONS)
         if model.onset:  # The paper's model has none.
             space = Space(space.declared, {model.onset: 0.0, **space.fixed})
     elif generations is not None:
@@ -70,8 +67,8 @@ def fit(
     scores = _joined(map(_scores, fits))
     return Result(
         kind="bomi.fit",
-        title=f"{model.name} fitted to {wording.who(names)}",
-        finding=wording.fit_finding(model, parameters, scores),
+        title=f"{model.name} fitted to {prose.who(names)}",
+        finding=prose.fit_finding(model, parameters, scores),
         tables={
             "parameters": parameters,
             "combinations": combinations,
@@ -84,9 +81,9 @@ def fit(
             "combinations": "Combinations of parameters",
             "scores": "Scores on fresh noise, beside baselines (lower is better)",
         },
-        cautions=(*left_out, *wording.fit_cautions(fits, parameters)),
-        methods=wording.fit_methods(fits[0]),
-        citations=wording.citations([model], method),
+        cautions=(*left_out, *prose.fit_cautions(fits, parameters)),
+        methods=prose.fit_methods(fits[0]),
+        citations=prose.citations([model], method),
     )
 
 

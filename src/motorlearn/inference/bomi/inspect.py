@@ -11,7 +11,7 @@ from motorlearn.bomi.metrics import reaching_error, straightness
 from motorlearn.bomi.recording import LONGEST_BRIDGED_GAP, InterfaceOnly, Recording, Recordings
 from motorlearn.bomi.stability import NOMINAL_TIME_STEP, Judgement, judge
 from motorlearn.core.result import Result
-from motorlearn.inference.bomi import wording
+from motorlearn.inference.bomi import prose
 
 _TRACED_TRIALS = 12
 _HIGH_FLOOR = 0.3
@@ -44,10 +44,10 @@ def inspect(data: Recordings | InterfaceOnly) -> Result:
             oddities.setdefault(oddity, []).append(person.participant)
     return Result(
         kind="bomi.inspect",
-        title=f"What was read of {wording.who(names)}",
+        title=f"What was read of {prose.who(names)}",
         finding=(
             f"{'Synthetic cursor' if first.is_synthetic else 'Cursor'} recordings of "
-            f"{wording.who(names)}: {described['trials'].sum():,} trials and "
+            f"{prose.who(names)}: {described['trials'].sum():,} trials and "
             f"{described['samples'].sum():,} samples. "
             f"Reaching error is read at {first.error_time:g} s."
         ),
@@ -65,8 +65,8 @@ def inspect(data: Recordings | InterfaceOnly) -> Result:
         ),
         shown={"recordings": "Recordings", "interfaces": "Interfaces"},
         cautions=(
-            *wording.remarks(people),
-            *(f"{wording.who(who)}: {what}" for what, who in list(oddities.items())[:20]),
+            *prose.remarks(people),
+            *(f"{prose.who(who)}: {what}" for what, who in list(oddities.items())[:20]),
         ),
         methods=_METHODS,
     )

@@ -9,12 +9,13 @@ import pandas as pd
 
 from motorlearn.bomi.metrics import WINDOW
 from motorlearn.bomi.model import CursorModel
-from motorlearn.bomi.protocol import CursorProtocol
+from motorlearn.bomi.protocol import Protocol
 from motorlearn.core.errors import InputError
 from motorlearn.core.result import Result
 from motorlearn.core.seeds import child_seed, stream
 from motorlearn.core.space import Space
-from motorlearn.inference.bomi import tables, wording
+from motorlearn.core.words import listed
+from motorlearn.inference.bomi import prose, tables
 from motorlearn.inference.bomi.people import distinct, each, outcomes
 from motorlearn.inference.bomi.person import Job, fit_person
 from motorlearn.inference.bomi.simulate import recordings
@@ -27,7 +28,7 @@ _TRIES = 20
 
 def recover(
     models: Sequence[CursorModel],
-    protocol: CursorProtocol,
+    protocol: Protocol,
     seed: int,
     executor: Executor | None,
     *,
@@ -51,7 +52,7 @@ def recover(
         finding += f" The true model wins for {(choices[0] == choices[1]).mean():.0%}."
     return Result(
         kind="bomi.recover",
-        title=f"Recovery of {wording.listed(list(named))} from synthetic participants",
+        title=f"Recovery of {listed(list(named))} from synthetic participants",
         finding=finding,
         tables=results,
         shown=shown,
@@ -66,12 +67,12 @@ def recover(
             "the first three quarters of its range), simulated once, and fitted by simulated "
             "moments. Models were told apart by their CRPS of reaching error, which all have."
         ),
-        citations=wording.citations(models),
+        citations=prose.citations(models),
     )
 
 
 def _case(
-    models: dict[str, CursorModel], protocol: CursorProtocol, seed: int, case: tuple[str, int]
+    models: dict[str, CursorModel], protocol: Protocol, seed: int, case: tuple[str, int]
 ) -> tuple[pd.DataFrame, str]:
     """Return one participant's true and fitted parameters, and the model that predicts best."""
     name, number = case
@@ -132,7 +133,7 @@ def _summary(recovered: pd.DataFrame, models: dict[str, CursorModel]) -> pd.Data
 
 def _finding(recovered: pd.DataFrame, summary: pd.DataFrame, people: int) -> str:
     covered = recovered["true"].between(recovered["lower"], recovered["upper"]).mean()
-    vague = wording.listed(list(summary.loc[summary["determined"] <= 0.5, "parameter"]))
+    vague = listed(list(summary.loc[summary["determined"] <= 0.5, "parameter"]))
     verdict = f"would usually not determine {vague}" if vague else "would determine every parameter"
     return (
         f"This experiment {verdict} to within a factor of ten. Over {people} synthetic "

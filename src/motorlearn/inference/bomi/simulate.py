@@ -8,9 +8,11 @@ import xarray as xr
 
 from motorlearn.bomi.datasets import recordings_to_dataset
 from motorlearn.bomi.model import CursorModel
-from motorlearn.bomi.protocol import CursorProtocol
+from motorlearn.bomi.protocol import Protocol
 from motorlearn.bomi.recording import Recording
+from motorlearn.core.options import check_flags
 from motorlearn.core.result import Result
+from motorlearn.core.words import counted
 
 _EARLY_AND_LATE = 8
 """The summary compares the first and the last of this many parts of the trials."""
@@ -22,7 +24,7 @@ _SUMMARISED = (
 
 def simulate(
     model: CursorModel,
-    protocol: CursorProtocol,
+    protocol: Protocol,
     sets: pd.DataFrame,
     runs: range,
     seed: int,
@@ -41,8 +43,9 @@ def simulate(
         trajectories: Keep the cursor at every step.
         joints: Keep the joint angles too.
     """
-    keep, interface = bool(trajectories or joints), protocol.interface
-    arrays = model.simulate(protocol, sets, runs, seed, trajectories=keep, joints=bool(joints))
+    check_flags(joints=joints)
+    keep, interface = trajectories or joints, protocol.interface
+    arrays = model.simulate(protocol, sets, runs, seed, trajectories=keep, joints=joints)
     people = list(recordings(model, protocol, arrays, seed)) if keep else []
     summary = _summary(arrays, sets)
     described = "a synthetic" if interface.is_synthetic else "a measured"
@@ -68,7 +71,7 @@ def simulate(
 
 
 def recordings(
-    model: CursorModel, protocol: CursorProtocol, arrays: xr.Dataset, seed: int
+    model: CursorModel, protocol: Protocol, arrays: xr.Dataset, seed: int
 ) -> Iterator[Recording]:
     """Yield each run that did not diverge as a synthetic participant."""
     for chosen, position in np.argwhere(~arrays["diverged"].to_numpy()):
@@ -113,7 +116,7 @@ def _summary(arrays: xr.Dataset, sets: pd.DataFrame) -> pd.DataFrame:
 
 def _finding(summary: pd.DataFrame, runs: int, trials: int) -> str:
     early, late = summary["early_error"], summary["late_error"]
-    scope = f"{runs:,} synthetic run{'s' * (runs > 1)} of {trials:,} trials"
+    scope = f"{counted(runs, 'synthetic run')} of {counted(trials, 'trial')}"
     if late.isna().all():
         return f"Nothing can be measured in {scope}: all diverged."
     if len(summary) > 1:
@@ -124,7 +127,7 @@ def _finding(summary: pd.DataFrame, runs: int, trials: int) -> str:
     return f"In {scope}, reaching error goes from {early.iloc[0]:.2f} to {late.iloc[0]:.2f} units."
 
 
-def _cautions(arrays: xr.Dataset, model: CursorModel, protocol: CursorProtocol) -> Iterator[str]:
+def _cautions(arrays: xr.Dataset, model: CursorModel, protocol: Protocol) -> Iterator[str]:
     if count := int(arrays["diverged"].sum()):
         yield (
             f"{count:,} of {arrays['diverged'].size:,} runs diverged, and are in no average. "

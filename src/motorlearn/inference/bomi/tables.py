@@ -30,7 +30,10 @@ def parameter_table(fit: PersonFit) -> pd.DataFrame:
         name = parameter.name
         notes = ["fixed"]
         if name in position:
-            notes = [*_notes(parameter, position[name], *ends[name]), *[RANGE_ONLY] * found.is_range]
+            notes = [
+                *_notes(parameter, position[name], *ends[name]),
+                *[RANGE_ONLY] * found.is_range,
+            ]
         labels = ("participant", "", fit.job.recording.participant, fit.job.model.name, name)
         rows.append((*labels, float(estimate[name]), *ends[name], "; ".join(notes)))
     return pd.DataFrame(rows, columns=list(PARAMETER_COLUMNS))
@@ -59,7 +62,9 @@ def combination_table(fit: PersonFit) -> pd.DataFrame:
         if not space.fixed.keys() & powers.keys():
             estimate, *draws = np.prod([values[p] ** power for p, power in powers.items()], axis=0)
             lower, upper = np.quantile(draws, (0, 1) if found.is_range else TAILS)
-            notes = [UNDETERMINED] * bool(upper > _WIDEST_RATIO * lower) + [RANGE_ONLY] * found.is_range
+            notes = [UNDETERMINED] * bool(upper > _WIDEST_RATIO * lower) + [
+                RANGE_ONLY
+            ] * found.is_range
             ends = min(lower, estimate), max(upper, estimate)
             rows.append((fit.job.recording.participant, name, estimate, *ends, "; ".join(notes)))
     columns = ["participant", "combination", "estimate", "lower", "upper", "note"]
@@ -76,7 +81,9 @@ def score_table(
             for split, trials in (("fitted", fitted), ("held_out", ~fitted)):
                 value, shares = score.over(trials)
                 if len(shares):
-                    rows.append((participant, contender, name, split, value, standard_error(shares)))
+                    rows.append(
+                        (participant, contender, name, split, value, standard_error(shares))
+                    )
     return pd.DataFrame(rows, columns=list(SCORE_COLUMNS))
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from motorlearn.core.model import Model
 from motorlearn.core.settings import Settings
+from motorlearn.core.words import counted
 
 Owner: TypeAlias = Literal["model", "protocol", "parameter"]
 OWNERS: tuple[Owner, ...] = ("model", "protocol", "parameter")
@@ -81,8 +82,8 @@ class Plan:
     @property
     def design(self) -> str:
         """The study's size in words."""
-        grid = " by ".join(f"{_many(len(a.labels), 'value')} of {a.name}" for a in self.axes)
-        return f"{grid}, with {_many(self.runs, 'run')} in each cell"
+        grid = " by ".join(f"{counted(len(a.labels), 'value')} of {a.name}" for a in self.axes)
+        return f"{grid}, with {counted(self.runs, 'run')} in each cell"
 
     def corners(self) -> list[Chunk]:
         """Return one run of the first cell, and of the last if its settings differ."""
@@ -116,10 +117,6 @@ class Plan:
             self.scoring,
             first_cell=variant * len(self.sets) + row,
         )
-
-
-def _many(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count > 1)}"
 
 
 def _whole_lanes(count: int) -> int:

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from matio import load_from_mat
 
-from motorlearn.adaptation.options import names
-from motorlearn.adaptation.trials import listed
 from motorlearn.core.errors import InputError, unknown
+from motorlearn.core.options import names
+from motorlearn.core.words import listed
 from motorlearn.io.adaptation.roles import recognised
 from motorlearn.io.files import reading
 

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from motorlearn.adaptation.protocol import MAX_TRIALS, STANDARD
-from motorlearn.adaptation.trials import as_text, listed
+from motorlearn.adaptation.trials import as_text
 from motorlearn.core.errors import InputError
+from motorlearn.core.words import listed
 from motorlearn.io.adaptation.sources import LINE, MAX_ROWS, TARGET, UNSTATED, Notes
 
 _SCHEDULE = ["perturbation", "feedback", "break_follows"]

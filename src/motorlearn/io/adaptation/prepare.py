@@ -1,29 +1,20 @@
 """The usual preparation of responses: angles from the target, baselines, a range of trials."""
 
-import re
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from motorlearn.adaptation.trials import Trials, listed
+from motorlearn.adaptation.trials import Trials
 from motorlearn.adaptation.wild import scatter
 from motorlearn.core.errors import InputError
+from motorlearn.core.options import trial_span
+from motorlearn.core.words import listed
 from motorlearn.io.adaptation.sources import TARGET, Notes
 
 ANGLES = ("absolute", "relative")
 FEWEST_RESPONSES = 8
 _LARGEST_RESPONSE, _SMALLEST_SCALE = 1e12, 1e-12
-
-
-def trial_range(option: str, value: Any) -> tuple[int, int]:
-    """Return the ends of "FIRST:LAST" or of a pair. An end that is left out is open."""
-    text = ":".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-    if match := re.fullmatch(r"\s*(\d{0,9})\s*[:-]\s*(\d{0,9})\s*", text):
-        first, last = int(match[1] or 1), int(match[2] or 10**9)
-        if first <= last:
-            return first, last
-    raise InputError(f"--{option} {text:.60}: write it as FIRST:LAST, such as 11:50.")
 
 
 def from_target(table: pd.DataFrame, angles: str | None, notes: Notes) -> pd.Series:
@@ -63,7 +54,7 @@ def _before_learning(table: pd.DataFrame) -> pd.Series:
 
 def without_baseline(table: pd.DataFrame, baseline: Any, notes: Notes) -> pd.Series:
     """Subtract each person's median over the baseline trials, target by target if there are any."""
-    first, last = trial_range("baseline", baseline)
+    first, last = trial_span("--baseline", baseline)
     early = table["response"].where(table["trial"].between(first, last))
     if early.isna().all():
         raise InputError(f"--baseline {first}:{last} holds no responses. Choose other trials.")

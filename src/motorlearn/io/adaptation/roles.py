@@ -6,9 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from motorlearn.adaptation.options import names
-from motorlearn.adaptation.trials import column_named, listed
+from motorlearn.adaptation.trials import column_named
 from motorlearn.core.errors import InputError
+from motorlearn.core.options import names
+from motorlearn.core.words import listed
 from motorlearn.io.cells import is_number
 from motorlearn.io.tables import normal_name
 

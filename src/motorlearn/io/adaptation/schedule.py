@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from motorlearn.adaptation.options import values
 from motorlearn.adaptation.protocol import FEEDBACK
 from motorlearn.adaptation.trials import as_text
 from motorlearn.core.arrays import Booleans, Floats, Integers
 from motorlearn.core.errors import InputError, unknown
+from motorlearn.core.options import values
 from motorlearn.io.adaptation.roles import Roles, flag
 from motorlearn.io.cells import is_number, to_text
 from motorlearn.io.tables import normal_name, numbers

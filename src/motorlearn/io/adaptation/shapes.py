@@ -6,8 +6,8 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from motorlearn.adaptation.trials import listed
 from motorlearn.core.errors import InputError
+from motorlearn.core.words import listed
 from motorlearn.io.adaptation.roles import Roles, holds_numbers, plain
 from motorlearn.io.tables import numbers
 

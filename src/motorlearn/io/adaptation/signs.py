@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from motorlearn.adaptation.trials import Trials, listed
+from motorlearn.adaptation.trials import Trials
 from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
+from motorlearn.core.words import listed
 from motorlearn.io.adaptation.sources import Notes
 
 SIGNS = ("same", "opposite", "each")

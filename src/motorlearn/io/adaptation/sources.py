@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from motorlearn.adaptation.options import names
 from motorlearn.adaptation.protocol import STANDARD
-from motorlearn.adaptation.trials import as_text, column_named, listed
+from motorlearn.adaptation.trials import as_text, column_named
 from motorlearn.core.errors import InputError
+from motorlearn.core.options import names
+from motorlearn.core.words import listed
 from motorlearn.io.adaptation import shapes
 from motorlearn.io.adaptation.roles import SCHEDULE_ROLES, Roles, find_roles
 from motorlearn.io.adaptation.schedule import Codes, decode

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
-from motorlearn.adaptation.options import choice, names
 from motorlearn.adaptation.protocol import FEEDBACK, STANDARD
-from motorlearn.adaptation.trials import Trials, as_text, column_named, listed
+from motorlearn.adaptation.trials import Trials, as_text, column_named
 from motorlearn.core.errors import InputError, unknown
+from motorlearn.core.options import choice, names, trial_span
+from motorlearn.core.words import listed
 from motorlearn.io.adaptation import prepare
 from motorlearn.io.adaptation.order import in_order, without_gaps
 from motorlearn.io.adaptation.schedule import read_codes
@@ -59,7 +60,7 @@ def read_trials(
     }
     sign = None if sign is None else choice("sign", sign, SIGNS)
     angles = None if angles is None else choice("kind of angle", angles, prepare.ANGLES)
-    span = None if trials is None else prepare.trial_range("trials", trials)
+    span = None if trials is None else trial_span("--trials", trials)
     notes, meanings = Notes(), read_codes(codes)
     if meanings:
         notes.said["codes"] = ", ".join(

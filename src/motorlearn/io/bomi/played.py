@@ -13,7 +13,7 @@ import numpy as np
 
 from motorlearn.bomi.datasets import interface_from_dataset, interface_to_dataset
 from motorlearn.bomi.interface import Interface
-from motorlearn.bomi.protocol import CursorProtocol
+from motorlearn.bomi.protocol import Protocol
 from motorlearn.bomi.recording import Recording
 from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
@@ -138,7 +138,7 @@ def read_played(folder: Path) -> Recording:
         )
 
 
-def read_settings(folder: Path) -> tuple[CursorProtocol, int]:
+def read_settings(folder: Path) -> tuple[Protocol, int]:
     """Return a game's protocol, with its interface if it has one yet, and its seed."""
     path = folder / SETTINGS_FILE
     known = {}
@@ -150,7 +150,7 @@ def read_settings(folder: Path) -> tuple[CursorProtocol, int]:
         settings = json.loads(path.read_text(encoding="utf-8"))
         if settings["format_version"] > FORMAT_VERSION:
             raise InputError("a later motorlearn wrote this file. Upgrade to open it.")
-        return CursorProtocol(**settings["protocol"], **known), int(settings["seed"])
+        return Protocol(**settings["protocol"], **known), int(settings["seed"])
 
 
 def read_segments(folder: Path, *phases: Phase) -> Iterator[Segment]:
@@ -179,7 +179,7 @@ def read_segments(folder: Path, *phases: Phase) -> Iterator[Segment]:
 class GameFolder:
     """Adds to a game's folder. Each file appears whole, and none is ever replaced."""
 
-    def __init__(self, folder: Path, protocol: CursorProtocol, seed: int) -> None:
+    def __init__(self, folder: Path, protocol: Protocol, seed: int) -> None:
         """Go on with the folder's game, or else begin one there."""
         self.folder = folder
         self._number = max((int(path.name[:6]) for path in _stage_files(folder)), default=0)

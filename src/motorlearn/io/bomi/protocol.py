@@ -9,7 +9,7 @@ import xarray as xr
 
 from motorlearn.bomi.datasets import interface_from_dataset
 from motorlearn.bomi.interface import USUAL_SYNERGIES, Interface
-from motorlearn.bomi.protocol import CursorProtocol
+from motorlearn.bomi.protocol import Protocol
 from motorlearn.core.errors import InputError
 from motorlearn.core.result import Result
 from motorlearn.core.settings import Settings
@@ -23,11 +23,11 @@ class _Synthetic(Settings):
     seed: int = 0
 
 
-def read_protocol(source: Any = None, /, **settings: Any) -> CursorProtocol:
+def read_protocol(source: Any = None, /, **settings: Any) -> Protocol:
     """Return a protocol from a TOML file, a mapping or a protocol, with any settings changed."""
     if "interface" in settings:
         settings["interface"] = read_interface(settings["interface"])
-    if isinstance(source, CursorProtocol):
+    if isinstance(source, Protocol):
         return source.replace(**settings) if settings else source
     if source is None or isinstance(source, Mapping):
         return _from_values({**(source or {}), **settings}, Path())
@@ -51,7 +51,7 @@ def read_interface(source: Any, folder: Path = Path()) -> Interface:
     return read_recordings([folder / source]).interface
 
 
-def _from_values(values: dict[str, Any], folder: Path) -> CursorProtocol:
+def _from_values(values: dict[str, Any], folder: Path) -> Protocol:
     if "interface" in values:
         values["interface"] = read_interface(values["interface"], folder)
-    return CursorProtocol(**values)
+    return Protocol(**values)

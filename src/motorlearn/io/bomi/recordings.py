@@ -14,7 +14,7 @@ from motorlearn.bomi.datasets import interface_from_dataset, recordings_from_dat
 from motorlearn.bomi.protocol import MAX_TRIAL_SECONDS
 from motorlearn.bomi.recording import InterfaceOnly, Recording, Recordings
 from motorlearn.core.errors import InputError
-from motorlearn.core.spans import span
+from motorlearn.core.options import span
 from motorlearn.io.bomi.long_table import from_long_table, interface_from_matrices
 from motorlearn.io.files import existing_file, fingerprint, located, reading
 from motorlearn.io.netcdf import read_netcdf

@@ -1,5 +1,6 @@
 """Checks of the options that the verbs share."""
 
+import re
 from collections.abc import Iterable, Mapping
 from numbers import Integral
 from typing import Any
@@ -7,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from motorlearn.core.errors import InputError, unknown
+
+_END, _OPEN = r"\d{0,9}\.?\d{1,9}", 1e9
 
 
 def choice(name: str, value: object, valid: Iterable[str]) -> str:
@@ -54,3 +57,22 @@ def values(option: str, given: object) -> dict[str, Any]:
     if not all(name and value for name, _, value in pairs):
         raise InputError(f"--{option} {given!s:.60}: write it as NAME=VALUE, with commas between.")
     return {name.strip(): value.strip() for name, _, value in pairs}
+
+
+def span(name: str, given: object) -> tuple[float, float]:
+    """Read "FIRST:LAST", a pair or one number as a range with its ends. An end left out is open."""
+    text = ":".join(map(str, given)) if isinstance(given, list | tuple) else str(given)
+    both = f"{text}:{text}" if re.fullmatch(_END, text) else text
+    if match := re.fullmatch(rf"\s*({_END})?\s*[:-]\s*({_END})?\s*", both):
+        first, last = float(match[1] or 0), float(match[2] or _OPEN)
+        if first <= last:
+            return first, last
+    raise InputError(f"{name} {text:.60}: write it as a rising range FIRST:LAST, such as 2:5.")
+
+
+def trial_span(name: str, given: object) -> tuple[int, int]:
+    """Read a range of trials, which are counted from 1."""
+    first, last = span(name, given)
+    if first % 1 or last % 1 or first == last:  # "40" could as well mean the first forty.
+        raise InputError(f"{name} {given!s:.60}: write it as FIRST:LAST, such as 11:50.")
+    return max(1, int(first)), int(last)

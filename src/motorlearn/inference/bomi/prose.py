@@ -6,6 +6,7 @@ import pandas as pd
 
 from motorlearn.bomi.model import CursorModel
 from motorlearn.bomi.recording import Recording
+from motorlearn.core.words import listed
 from motorlearn.inference.bomi.person import FRESH_RUNS, PersonFit
 from motorlearn.inference.bomi.tables import UNDETERMINED
 
@@ -24,11 +25,6 @@ _SCORE_CITATION = (
 def who(names: Sequence[str]) -> str:
     """Name a few participants, and count more."""
     return listed(names) if len(names) <= 3 else f"{len(names)} participants"
-
-
-def listed(words: Sequence[str]) -> str:
-    """Join words as in a sentence."""
-    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
 
 
 def citations(models: Sequence[CursorModel], method: str = "moments") -> tuple[str, ...]:
