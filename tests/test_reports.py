@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -25,9 +26,11 @@ def browser():
 
 @pytest.fixture(scope="module")
 def report(tmp_path_factory):
-    table = ml.simulate("single-rate", runs=len(NAMES)).data
-    renamed = dict(zip(table["participant"].unique(), NAMES, strict=True))
-    fit = ml.fit(table.assign(participant=table["participant"].map(renamed)), "single-rate")
+    protocol = {"sessions": 1, "trials": 20, "trial_duration": 3}
+    runs = ml.simulate("hml", protocol, runs=len(NAMES), trajectories=True)
+    renamed = replace(runs, data=runs.data.assign_coords(participant=NAMES))
+    fixed = {p.name: p.default for p in ml.HML.parameters if p.name != "k_p"}
+    fit = ml.fit(renamed, fix=fixed, method="nsga2", generations=1)
     return ml.save(fit, tmp_path_factory.mktemp("report"))
 
 

@@ -111,7 +111,7 @@ def test_what_is_not_movement_is_left_out(tmp_path, write):
         (TABLE[["a"]].assign(b=TABLE.a), {}, "fewer than two directions"),
         (TABLE.astype(object).replace(TABLE.c[9], "oops"), {}, "line 9: 'oops'"),
         (TABLE, {"synergies": 7}, "movement has 6"),
-        (TABLE, {"synergies": 0}, "at least 1"),
+        (TABLE, {"synergies": 0}, "from 1 to 256"),
         (TABLE, {"synergies": "4"}, "whole number"),
         (POSTURES, {}, "file name or a DataFrame"),
     ],
