@@ -29,6 +29,7 @@ _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = sorted(_HOMES)
 
 if TYPE_CHECKING:
+    __version__: str
     from motorlearn.adaptation.model import TrialModel as TrialModel
     from motorlearn.adaptation.single_rate import SingleRate as SingleRate
     from motorlearn.adaptation.two_rate import TwoRate as TwoRate

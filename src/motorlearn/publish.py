@@ -9,13 +9,14 @@ from matplotlib.figure import Figure
 
 from motorlearn.core.errors import InputError, unknown
 from motorlearn.core.result import Result
-from motorlearn.io.files import FilePath
+from motorlearn.io.files import FilePath, as_path
 from motorlearn.io.folder import new_folder
 from motorlearn.io.netcdf import write_netcdf
 from motorlearn.io.results import RESULT_FILE, write_csv, write_result
 from motorlearn.report.page import FIGURE_FORMATS, image_address, render, write_figure
 from motorlearn.report.style import Plate, styled
 
+_DATA_FILES = {"recording": "data.nc", "interface": "interface.nc"}
 _VERBS = ("inspect", "fit", "compare", "simulate", "recover")
 _FIGURE_MODULES = {
     **{f"bomi.{verb}": f"report.bomi.{verb}" for verb in (*_VERBS, "calibrate", "interface")},
@@ -55,7 +56,7 @@ def save(
     """
     if figures is not None and figures not in FIGURE_FORMATS:
         raise unknown("figure format", figures, FIGURE_FORMATS)
-    with new_folder(Path(folder), overwrite) as draft:
+    with new_folder(as_path(folder), overwrite) as draft:
         plates = _plates(result)
         write_result(result, draft / RESULT_FILE)
         for name, table in result.tables.items():
@@ -72,9 +73,6 @@ def save(
                 with (draft / "figures" / f"{plate.name}.{figures}").open("wb") as file:
                     write_figure(plate.figure, file, figures)
     return Path(folder) / "report.html"
-
-
-_DATA_FILES = {"recording": "data.nc", "interface": "interface.nc"}
 
 
 def _plates(result: Result) -> list[Plate]:

@@ -1,6 +1,8 @@
 """Result files and folders."""
 
 import pickle
+from hashlib import sha256
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -82,3 +84,20 @@ def test_other_folders_and_inputs_are_never_overwritten(tmp_path):
         check_destination(tmp_path / "out", True, [tmp_path / "out" / "data.csv"])
     with pytest.raises(ml.InputError, match="cannot write there"):
         check_destination(tmp_path / "out" / "data.csv" / "inside", overwrite=False)
+
+
+def test_the_current_folder_is_filled_in_place_and_never_replaced(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    fill(Path(), "old")
+    assert sorted(path.name for path in Path().glob("[!.]*")) == ["old.csv", "result.nc"]
+    with pytest.raises(ml.InputError, match="cannot be replaced"):
+        fill(Path(), "new", overwrite=True)
+
+
+def test_the_record_has_the_reading_options_and_no_folder_names(tmp_path):
+    table, schedule = ml.simulate("two-rate").data, tmp_path / "schedule.csv"
+    table[["trial", "perturbation", "feedback"]].to_csv(schedule, index=False)
+    table[["trial", "response"]].to_csv(tmp_path / "ann.csv", index=False)
+    record = ml.inspect(ml.read(tmp_path / "ann.csv", schedule=str(schedule))).record
+    assert record["settings"]["reading"] == {"schedule": "schedule.csv"}
+    assert record["inputs"]["ann.csv"] == sha256((tmp_path / "ann.csv").read_bytes()).hexdigest()

@@ -55,6 +55,8 @@ def protocol(learner: str | Model, source: Any = None, /, **settings: Any) -> Se
     """
     reader = import_module(f"motorlearn.io.{model(learner).family}.protocol")
     read: Callable[..., Settings] = reader.read_protocol
+    if isinstance(source, Mapping):
+        source = {str(key): value for key, value in source.items()}
     return read(source, **settings)
 
 

@@ -42,6 +42,7 @@ def read(source: DataLike, /, **options: Any) -> Data:
     reader = resolve_name(_READERS[family])
     check_options(options, option_names(reader), family)
     data: Data = reader(sources, **options)
+    object.__setattr__(data, "read_with", options)  # Data are frozen from here on.
     return data
 
 

@@ -26,7 +26,7 @@ MAX_PARTICIPANTS = 10_000
 def inspect(data: DataLike, **options: Any) -> Result:
     """Say what was read, how it was understood, and what looks wrong."""
     data = read(data)
-    return recorded(_run(data.family, "inspect", data, **options), inputs=data.inputs, **options)
+    return recorded(_run(data.family, "inspect", data, **options), **_origin(data), **options)
 
 
 def fit(
@@ -57,7 +57,7 @@ def fit(
     space = Space.of(learner.parameters, fix, bound)
     result = _infer(data.family, "fit", (data, learner, space), seed, workers, executor, options)
     return recorded(
-        result, seed=seed, inputs=data.inputs, model=learner, fix=fix, bound=bound, **options
+        result, seed=seed, **_origin(data), model=learner, fix=fix, bound=bound, **options
     )
 
 
@@ -77,7 +77,7 @@ def compare(
     data = read(data)
     learners = _models(models or catalogue.COMPARED_MODELS[data.family], data.family)
     result = _infer(data.family, "compare", (data, learners), seed, workers, executor, options)
-    return recorded(result, seed=seed, inputs=data.inputs, models=learners, **options)
+    return recorded(result, seed=seed, **_origin(data), models=learners, **options)
 
 
 def simulate(
@@ -115,7 +115,7 @@ def simulate(
     return recorded(
         result,
         seed=seed,
-        inputs=protocol.inputs if isinstance(protocol, Data) else None,
+        **_origin(protocol),
         model=learner,
         protocol=plan,
         parameters={name: column.to_numpy() for name, column in sets.items()},
@@ -146,8 +146,9 @@ def recover(
         options["participants"] = participants
     family = learners[0].family
     result = _infer(family, "recover", (learners, plan), seed, workers, executor, options)
-    inputs = protocol.inputs if isinstance(protocol, Data) else None
-    return recorded(result, seed=seed, inputs=inputs, models=learners, protocol=plan, **options)
+    return recorded(
+        result, seed=seed, **_origin(protocol), models=learners, protocol=plan, **options
+    )
 
 
 def _run(family: Family, verb: str, /, *arguments: Any, **options: Any) -> Result:
@@ -167,6 +168,8 @@ def _infer(
     options: Mapping[str, Any],
 ) -> Result:
     stream(seed)
+    if not isinstance(executor, Executor | None):
+        raise InputError("executor must be an Executor, such as a Dask client's get_executor().")
     catalogue.implementation(family, verb)  # Imported first, so that its BLAS is limited too.
     # Threaded BLAS would compete with our threads, and make sums depend on the number of cores.
     with using_workers(workers), threadpool_limits(1, "blas"):
@@ -191,7 +194,16 @@ def _models(
 
 
 def _protocol(model: Model, source: Any) -> Settings:
+    if isinstance(source, Result):
+        source = read(source)
     if isinstance(source, Data):
         _models(model, source.family)
         source = source.protocol
     return catalogue.protocol(model, source)
+
+
+def _origin(source: Any) -> dict[str, Any]:
+    """Return what a record should say of where data came from."""
+    if isinstance(source, Data):
+        return {"inputs": source.inputs, "reading": source.read_with}
+    return {}

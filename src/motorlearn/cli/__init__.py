@@ -1,5 +1,6 @@
 """The command line. A command only parses, calls and prints."""
 
+import io
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -22,7 +23,7 @@ for _name in _COMMANDS:
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        print(f"motorlearn {import_module('importlib.metadata').version(ml.__name__)}")
+        print(f"motorlearn {ml.__version__}")
         raise typer.Exit
 
 
@@ -37,6 +38,8 @@ def _describe(
 
 def main() -> None:
     """Run a command. A mistake in the input exits with 2 and one plain message."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows cannot take every name.
+        sys.stdout.reconfigure(errors="replace")
     try:
         app(prog_name="motorlearn")
     except InputError as error:

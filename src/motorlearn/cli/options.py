@@ -48,7 +48,7 @@ def given(options: Mapping[str, Any], *groups: Group) -> dict[str, Any]:
     return {name: options[name] for group in groups for name in group if options[name] is not None}
 
 
-DataFiles = Annotated[list[Path], typer.Argument(metavar="DATA...", help="One or more data files.")]
+DataFiles = Annotated[list[Path], typer.Argument(metavar="DATA", help="One or more data files.")]
 Like = Annotated[Path | None, typer.Option(metavar="DATA", help="Use the protocol of these data.")]
 Protocol = Annotated[
     str | None, typer.Option(metavar="FILE.toml", help="A protocol's file or built-in name.")

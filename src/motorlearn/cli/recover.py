@@ -14,7 +14,7 @@ from motorlearn.cli.trial_options import RECOVERING
 
 @taking(OUTPUT, RECOVERING, {"interface": SIMULATING["interface"]}, READING, RUNNING, CLUSTER)
 def recover(
-    models: Annotated[list[str], typer.Argument(metavar="MODEL...", help="One or more models.")],
+    models: Annotated[list[str], typer.Argument(metavar="MODEL", help="One or more models.")],
     like: Like = None,
     protocol: Protocol = None,
     participants: Annotated[int | None, typer.Option(help="People in the experiment.")] = None,

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any, ClassVar, Literal, TypeAlias
 
 import pandas as pd
@@ -40,6 +41,8 @@ class Data(ABC):
     family: ClassVar[Family]
     inputs: Mapping[str, str]
     """The SHA-256 of each file that was read, by file name."""
+    read_with: Mapping[str, Any] = MappingProxyType({})
+    """The options that `read` was given."""
 
     @property
     @abstractmethod

@@ -1,9 +1,11 @@
 """The record of how a result was made."""
 
+import os
 import platform
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import fields, is_dataclass, replace
 from functools import cache
+from hashlib import sha256
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
@@ -42,14 +44,16 @@ def _versions() -> dict[str, str]:
 
 
 def _plain(value: Any) -> Any:
-    """Reduce a setting to JSON. Paths lose their folders, which can name people."""
+    """Reduce a setting to JSON. Files lose their folders, which can name people."""
     match value:
+        case np.ndarray() if value.size > _LONGEST_LIST:
+            return {"shape": list(value.shape), "sha256": sha256(value.tobytes()).hexdigest()}
         case np.generic() | np.ndarray():
             return _plain(value.tolist())
+        case PathLike() | str() if os.path.isfile(value):  # noqa: PTH113
+            return Path(value).name
         case None | bool() | int() | float() | str():
             return value
-        case PathLike():
-            return Path(value).name
         case Model():
             return {"name": value.name} | _plain(dict(value))
         case Settings():
@@ -58,5 +62,7 @@ def _plain(value: Any) -> Any:
             return {str(key): _plain(item) for key, item in value.items()}
         case list() | tuple() | range() if len(value) <= _LONGEST_LIST:
             return [_plain(item) for item in value]
+        case _ if is_dataclass(value) and not isinstance(value, Result):
+            return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
         case _:
             return f"({type(value).__name__})"

@@ -16,9 +16,16 @@ MAX_FILE_BYTES = 2 * 2**30
 MAX_TOML_BYTES = 2**20
 
 
+def as_path(source: object) -> Path:
+    """Return a file's or folder's name as a path."""
+    if not isinstance(source, str | PathLike) or source == "" or "\0" in str(source):
+        raise InputError(f"Give the name of a file or folder, not {source!r:.60}.")
+    return Path(source)
+
+
 def existing_file(source: FilePath, limit: int = MAX_FILE_BYTES) -> Path:
     """Return the path of a file that is there, holds something and is not too large."""
-    path = Path(source)
+    path = as_path(source)
     with reading(path, "a file"):
         if not path.is_file():
             problem = "this is a folder, not a file" if path.is_dir() else "there is no such file"

@@ -1,5 +1,6 @@
 """Result folders that appear whole or not at all, and never cost a user a file."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -28,11 +29,13 @@ def check_destination(folder: Path, overwrite: bool, inputs: Iterable[Path] = ()
                     f"{folder}: an earlier result is there. "
                     "Add --overwrite to replace it, or give --out another folder."
                 )
+            if _must_stay(folder):
+                raise InputError(f"{folder}: this folder cannot be replaced. Give another --out.")
             replaced = {(folder / name).resolve() for name in _ours(folder)}
             for path in inputs:
                 if path.resolve() in replaced or path.resolve() == folder.resolve():
                     raise InputError(f"{path}: this input would be lost. Give another --out.")
-        nearest = next(parent for parent in folder.resolve().parents if parent.exists())
+        nearest = next(parent for parent in _scratch(folder).parents if parent.exists())
         Path(tempfile.mkdtemp(dir=nearest)).rmdir()
 
 
@@ -46,14 +49,15 @@ def new_folder(folder: Path, overwrite: bool) -> Iterator[Path]:
     with _writing(folder):
         folder = folder.resolve()
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as scratch:
+        stays, stem = _must_stay(folder), _scratch(folder)
+        with tempfile.TemporaryDirectory(prefix=stem.name, dir=stem.parent) as scratch:
             draft, earlier = Path(scratch, "draft"), Path(scratch, "earlier")
             draft.mkdir()
             yield draft
             written = [path.relative_to(draft).as_posix() for path in _files(draft)]
             (draft / _MANIFEST).write_text("\n".join(written), encoding="utf-8")
-            if folder.exists() and not any(folder.iterdir()) and folder == Path.cwd():
-                for path in draft.iterdir():  # Replacing it would strand the user's shell.
+            if stays:
+                for path in sorted(draft.iterdir(), key=lambda path: path.name == RESULT_FILE):
                     path.rename(folder / path.name)
                 return
             try:
@@ -64,6 +68,22 @@ def new_folder(folder: Path, overwrite: bool) -> Iterator[Path]:
             finally:
                 if earlier.exists() and not folder.exists():
                     earlier.rename(folder)
+
+
+def _must_stay(folder: Path) -> bool:
+    """Say whether a folder must be filled in place, as a mount or the current folder must."""
+    folder = folder.resolve()
+    return folder.is_dir() and (
+        Path.cwd().is_relative_to(folder)
+        or os.path.ismount(folder)
+        or not os.access(folder.parent, os.W_OK)
+    )
+
+
+def _scratch(folder: Path) -> Path:
+    """Return the start of a draft's name, on the same disk as the folder."""
+    folder = folder.resolve()
+    return (folder if _must_stay(folder) else folder.parent) / f".{folder.name}."
 
 
 def _files(folder: Path) -> list[Path]:

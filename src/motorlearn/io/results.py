@@ -11,7 +11,7 @@ import pandas as pd
 import xarray as xr
 
 from motorlearn.core.result import Result
-from motorlearn.io.files import FilePath, reading
+from motorlearn.io.files import FilePath, as_path, reading
 from motorlearn.io.netcdf import read_netcdf, write_netcdf
 
 RESULT_FILE = "result.nc"
@@ -36,7 +36,8 @@ def write_result(result: Result, path: Path) -> None:
 
 def load(source: FilePath) -> Result:
     """Open a saved result, from its folder or its `result.nc`."""
-    path = Path(source) / RESULT_FILE if Path(source).is_dir() else Path(source)
+    path = as_path(source)
+    path = path / RESULT_FILE if path.is_dir() else path
     arrays, groups = read_netcdf(path, "result")
     with reading(path, "a motorlearn result"):
         described = json.loads(arrays.attrs.pop("result"))

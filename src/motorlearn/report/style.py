@@ -1,5 +1,6 @@
 """The one visual style, and the pieces that figures share."""
 
+import io
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Literal, NamedTuple
@@ -8,7 +9,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from numpy.typing import ArrayLike
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
@@ -30,6 +31,7 @@ _STYLE: Any = {
     "axes.titlelocation": "left",
     "axes.titlesize": 10,
     "axes.titleweight": "bold",
+    "axes.titley": 1.0,  # Placing titles automatically measures every tick again.
     "font.size": 9.5,
     "image.cmap": HEAT,
     "legend.frameon": False,
@@ -39,6 +41,16 @@ _STYLE: Any = {
     "svg.hashsalt": "motorlearn",
     "text.parse_math": False,  # A participant called $x$ stays text.
 }
+
+
+class _NotebookFigure(Figure):
+    """A figure that a notebook shows even if pyplot was never imported."""
+
+    def _repr_png_(self) -> bytes:
+        buffer = io.BytesIO()
+        with styled():
+            self.savefig(buffer, format="png", dpi=100)
+        return buffer.getvalue()
 
 
 class Plate(NamedTuple):
@@ -58,7 +70,7 @@ def panels(
     rows: int = 1, columns: int = 1, *, height: float = 2.8, **sharing: Any
 ) -> tuple[Figure, list[Axes]]:
     """Start a page-wide figure; `height` is in inches a row. The axes come row by row."""
-    figure = Figure(figsize=(WIDTH_INCHES, rows * height), layout="constrained")
+    figure = _NotebookFigure(figsize=(WIDTH_INCHES, rows * height), layout="constrained")
     return figure, list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
 
 
@@ -88,7 +100,7 @@ def log_scale(axes: Axes, which: Literal["x", "y"]) -> None:
     else:
         axis.set_major_locator(LogLocator(numticks=room))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-    axis.set_minor_formatter(NullFormatter())
+    axis.set_minor_locator(NullLocator())
 
 
 def legend(figure: Figure) -> None:
