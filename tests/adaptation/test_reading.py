@@ -88,6 +88,51 @@ HABITS = {
         {},
     ),
     "relative, with targets": (lambda t: t.assign(target=targets(t)), {}),
+    "absolute, with targets near 0": (
+        lambda t: t.assign(target=t.trial % 3 * 15 - 15).eval("response = response + target"),
+        {},
+    ),
+    "codes that are also perturbations": (
+        lambda t: t.assign(feedback=t.feedback.map({"none": 0, "normal": 1, "clamp": 30})),
+        {"codes": "0=none,1=normal,30=clamp"},
+    ),
+    "channels in a field": (
+        lambda t: flags(t, channel=["clamp"], no_fb=["none"]).assign(
+            perturbation=t.perturbation.mask(t.feedback == "clamp", 30)
+        ),
+        {},
+    ),
+    "a clamp's size, or empty": (
+        lambda t: flags(t, no_fb=["none"]).assign(
+            error_clamp=np.where(t.feedback == "clamp", 0, np.nan)
+        ),
+        {},
+    ),
+    "endpoint feedback": (
+        lambda t: flags(t, online_fb=[], endpoint_fb=["normal"], clamped_fb=["clamp"]),
+        {},
+    ),
+    "a phase that returns, and gives the feedback": (
+        lambda t: (
+            t.drop(columns="feedback")
+            .assign(
+                phase=np.array(["null", "on", "again", "on", "clamp", "none"]).repeat(10)[
+                    t.trial - 1
+                ],
+                trial=(t.trial - 1) % 10 + 1,
+            )
+            .replace("null", "start")
+        ),
+        {"feedback": "phase", "codes": "start=normal,again=normal"},
+    ),
+    "wide, with other measures": (
+        lambda t: wide(t).assign(rt1=t.trial, rt2=t.trial),
+        {"response": "run *"},
+    ),
+    "wide, in two groups": (
+        lambda t: wide(t).set_axis(["rot", "fb", "a1", "a2", "a3", "b1", "b2", "b3"], axis=1),
+        {},
+    ),
     "0 to 360": (lambda t: t.assign(response=t.response % 360), {}),
     "wide": (wide, {}),
     "wide, by name": (lambda t: wide(t).set_axis(["schedule", "fb", *"abcdef"], axis=1), {}),
@@ -124,7 +169,7 @@ DOUBTS = {
     "repeats trial 1 .*--block": lambda t: pd.concat([t, t]),
     "--codes 999=clamp": lambda t: coded(t, 999),
     "--codes empty=0": lambda t: t.assign(perturbation=t.perturbation.replace(0, np.nan)),
-    "--sign same": lambda t: t.assign(response=np.random.default_rng(0).normal(size=len(t))),
+    "--sign same": lambda t: t.assign(response=np.random.default_rng(0).normal(0, 4, len(t))),
     "--sign each": lambda t: t.assign(response=t.response * np.where(t.index < 180, 1, -1)),
     "--schedule": lambda t: t.drop(columns="perturbation"),
     "--participant who": lambda t: t.drop(columns="trial").rename(columns={"participant": "who"}),
@@ -133,6 +178,23 @@ DOUBTS = {
     "line 8: 'oops'": lambda t: t.assign(
         response=t.response.astype(object).mask(t.index == 7, "oops")
     ),
+    "'type' seems to mark clamps": lambda t: t.rename(columns={"feedback": "type"}),
+    "'EC' seems to mark clamps": lambda t: flags(t, EC=["clamp"], no_fb=["none"]),
+    "'cursor' seems to mark trials without": lambda t: flags(
+        t, clamp=["clamp"], cursor=["normal", "clamp"]
+    ),
+    "empty=none": lambda t: t.assign(feedback=t.feedback.mask(t.feedback == "none")),
+    "as absolute angles would": lambda t: t.assign(response=(t.response + targets(t)) % 360),
+    "same unit": lambda t: t.assign(response=np.radians(t.response)),
+    "--participant group,participant": lambda t: t.drop(columns="trial").assign(
+        participant=t.index // 60 % 3, group=t.index // 180
+    ),
+    "line 121 names no participant": lambda t: t.replace("run 3", np.nan),
+    "different measures": lambda t: wide(t).assign(rt1=t.response, rt2=t.response),
+    "not the columns' names": lambda t: wide(t).rename(columns={"run 1": -1.994}),
+    "alphabetical order": lambda t: t.assign(
+        phase=np.where(t.trial > 10, "adapt", "baseline"), trial=t.trial - 10 * (t.trial > 10)
+    ).sort_values("phase", kind="stable"),
     "skipped": lambda t: t[t.trial % 5 == 0],
 }
 
@@ -148,6 +210,52 @@ def test_deleted_rows_become_missing_trials_with_the_others_schedule(runs):
     data = ml.read(runs[~gone])
     assert_same(data, runs.assign(response=runs.response.mask(gone)))
     assert "Skipped trial numbers" in data.cautions[0]
+
+
+def test_a_block_that_lost_its_last_row_does_not_shift_the_next(runs):
+    gone = runs.index == 84
+    data = ml.read(HABITS["blocks"][0](runs)[~gone])
+    assert_same(data, runs.assign(response=runs.response.mask(gone)))
+
+
+def test_a_code_in_the_responses_is_a_missing_trial(runs):
+    gone = runs.index % 7 == 3
+    data = ml.read(runs.assign(response=runs.response.mask(gone, -999)))
+    assert_same(data, runs.assign(response=runs.response.mask(gone)))
+    assert "-999" in data.cautions[0]
+
+
+def test_options_that_do_not_suit_the_data_are_refused(runs):
+    with pytest.raises(ml.InputError, match="changes within a person"):
+        ml.read(runs.assign(session=1 + (runs.trial > 30)), only="session=1")
+    with pytest.raises(ml.InputError, match="count the schedule in cycles"):
+        ml.read(runs, schedule=SCHEDULE | {"repeat": 4})
+    with pytest.raises(ml.InputError, match="seems to mark clamps"):
+        ml.read(runs, schedule={"blocks": [*SCHEDULE["blocks"][:2], {"trials": 20}]})
+
+
+def test_a_folder_or_a_dataframe_for_each_person(runs, tmp_path):
+    tables = [own.drop(columns="participant") for _, own in runs.groupby("participant")]
+    assert_same(ml.read(tables), runs)
+    for name, table in zip("abcdef", tables, strict=True):
+        (tmp_path / name).mkdir()
+        table.to_csv(tmp_path / name / "trials.csv", index=False)
+    data = ml.read(sorted(tmp_path.glob("*/trials.csv")))
+    assert_same(data, runs)
+    assert (data.participants, len(data.inputs)) == (list("abcdef"), 6)
+
+
+@pytest.mark.parametrize("in_struct", [False, True])
+def test_matlab_matrices_are_recognised_by_name(runs, tmp_path, in_struct):
+    one = runs[:60]
+    content = {
+        "hand_angle": runs.response.to_numpy().reshape(6, 60).T,
+        "rotation": runs.perturbation.to_numpy().reshape(6, 60).T,
+        "clamp": (one.feedback == "clamp").to_numpy(float),
+        "no_fb": (one.feedback == "none").to_numpy(float),
+    }
+    savemat(tmp_path / "a.mat", {"data": content} if in_struct else content)
+    assert_same(ml.read(tmp_path / "a.mat"), runs)
 
 
 def test_files_of_people_and_of_sessions(runs, tmp_path):

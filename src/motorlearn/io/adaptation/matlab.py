@@ -1,6 +1,6 @@
 """MATLAB files as tables: a `table` or struct array, or matrices that options name."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from matio import load_from_mat
 from motorlearn.core.errors import InputError, unknown
 from motorlearn.core.options import names
 from motorlearn.core.words import listed
-from motorlearn.io.adaptation.roles import recognised
+from motorlearn.io.adaptation.roles import SCHEDULE_ROLES, recognised
 from motorlearn.io.files import reading
 
 
@@ -30,7 +30,18 @@ def read_matlab(
             raise InputError(
                 f"it holds the tables {listed(list(tables))}. Choose one with --sheet."
             )
-        return _unpacked(tables[variable or next(iter(tables))], given), dict(given)
+        table = tables[variable or next(iter(tables))]
+        for name in _named(table.columns, given, "response"):
+            if name in table and any(np.squeeze(cell).ndim > 1 for cell in table[name].head(100)):
+                if len(table) > 1:
+                    raise InputError(f"each {name} is a matrix. Save one vector a person.")
+                return _from_matrices({str(n): v for n, v in table.iloc[0].items()}, given)
+        return _unpacked(table, given), dict(given)
+
+
+def _named(variables: Iterable[Any], given: Mapping[str, Any], role: str) -> list[str]:
+    """Return the variables that an option names for a role, or else those that suggest it."""
+    return names(given.get(role)) or recognised(variables, role)
 
 
 def _as_table(value: Any) -> pd.DataFrame | None:
@@ -73,7 +84,8 @@ def _from_matrices(
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
     """Stack matrices of responses, one for each group, with the vectors that options name."""
     arrays = {n: v for n, v in content.items() if isinstance(v, np.ndarray) and v.ndim == 2}
-    if not (groups := names(given.get("response"))):
+    groups = _named(arrays, given, "response")
+    if len(groups) != 1 and not given.get("response"):
         sizes = [f"{name} ({' x '.join(map(str, value.shape))})" for name, value in arrays.items()]
         raise InputError(
             "name the matrix of responses with --response, or one for each group with commas. "
@@ -83,10 +95,16 @@ def _from_matrices(
     for name in (*groups, *others):
         if name not in arrays:
             raise unknown("matrix", name, arrays)
+    # A schedule beside the responses must not be overlooked because no option named it.
+    unnamed = [role for role in (*SCHEDULE_ROLES, "target") if not given.get(role)]
+    free = [
+        name for name, value in arrays.items() if value.size > 1 and name not in groups + others
+    ]
+    suggested = [name for role in unnamed for name in recognised(free, role)]
     parts = []
     for group in groups:
         # Trials run along the schedule's vector if there is one, and else along the longer side.
-        vectors = [arrays[name].size for name in names(given.get("perturbation"))]
+        vectors = [arrays[name].size for name in _named(free, given, "perturbation")]
         matrix = arrays[group]
         trials = next((n for n in vectors if n in matrix.shape), max(matrix.shape))
         if matrix.shape == (trials, trials):
@@ -100,11 +118,13 @@ def _from_matrices(
             "group": group,
             "response": matrix.ravel(),
         }
-        for name in others:
+        for name in (*others, *suggested):
             value = arrays[name].T if turned else arrays[name]
             if 1 in value.shape and value.size in matrix.shape:
                 value = value.reshape((1, -1) if value.size == trials else (-1, 1))
             elif value.shape != matrix.shape:
+                if name in suggested:
+                    continue
                 raise InputError(f"{name} has neither a value a trial nor one a person of {group}.")
             cells = np.broadcast_to(value, matrix.shape).ravel()
             part[name] = [np.ravel(cell)[0] for cell in cells] if cells.dtype == object else cells

@@ -1,22 +1,22 @@
-"""Putting each person's trials in order, once each, with none left out."""
+"""Putting each person's trials in order, once each."""
 
 import numpy as np
 import pandas as pd
 
-from motorlearn.adaptation.protocol import MAX_TRIALS, STANDARD
+from motorlearn.adaptation.protocol import STANDARD
 from motorlearn.adaptation.trials import as_text
 from motorlearn.core.errors import InputError
 from motorlearn.core.words import listed
-from motorlearn.io.adaptation.sources import LINE, MAX_ROWS, TARGET, UNSTATED, Notes
-
-_SCHEDULE = ["perturbation", "feedback", "break_follows"]
+from motorlearn.io.adaptation.roles import Roles
+from motorlearn.io.adaptation.sources import LINE, TARGET, UNSTATED, Notes
+from motorlearn.io.cells import to_text
 
 
 def in_order(table: pd.DataFrame, notes: Notes, blocks_named: bool) -> pd.DataFrame:
     """Sort by person and trial, with trials numbered from 1 through all blocks."""
-    person = table["participant"].cat.codes.to_numpy()
+    person, blocks = table["participant"].cat.codes.to_numpy(), notes.roles["block"]
     if "trial" not in table:
-        _refuse_hidden_people(table, notes)
+        _refuse_hidden_people(table, notes.roles)
         notes.said["trial"] = "no column: the order of the rows"
         trial = table.groupby(person).cumcount().to_numpy() + 1
     else:
@@ -30,9 +30,9 @@ def in_order(table: pd.DataFrame, notes: Notes, blocks_named: bool) -> pd.DataFr
             trial = trial + 1
             notes.said["trial"] += ", plus 1 to count from 1"
         trial = trial.astype(np.int64)
-        if notes.blocks and (blocks_named or _repeats(person, trial).any()):
-            trial = _through_blocks(table[notes.blocks], person, trial)
-            notes.said["trials in blocks"] = f"counted on through each {listed(notes.blocks)}"
+        if blocks and (blocks_named or _repeats(person, trial).any()):
+            trial = _through_blocks(table[blocks], person, trial)
+            notes.said["trials in blocks"] = f"counted on through each {listed(blocks)}"
         if (again := _repeats(person, trial)).any():
             row = table.iloc[again.argmax()]
             raise InputError(
@@ -59,27 +59,54 @@ def _through_blocks(blocks: pd.DataFrame, person: np.ndarray, trial: np.ndarray)
         if numbered.notna().all() and numbered.nunique() == labels.nunique():
             keys[f"by {name}"] = numbered.to_numpy()
         else:
-            rows = pd.Series(np.arange(len(person)))
-            keys[f"by {name}"] = (
-                rows.groupby([person, labels.to_numpy()], dropna=False).transform("min").to_numpy()
-            )
+            _refuse_alphabetical(str(name), list(labels[person == person[0]].dropna().unique()))
+            keys[f"by {name}"] = _first_rows(pd.factorize(labels)[0], person)
     # Where a file has several kinds of block, the one that changes least often is the outermost.
     order = sorted(list(keys)[1:], key=lambda key: np.count_nonzero(np.diff(keys[key])))
     runs = pd.Series(trial).groupby([keys[key] for key in ("person", *order)])
     lengths, run = runs.max(), runs.ngroup().to_numpy()
-    restarts = runs.min().to_numpy() <= lengths.groupby(level=0).shift(fill_value=0).to_numpy()
-    added = lengths.groupby(level=0).shift(fill_value=0).where(restarts, 0)
+    # A block that is a little shorter than most people's lost its last rows.
+    alike = lengths.groupby(lengths.groupby(level=0).cumcount().to_numpy())
+    usual = alike.transform("median")
+    agreed = (lengths == usual).groupby(alike.ngroup().to_numpy()).transform("mean") > 0.5
+    before = lengths.groupby(level=0).shift(fill_value=0)
+    lengths = lengths.mask(agreed & lengths.between(0.9 * usual, usual), usual.astype(np.int64))
+    added = lengths.groupby(level=0).shift(fill_value=0).where(runs.min() <= before, 0)
     numbers: np.ndarray = trial + added.groupby(level=0).cumsum().to_numpy()[run]
     return numbers
 
 
-def _refuse_hidden_people(table: pd.DataFrame, notes: Notes) -> None:
+def _first_rows(label: np.ndarray, person: np.ndarray) -> np.ndarray:
+    """Return the row on which each row's block began. A name may return, as "rotation" does."""
+    labels, rows = pd.Series(label).groupby(person), pd.Series(np.arange(len(label)))
+    begins = labels.diff() != 0
+    # If the opening block returns, the rows are shuffled or repeated, and names alone can tell.
+    if (begins & (label == labels.transform("first"))).groupby(person).sum().max() > 1:
+        return rows.groupby([person, label]).transform("min").to_numpy()
+    return rows.where(begins).groupby(person).ffill().to_numpy()
+
+
+def _refuse_alphabetical(name: str, blocks: list[str]) -> None:
+    """Stop if blocks were sorted by name, as a shell sorts files, and not as they were run."""
+    plain = [block.casefold() for block in blocks]
+    baselines = ["baseline" in block for block in plain]
+    if plain == sorted(plain) and any(baselines) and not baselines[0]:
+        raise InputError(
+            f"the blocks in {name!r} are in alphabetical order: {listed(blocks)}. Put the rows or "
+            "files in the order in which they were run, or number the blocks."
+        )
+
+
+def _refuse_hidden_people(table: pd.DataFrame, roles: Roles) -> None:
     """Stop if one supposed person's schedule starts afresh with each value of some column."""
-    if "perturbation" not in table or not notes.said.get("participant", "").startswith("no column"):
+    own = np.flatnonzero(table["participant"] == table["participant"].iloc[0])
+    unnamed = not roles["participant"] and len(roles["response"]) == 1
+    if "perturbation" not in table or not (unnamed or (np.diff(own) > 1).any()):
         return
+    table = table.iloc[own]
     schedule = table["perturbation"].abs().to_numpy()
-    for name in set(table.columns) - {*STANDARD, *notes.blocks, LINE, TARGET, UNSTATED, "file"}:
-        codes, values = pd.factorize(table[name])
+    for name in table.columns.difference([*STANDARD, *roles["block"], LINE, TARGET, UNSTATED]):
+        codes, values = to_text(table[name])
         if (
             1 < len(values) <= len(table) / 20
             and np.count_nonzero(np.diff(codes)) == len(values) - 1
@@ -88,65 +115,7 @@ def _refuse_hidden_people(table: pd.DataFrame, notes: Notes) -> None:
             shared = min(len(first), len(second))
             if np.ptp(first) and (first[:shared] == second[:shared]).mean() > 0.9:
                 raise InputError(
-                    f"the schedule starts again with each value of {name!r}. If those are people, "
-                    f"use --participant {name}; if one person did it all, --block {name}."
+                    f"the schedule starts again with each value of {name!r}. If those are other "
+                    f"people, use --participant {','.join([name, *roles['participant']])}; if "
+                    f"one person did it all, --block {name}."
                 )
-
-
-def without_gaps(table: pd.DataFrame, notes: Notes) -> pd.DataFrame:
-    """Give a row with no response to each trial number that a person skips."""
-    scheduled = "perturbation" in table
-    if scheduled:
-        # A row with neither response nor perturbation, where most people had one, was aborted.
-        rare = table[UNSTATED].groupby(table["trial"].to_numpy()).transform("mean") < 0.5
-        if (odd := table[UNSTATED] & table["response"].notna() & rare).any():
-            notes.cautions.append(
-                "Empty perturbations were taken for clamps on trials where most people had no "
-                f"clamp: {odd.sum():,}, first on line {table.loc[odd, LINE].min()}. Check that "
-                "they are not slips."
-            )
-        table = table[~(table[UNSTATED] & table["response"].isna() & rare)].drop(columns=UNSTATED)
-    person, trial = table["participant"].cat.codes.to_numpy(), table["trial"].to_numpy()
-    starts = np.flatnonzero(np.diff(person, prepend=-1))
-    counts = np.diff(starts, append=len(table))
-    first, last = trial[starts], trial[starts + counts - 1]
-    if len(starts) > 1 and (first[1:] > last[:-1]).all():
-        notes.said["trial"] += ", counted afresh for each person"
-        trial, last, first = trial - first.repeat(counts) + 1, last - first + 1, first * 0 + 1
-        table = table.assign(trial=trial)
-    first = np.where(first - first.min() <= counts / 2, first.min(), first)
-    lengths = last - first + 1
-    if lengths.max() > MAX_TRIALS or lengths.sum() > MAX_ROWS:
-        raise InputError(f"the limits are {MAX_TRIALS:,} trials a person and {MAX_ROWS:,} in all.")
-    if not (gaps := int(lengths.sum()) - len(table)):
-        return table.reset_index(drop=True)
-    if scheduled and gaps >= 0.9 * len(table):
-        raise InputError(
-            "half or more of the trial numbers are skipped, so the schedule is unknown there. Give "
-            "it with --schedule or, if the rows follow each other, --ignore the trial column."
-        )
-    offsets = lengths.cumsum() - lengths
-    positions = trial + (offsets - first).repeat(counts)
-    everywhere = np.arange(lengths.sum())
-    before = np.maximum(np.searchsorted(positions, everywhere, "right") - 1, starts.repeat(lengths))
-    added = positions[before] != everywhere
-    full = table.take(before).reset_index(drop=True)
-    full["trial"] = everywhere - (offsets - first).repeat(lengths)
-    full.loc[added, "response"] = np.nan
-    caution = f"Skipped trial numbers count as trials without a response: {gaps:,}."
-    if scheduled:
-        full.loc[added, "break_follows"] = 0
-        caution += f" Their schedule is that of {_borrow_schedule(full, added, table)}."
-    notes.cautions.append(caution)
-    return full
-
-
-def _borrow_schedule(full: pd.DataFrame, added: np.ndarray, table: pd.DataFrame) -> str:
-    """Fill added rows from other people, if everyone had the same schedule. Say which it was."""
-    common = table.drop_duplicates(["trial", *_SCHEDULE]).set_index("trial")[_SCHEDULE]
-    known = added & full["trial"].isin(common.index).to_numpy()
-    if common.index.has_duplicates or not known.any():
-        return "the trial before"
-    for name in _SCHEDULE:
-        full.loc[known, name] = common.loc[full.loc[known, "trial"], name].to_numpy()
-    return "the other participants" + ", or else of the trial before" * bool((added & ~known).any())

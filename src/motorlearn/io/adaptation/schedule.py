@@ -1,6 +1,5 @@
 """A lab's way of writing perturbations and feedback, turned into ours."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,51 +8,26 @@ import pandas as pd
 from motorlearn.adaptation.protocol import FEEDBACK
 from motorlearn.adaptation.trials import as_text
 from motorlearn.core.arrays import Booleans, Floats, Integers
-from motorlearn.core.errors import InputError, unknown
-from motorlearn.core.options import values
-from motorlearn.io.adaptation.roles import Roles, flag
-from motorlearn.io.cells import is_number, to_text
-from motorlearn.io.tables import normal_name, numbers
-
-NORMAL, CLAMP, NONE = range(3)
-_UNSAID = -1
-_YES, _NO = (
-    ("1", "true", "yes", "y", "t", "on", "wahr"),
-    ("0", "false", "no", "n", "f", "off", "falsch"),
+from motorlearn.core.errors import InputError
+from motorlearn.io.adaptation.feedback import (
+    CLAMP,
+    EMPTY,
+    NONE,
+    NORMAL,
+    UNSAID,
+    WORDS,
+    Codes,
+    feedback_kinds,
+    flags,
+    labels,
+    zero_clamps,
 )
-_WORDS = {
-    **dict.fromkeys(
-        (
-            "normal",
-            "veridical",
-            "online",
-            "endpoint",
-            "cursor",
-            "rotated",
-            "visible",
-            "feedback",
-            "fb",
-        ),
-        NORMAL,
-    ),
-    **dict.fromkeys(("clamp", "clamped", "errorclamp", "channel", "ec", "zeroclamp"), CLAMP),
-    **dict.fromkeys(("none", "nofeedback", "nofb", "nocursor", "novision", "hidden"), NONE),
-}
-_USUAL_CODES = (99, 999, 9999)
+from motorlearn.io.adaptation.roles import Roles
+from motorlearn.io.cells import is_number
+from motorlearn.io.tables import numbers
+
+_USUAL_CODES = (99, 999, 9999, 99999)
 _LARGEST_ANGLE = 180
-
-Codes = dict[str, str]
-
-
-def read_codes(given: Any) -> Codes:
-    """Return what --codes says each value means: a kind of feedback, or a perturbation."""
-    codes = {}
-    for value, meaning in values("codes", given).items():
-        word = as_text(meaning).strip().casefold()
-        if word not in FEEDBACK and not is_number(word):
-            raise unknown("meaning", meaning, [*FEEDBACK, "a number"], "--codes")
-        codes[_key(value)] = word
-    return codes
 
 
 def decode(
@@ -63,18 +37,23 @@ def decode(
 
     `size` is that of a large response. `said` gains a line for each convention that was applied.
     """
-    kinds = _kinds(table, roles, codes, said)
+    kinds = feedback_kinds(table, roles, codes)
+    for name in roles["feedback"]:  # With 0=none for this column, a rotation of 0 is still 0.
+        own = set(labels(table[name])[1]) - {EMPTY}
+        codes = {key: word for key, word in codes.items() if key not in own or is_number(word)}
     [column] = roles["perturbation"] or roles["clamp_value"]
     perturbation, coded = _perturbations(table, column, codes, place)
-    kinds = np.where((coded != _UNSAID) & (kinds != NONE), coded, kinds)
+    kinds = np.where((coded != UNSAID) & (kinds != NONE), coded, kinds)
+    if roles["perturbation"] and perturbation[zero := zero_clamps(table, roles)].any():
+        perturbation = np.where(zero, 0.0, perturbation)
+        said["channel trials"] = "an error of 0, whatever the perturbation"
     for name in roles["clamp_value"]:
         clamped = numbers(table, name, place)
-        if not roles["clamp"]:
-            kinds[
-                (kinds == _UNSAID)
-                & np.isfinite(clamped)
-                & ((clamped != 0) | np.isnan(perturbation))
-            ] = CLAMP
+        if not roles["clamp"] and CLAMP not in kinds:
+            # Where empty cells mark the other trials, a 0 is a zero-error clamp.
+            seen = kinds <= NORMAL
+            zero_counts = np.isnan(perturbation) | (np.mean(np.isnan(clamped) & seen) > 0.1)
+            kinds[seen & np.isfinite(clamped) & ((clamped != 0) | zero_counts)] = CLAMP
         perturbation = np.where((kinds == CLAMP) & np.isfinite(clamped), clamped, perturbation)
     empty = np.isnan(perturbation) & (kinds <= NORMAL)
     if empty.any() and roles["perturbation"]:
@@ -87,7 +66,7 @@ def decode(
         kinds[empty] = CLAMP
         said["empty perturbation"] = "a zero-error clamp, since the column also holds zeros"
     _refuse_codes(perturbation, table.index, column, codes, size)
-    breaks = [_flags(table, name, "breaks") for name in roles["breaks"]]
+    breaks = [flags(table, name, "breaks") for name in roles["breaks"]]
     return {
         "perturbation": np.nan_to_num(perturbation),
         "feedback": np.maximum(kinds, NORMAL).astype(np.int8),
@@ -96,74 +75,23 @@ def decode(
     }
 
 
-def _key(value: Any) -> str:
-    """Return one spelling for 360, 360.0 and "360", and for "No FB" and "no_fb"."""
-    text = str(value).strip()
-    try:
-        return as_text(float(text))
-    except ValueError:
-        return normal_name(text) or "empty"
-
-
-def _keys(column: pd.Series) -> tuple[Integers, list[str]]:
-    codes, texts = to_text(column)
-    return codes, [*map(_key, texts), "empty"]  # The code of an empty cell is -1.
-
-
-def _refuse(column: pd.Series, wrong: Booleans, remedy: str) -> None:
-    if wrong.any():
-        value = as_text(column.iloc[wrong.argmax()])
-        raise InputError(
-            f"line {column.index[wrong][0]} has {value!r:.60} in {column.name!r}, {remedy}, "
-            "or leave the column out with --ignore."
-        )
-
-
-def _flags(table: pd.DataFrame, name: str, role: str) -> Booleans:
-    cells, keys = _keys(table[name])
-    wrong = ~np.isin(keys, [*_YES, *_NO, "empty"])[cells]
-    _refuse(table[name], wrong, f"where 0 or 1 is expected. Name another column with {flag(role)}")
-    return np.isin(keys, _YES)[cells]
-
-
-def _kinds(table: pd.DataFrame, roles: Roles, codes: Codes, said: dict[str, str]) -> Integers:
-    """Return the kind of feedback that the feedback and flag columns give, where they give one."""
-    kinds, dark = np.full(len(table), _UNSAID), np.zeros(len(table), dtype=bool)
-    for name in roles["feedback"]:
-        cells, keys = _keys(table[name])
-        words = _WORDS | {
-            key: FEEDBACK.index(word) for key, word in codes.items() if word in FEEDBACK
-        }
-        kinds = np.array([words.get(key, _UNSAID) for key in keys])[cells]
-        wrong = (kinds == _UNSAID) & ~np.isin(keys, [*_YES, *_NO, "empty"])[cells]
-        _refuse(
-            table[name],
-            wrong,
-            "which is no kind of feedback that we know. Say what it means, as in --codes "
-            "2=clamp,off=none",
-        )
-        dark = (kinds == _UNSAID) & np.isin(keys, _NO)[cells]
-    for name in roles["clamp"]:
-        clamp = _flags(table, name, "clamp")
-        kinds[clamp & (kinds != NONE)] = CLAMP
-        if dark[clamp].all():  # One flag for each kind: the feedback flag is off in every clamp.
-            dark &= ~clamp
-    for name in roles["no_feedback"]:
-        dark = _flags(table, name, "no_feedback")
-    if dark.any():
-        said["trials without feedback"] = f"{dark.mean():.0%} of rows"
-    return np.where(dark, NONE, kinds)
+def usual_codes(values: Floats) -> Booleans:
+    """Mark values such as 999, where they are far larger than all the others."""
+    sizes = np.abs(np.nan_to_num(values))
+    usual = np.isin(sizes, _USUAL_CODES)
+    marked: Booleans = usual & (sizes > 2 * sizes[~usual].max(initial=0))
+    return marked
 
 
 def _perturbations(
-    table: pd.DataFrame, name: str, codes: Mapping[str, str], place: str
+    table: pd.DataFrame, name: str, codes: Codes, place: str
 ) -> tuple[Floats, Integers]:
     """Return the perturbations, and the kinds of feedback that stand in their column as codes."""
     if not codes and pd.api.types.is_numeric_dtype(table[name]):
-        return numbers(table, name, place), np.full(len(table), _UNSAID)
-    cells, keys = _keys(table[name])
-    meanings = [codes.get(key, FEEDBACK[CLAMP] if _WORDS.get(key) == CLAMP else "") for key in keys]
-    kinds = np.array([FEEDBACK.index(word) if word in FEEDBACK else _UNSAID for word in meanings])
+        return numbers(table, name, place), np.full(len(table), UNSAID)
+    cells, keys = labels(table[name])
+    meanings = [codes.get(key, FEEDBACK[CLAMP] if WORDS.get(key) == CLAMP else "") for key in keys]
+    kinds = np.array([FEEDBACK.index(word) if word in FEEDBACK else UNSAID for word in meanings])
     stated = np.array([float(word) if is_number(word) else 0.0 for word in meanings])
     coded = np.array([bool(word) for word in meanings])[cells]
     try:
@@ -180,14 +108,13 @@ def _refuse_codes(
 ) -> None:
     """Stop at a value that is far too large to be a perturbation, such as 360 or 999."""
     sizes = np.abs(np.nan_to_num(perturbation))
-    usual = np.isin(sizes, _USUAL_CODES)
-    suspect = usual & (sizes > 2 * sizes[~usual].max(initial=0))
+    suspect = usual_codes(perturbation)
     suspect |= (sizes > _LARGEST_ANGLE) & ((sizes > 3 * size) | (sizes == 360))
     suspect &= ~np.isin(perturbation, [float(word) for word in codes.values() if is_number(word)])
     if suspect.any():
         value = as_text(float(perturbation[suspect.argmax()]))
         raise InputError(
-            f"line {lines[suspect.argmax()]} has {value} in {name!r}, which looks like a code and "
+            f"line {lines[suspect][0]} has {value} in {name!r}, which looks like a code and "
             f"not a perturbation. Say what it means: --codes {value}=clamp, {value}=none, or "
             f"{value}=NUMBER for a perturbation of that size."
         )

@@ -1,6 +1,6 @@
 """One file or DataFrame as a long table with the standard columns."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,9 @@ from motorlearn.core.errors import InputError
 from motorlearn.core.options import names
 from motorlearn.core.words import listed
 from motorlearn.io.adaptation import shapes
+from motorlearn.io.adaptation.feedback import Codes
 from motorlearn.io.adaptation.roles import SCHEDULE_ROLES, Roles, find_roles
-from motorlearn.io.adaptation.schedule import Codes, decode
+from motorlearn.io.adaptation.schedule import decode
 from motorlearn.io.files import existing_file, fingerprint, located
 from motorlearn.io.tables import numbers, read_table
 
@@ -31,7 +32,7 @@ class Notes:
     said: dict[str, str] = field(default_factory=dict)
     cautions: list[str] = field(default_factory=list)
     inputs: dict[str, str] = field(default_factory=dict)
-    blocks: list[str] = field(default_factory=list)
+    roles: Roles = field(default_factory=dict)
 
 
 def place_of(source: Any) -> str:
@@ -39,19 +40,30 @@ def place_of(source: Any) -> str:
     return "The table" if isinstance(source, pd.DataFrame) else str(source)
 
 
+def source_names(sources: Sequence[Any]) -> list[str]:
+    """Name DataFrames by number, and files by their name or, if all share it, their folder's."""
+    paths = [
+        Path(str(number) if isinstance(source, pd.DataFrame) else source)
+        for number, source in enumerate(sources, 1)
+    ]
+    if len(paths) > 1 and len({path.name for path in paths}) == 1:
+        return [path.absolute().parent.name for path in paths]
+    return [path.stem for path in paths]
+
+
 def open_table(
-    source: Any, sheet: str | None, given: Mapping[str, Any], notes: Notes
+    source: Any, name: str, sheet: str | None, given: Mapping[str, Any], notes: Notes
 ) -> tuple[pd.DataFrame, Mapping[str, Any]]:
     """Return a source's table, and the options that name its columns."""
     if isinstance(source, pd.DataFrame):
         table = source.reset_index([n for n in source.index.names if n and n not in source])
         table = table.set_axis(pd.RangeIndex(1, len(table) + 1)).dropna(how="all")
-        table = table.set_axis([as_text(name).strip() for name in table.columns], axis=1)
+        table = table.set_axis(list(map(_column_name, table.columns)), axis=1)
         if table.columns.has_duplicates:
             raise InputError("two columns have the same name. Rename one.")
         return table, given
     path = existing_file(source)
-    notes.inputs |= fingerprint(path)
+    notes.inputs[name + path.suffix] = fingerprint(path)[path.name]
     if path.suffix.casefold() != ".mat":
         return read_table(path, sheet=sheet), given
     from motorlearn.io.adaptation.matlab import read_matlab
@@ -59,8 +71,15 @@ def open_table(
     return read_matlab(path, sheet, given)
 
 
+def _column_name(label: Any) -> str:
+    """Return a DataFrame's label as text; after a pivot, that of its innermost level."""
+    levels = label if isinstance(label, tuple) else (label,)
+    return next(filter(None, (as_text(level).strip() for level in reversed(levels))), "")
+
+
 def long_table(
     source: Any,
+    stem: str,
     given: Mapping[str, Any],
     sheet: str | None,
     ignore: Any,
@@ -69,16 +88,13 @@ def long_table(
 ) -> pd.DataFrame:
     """Read one source. Without `codes`, its schedule is not read, since another is given."""
     place = place_of(source)
-    stem = "1" if isinstance(source, pd.DataFrame) else Path(source).stem
     with located(place):
-        table, given = open_table(source, sheet, given, notes)
+        table, given = open_table(source, stem, sheet, given, notes)
         if not len(table):
             raise InputError("there are no rows of data.")
         table = table.drop(columns=[column_named(table, n, "--ignore") for n in names(ignore)])
         if "file" not in table and not isinstance(source, pd.DataFrame):
-            table = table.assign(
-                file=pd.Categorical.from_codes(np.zeros(len(table), int), pd.Index([stem]))
-            )
+            table = table.assign(file=_repeated(stem, len(table)))
         roles = find_roles(table, given)
         if (
             not roles["response"]
@@ -105,12 +121,14 @@ def long_table(
             long = long.take(np.tile(np.arange(len(table)), len(people)))
             long["participant"] = pd.Categorical.from_codes(person, people)
         elif not roles["participant"]:
-            long["participant"] = pd.Categorical.from_codes(
-                np.zeros(len(long), int), pd.Index([stem])
-            )
+            long["participant"] = _repeated(stem, len(long))
             notes.said["participant"] = "no column: one person a file"
-        notes.blocks = roles["block"]
+        notes.roles = roles
         return long.assign(response=responses).rename_axis(LINE).reset_index()
+
+
+def _repeated(label: str, rows: int) -> "pd.Categorical[str]":
+    return pd.Categorical.from_codes(np.zeros(rows, int), pd.Index([label]))
 
 
 def standard_columns(
@@ -138,7 +156,10 @@ def standard_columns(
         sizes = np.abs(responses[np.isfinite(responses)])
         size = float(np.median(sizes)) if len(sizes) else 0.0
         columns |= decode(table, roles, codes, size, place, notes.said)
-    used = {name for role in ("trial", "response", *SCHEDULE_ROLES) for name in roles[role]}
+    # Flags that a supplied schedule replaces are kept, to be checked against it.
+    decoded = SCHEDULE_ROLES if codes is not None else ("perturbation", "clamp_value", "breaks")
+    used = {name for role in ("trial", "response", *decoded) for name in roles[role]}
+    used -= set(roles["block"])
     used |= set(roles["participant"]) if len(roles["participant"]) == 1 else set()
     for name in table.columns:
         if name not in used:
@@ -150,9 +171,12 @@ def standard_columns(
 def _participants(table: pd.DataFrame, columns: list[str]) -> pd.Categorical:
     """Return each row's participant. A name that stands only on a person's first row carries on."""
     cells = table[columns].ffill()
-    if cells.iloc[0].isna().any():
+    # Where names stand on every row, a gap between two people belongs to neither for certain.
+    between = (cells != table[columns].bfill()) & (table[columns].count() > len(table) / 2)
+    if (nameless := (cells.isna() | between).any(axis=1)).any():
         raise InputError(
-            f"line {table.index[0]} names no participant in {columns[0]!r}. Fill it in."
+            f"line {nameless.idxmax()} names no participant in {columns[-1]!r}. Fill it in; a "
+            "name such as NA counts as empty."
         )
     person = cells.groupby(columns, sort=False, observed=True).ngroup().to_numpy()
     rows = cells.iloc[np.unique(person, return_index=True)[1]].itertuples(index=False)
@@ -168,11 +192,11 @@ def _describe(roles: Roles, wide: bool, scheduled: bool, kept: list[str], notes:
             notes.said[role.replace("_", " ")] = f"column {listed(columns, 4)}"
     if wide:
         notes.said["response"] = f"one column a person: {listed(roles['response'], 4)}"
-    if others := [name for name in kept if name not in (*STANDARD, TARGET, UNSTATED, "file")]:
+    known = (*STANDARD, TARGET, UNSTATED, "file", *roles["target"])
+    if others := [name for name in kept if name not in known]:
         notes.said["other columns"] = listed(others, 12)
-    if wide and (
-        doubtful := [name for name in others if name not in roles["block"] + roles["target"]]
-    ):
+    named = {name for columns in roles.values() for name in columns}
+    if wide and (doubtful := [n for n in others if n.removesuffix(" (as read)") not in named]):
         notes.cautions.append(
             f"Not taken for participants: {listed(doubtful)}. To change that, list them all with "
             "--response."

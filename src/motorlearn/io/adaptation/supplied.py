@@ -9,9 +9,9 @@ import pandas as pd
 
 from motorlearn.adaptation.protocol import STANDARD
 from motorlearn.core.errors import InputError
+from motorlearn.io.adaptation.feedback import Codes
 from motorlearn.io.adaptation.protocol import read_protocol
 from motorlearn.io.adaptation.roles import find_roles
-from motorlearn.io.adaptation.schedule import Codes
 from motorlearn.io.adaptation.sources import UNSTATED, Notes, open_table, place_of, standard_columns
 from motorlearn.io.files import fingerprint, located
 
@@ -25,15 +25,20 @@ def read_schedule(source: Any, codes: Codes, notes: Notes) -> pd.DataFrame:
         notes.inputs |= fingerprint(path) if path.suffix else {}
         return table.assign(feedback=table["feedback"].cat.codes)
     with located(place := place_of(source)):
-        table, _ = open_table(source, None, {}, notes)
+        table, _ = open_table(source, path.stem, None, {}, notes)
         roles = find_roles(table, {})
         return standard_columns(table, roles, codes, np.empty(0), place, notes).drop(
             columns=UNSTATED
         )
 
 
-def with_schedule(table: pd.DataFrame, schedule: pd.DataFrame, notes: Notes) -> pd.DataFrame:
-    """Join by trial, and by participant or group if the schedule has such a column."""
+def with_schedule(
+    table: pd.DataFrame, schedule: pd.DataFrame, ranged: bool, notes: Notes
+) -> pd.DataFrame:
+    """Join by trial, and by participant or group if the schedule has such a column.
+
+    `ranged` says that the user chose a range of trials, and so expects fewer than are scheduled.
+    """
     people = table.groupby("participant", observed=True)
     common = [name for name in schedule.columns if name in table and name not in STANDARD]
     keys = [name for name in common if people[name].nunique().max() == 1 < schedule[name].nunique()]
@@ -54,7 +59,13 @@ def with_schedule(table: pd.DataFrame, schedule: pd.DataFrame, notes: Notes) -> 
             f"the schedule has no trial {row['trial']} for participant {row['participant']}. "
             "Lengthen it, or keep fewer trials with --trials."
         )
-    if (spare := schedule["trial"].max() - table["trial"].max()) > 0:
-        notes.said["schedule"] += f"; the data end {spare:,.0f} trials before it does"
+    length, last = int(schedule["trial"].max()), table["trial"].max()
+    if length >= 2 * last and not ranged:
+        raise InputError(
+            f"the schedule has {length:,} trials, but the data only {last:,}. If a row is a cycle "
+            f"of several trials, count the schedule in cycles; otherwise add --trials 1:{last}."
+        )
+    if length > last:
+        notes.said["schedule"] += f"; the data end {length - last:,} trials before it does"
     added = schedule.drop(columns=[*keys, "trial"]).take(rows).set_axis(table.index)
     return table.assign(**{str(name): column for name, column in added.items()})

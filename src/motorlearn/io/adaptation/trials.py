@@ -13,10 +13,11 @@ from motorlearn.core.errors import InputError, unknown
 from motorlearn.core.options import choice, names, trial_span
 from motorlearn.core.words import listed
 from motorlearn.io.adaptation import prepare
-from motorlearn.io.adaptation.order import in_order, without_gaps
-from motorlearn.io.adaptation.schedule import read_codes
+from motorlearn.io.adaptation.feedback import read_codes, refuse_overlooked
+from motorlearn.io.adaptation.gaps import without_gaps
+from motorlearn.io.adaptation.order import in_order
 from motorlearn.io.adaptation.signs import SIGNS, signs
-from motorlearn.io.adaptation.sources import LINE, TARGET, Notes, long_table, place_of
+from motorlearn.io.adaptation.sources import LINE, TARGET, Notes, long_table, place_of, source_names
 from motorlearn.io.adaptation.supplied import read_schedule, with_schedule
 from motorlearn.io.files import FilePath, located
 
@@ -68,23 +69,28 @@ def read_trials(
         )
     supplied = None if schedule is None else read_schedule(schedule, meanings, notes)
     own_codes = meanings if supplied is None else None
-    tables = [long_table(source, given, sheet, ignore, own_codes, notes) for source in sources]
+    tables = [
+        long_table(source, name, given, sheet, ignore, own_codes, notes)
+        for source, name in zip(sources, source_names(sources), strict=True)
+    ]
     with located(place_of(sources[0]) + " and the other files" * (len(sources) > 1)):
         table = _chosen(_joined(tables), names(exclude), only, notes)
         del tables
         table = without_gaps(in_order(table, notes, block is not None), notes)
         if supplied is not None:
-            table = with_schedule(
-                table[table["trial"] <= span[1]] if span and baseline is None else table,
-                supplied,
-                notes,
-            )
+            if span and baseline is None:
+                table = table[table["trial"] <= span[1]]
+            table = with_schedule(table, supplied, span is not None, notes)
+        refuse_overlooked(table, meanings)
         table["feedback"] = pd.Categorical.from_codes(table["feedback"], pd.Index(FEEDBACK))
+        table["response"] = prepare.without_codes(table["response"], notes)
         table["response"] = prepare.from_target(table, angles, notes)
         if baseline is not None:
             table["response"] = prepare.without_baseline(table, baseline, notes)
         whole = _standard(prepare.usable(table, notes))
-        prepare.check_sizes(whole, baseline is not None or angles == "relative", notes)
+        if angles != "relative" and baseline is None:
+            prepare.check_start(whole)
+        prepare.check_units(whole, angles == "relative", notes)
         kept = whole.table["trial"].between(*span or (1, np.inf))
         if not whole.table["perturbation"][kept].any():
             raise InputError(
@@ -130,7 +136,13 @@ def _chosen(
         column, _, wanted = str(only).partition("=")
         if not names(wanted):
             raise InputError(f"--only {only!s:.60}: write it as COLUMN=VALUE,VALUE.")
-        kept &= _having(table, column_named(table, column, "--only"), names(wanted), "--only")
+        column = column_named(table, column, "--only")
+        kept &= _having(table, column, names(wanted), "--only")
+        if (table[kept].groupby("participant", observed=True)[column].nunique() > 1).any():
+            raise InputError(
+                f"--only chooses people, but {column!r} changes within a person. Choose a range "
+                "of their trials with --trials."
+            )
         notes.said["only"] = f"people whose {column} is one of {listed(names(wanted), 20)}"
     if not kept.any():
         raise InputError("--exclude and --only leave nobody.")
