@@ -90,6 +90,7 @@ class Everything(ml.TrialModel):
 
     def update(self, state, p, trial):
         felt = np.clip(trial.error, -8, 9) + np.tanh(p.b * trial.error) - abs(np.cos(p.a))
+        felt += np.log1p(np.radians(+p.a)) * np.degrees(p.b) / 9 + trial.response // 40
         return {
             "x": p.a**p.b * state.x + max(felt, -5) * np.sqrt(p.b) / 3,
             "z": np.exp(-p.a) * state.z / (2 + np.log(p.b + 1)) + (trial.clamp & ~(felt > 0)),
@@ -139,6 +140,10 @@ def test_a_model_from_a_file_is_rebuilt_where_the_file_is_not(documented, tmp_pa
         ("return {'stat': p.rate}", "Did you mean 'state'"),
         ("return {'state': trial.reward}", "unknown column 'reward'"),
         ("return p.rate", "dictionary"),
+        ("return {'state': trial.feedback == 'clamp'}", "not text such as 'clamp'"),
+        ("return {'state': __import__('random').random()}", "no random numbers"),
+        ("return {'state': __import__('numpy').arctan(p.rate)}", r"np\.arctan cannot"),
+        ("return {'state': state.state + p.bias}", "already added"),
         ("state.state += 1", "cannot be assigned"),
         ("while state.state < p.rate: p = type(p)('p', {'rate': p.rate * 2})", "branches"),
         ("return {", "SyntaxError"),

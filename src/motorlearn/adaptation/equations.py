@@ -1,5 +1,6 @@
 """A model's equations, recorded by running its methods once."""
 
+import re
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 MAX_STATES, MAX_MEMORY = 8, 200
 NOISE = ("bias", "motor_noise", "state_noise")
 """The parameters that every model gains, and that least squares does without."""
+
+_FUNCTIONS = "arithmetic, `if`, np.exp, log, sqrt, sin, cos, tanh, sign, clip and where"
 
 RESPONSE = "produced response"
 _PERTURBATION, _FEEDBACK = variable("trial.perturbation"), variable("trial.feedback")
@@ -111,6 +114,16 @@ class _Named:
 
 def record(model: "TrialModel") -> Equations:
     """Run a model's `start`, `response` and `update` on expressions."""
+    # One random number, or one entry of a growing list, would otherwise serve for every trial.
+    if (equations := _record_once(model)) != _record_once(model):
+        raise InputError(
+            f"{model.name} computes something else each time it runs. Draw no random numbers "
+            "(state and motor noise are added for you), and keep any memory in `start`."
+        )
+    return equations
+
+
+def _record_once(model: "TrialModel") -> Equations:
     declared = {parameter.name: variable(f"p.{parameter.name}") for parameter in model.parameters}
     p = _Named("parameter", declared)
     shapes: dict[str, tuple[int, ...]] = {}
@@ -145,6 +158,11 @@ def record(model: "TrialModel") -> Equations:
         response = every_branch(lambda: [model.response(*arguments)])
     with _explained(model, "update"):
         following = every_branch(update)
+    if "p.bias" in variables([*response, *first, *following]):
+        raise InputError(
+            f"{model.name} uses `bias`, which is already added to every response. Leave it out, "
+            "or give your own parameter another name."
+        )
     parts = (*response, *(declared[name] for name in NOISE), *first, *following)
     return Equations(names[: len(model.states)], names[len(model.states) :], parts)
 
@@ -165,4 +183,7 @@ def _explained(model: "TrialModel", method: str) -> Iterator[None]:
         file = getattr(type(model), method).__code__.co_filename
         lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
         place = f" ({Path(file).name}, line {lines[-1]})" if lines else ""
-        raise InputError(f"In {method} of {model.name}{place}: {error}") from None
+        cause = str(error)
+        if missing := re.search(r"no callable (\w+) method|ufunc '(\w+)' not supported", cause):
+            cause = f"np.{missing[1] or missing[2]} cannot be compiled. Write it with {_FUNCTIONS}."
+        raise InputError(f"In {method} of {model.name}{place}: {cause}") from None

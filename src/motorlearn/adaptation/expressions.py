@@ -33,6 +33,11 @@ class _Fork(BaseException):
 
 def _operator(operation: str, *, swapped: bool = False) -> Callable[[Any, Any], Any]:
     def method(self: "Expression", other: Any) -> Any:
+        if isinstance(other, str):  # Python would call == false, in silence.
+            raise TypeError(
+                f"a model sees only numbers and truth values, not text such as {other!r:.40}. Use "
+                "trial.clamp, trial.feedback, or a column of 0 and 1"
+            )
         if not isinstance(other, Expression | Real | np.bool_):
             return NotImplemented  # An array applies the operation to each of its elements.
         return apply(operation, other, self) if swapped else apply(operation, self, other)
@@ -70,8 +75,14 @@ class Expression:
     def __neg__(self) -> Any:
         return 0 - self
 
+    def __pos__(self) -> Any:
+        return self
+
+    def __floordiv__(self, other: Any) -> Any:
+        return apply("floor", self / other)
+
     def __mod__(self, other: Any) -> Any:
-        return self - other * apply("floor", self / other)
+        return self - other * (self // other)
 
     def __and__(self, other: Any) -> Any:
         return where(self, other, 0)
@@ -79,11 +90,24 @@ class Expression:
     def __or__(self, other: Any) -> Any:
         return where(self, 1, other)
 
+    __rand__, __ror__ = __and__, __or__
+
     def __invert__(self) -> Any:
         return where(self, 0, 1)
 
     def tanh(self) -> Any:
         return 1 - 2 / (apply("exp", 2 * where(self < 300, self, 300)) + 1)
+
+    def log1p(self) -> Any:
+        return apply("log", 1 + self)
+
+    def radians(self) -> Any:
+        return self * (np.pi / 180)
+
+    def degrees(self) -> Any:
+        return self * (180 / np.pi)
+
+    deg2rad, rad2deg = radians, degrees
 
     def conjugate(self) -> "Expression":
         return self

@@ -85,7 +85,7 @@ def _pooling_cautions(problem: Problem, own_share: Floats, disagreement: Floats)
 
     yield (
         "People's estimates are pulled towards their group, so do not run a t-test on them: "
-        "--by gives a difference with its own interval."
+        "rely on the differences that --by gives, with their own intervals."
     )
     if weak := named(own_share < 0.5):
         yield f"For {weak}, a person's estimate says more about the group than about that person."

@@ -43,16 +43,12 @@ def compare(
     aside = wild & (not keep_wild)
     scored = scoring.score(data, [*models, *BASELINES], aside, seed, executor)
     held_out, names = scoring.by_block(data, aside, scored), [one.name for one in scored]
-    scores = pd.concat([_scores(data, aside, one) for one in scored], ignore_index=True)
     best = int(held_out[: len(models)].sum(axis=(1, 2)).argmax())
     rivals = len(models) if len(models) > 1 else len(scored)
     winners = [winner(held_out[:rivals, [person]]) for person in range(held_out.shape[1])]
     aic = np.array([scoring.criterion(data, one, 2) for one in scored])
-    bic = (
-        scores[(scores["score"] == "bic") & (scores["participant"] != "")]["value"]
-        .to_numpy()
-        .reshape(aic.shape)
-    )
+    penalty = np.log(data.total(np.isfinite(data.response) & ~aside))
+    bic = np.array([scoring.criterion(data, one, penalty) for one in scored])
     ranking = pd.DataFrame(
         [
             {
@@ -82,7 +78,7 @@ def compare(
         finding=_finding(held_out, names, len(models), best),
         tables={
             "ranking": ranking,
-            "scores": scores,
+            "scores": pd.concat([_scores(data, aside, one) for one in scored], ignore_index=True),
             "verdicts": people,
             "trials": tables.trial_table(data, aside, **predictions),
             "reading": tables.reading_table(data),

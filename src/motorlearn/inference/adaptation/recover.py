@@ -117,7 +117,9 @@ def recover(
             f"varied about the typical values with an SD of {spread:g} in the logit of a "
             "parameter's place in its range (less for bias and noise, and half of it for a "
             "change between conditions). Each experiment was fitted by likelihood, pooled where "
-            "there were enough people, and models were compared on held-out trials."
+            "there were enough people."
+            + " Models were compared on held-out trials."
+            * (len(models) > 1)
         ),
         citations=tuple(model.citation for model in models if model.citation),
     )
@@ -145,6 +147,7 @@ def _typical(declared: list[Parameter], typical: Any) -> dict[str, float]:
             raise InputError(
                 "typical holds no estimates. Give the result of a fit, or its parameters."
             )
+        table = table[table["level"] != "difference"] if "level" in table else table
         typical = table.groupby("parameter")["estimate"].first().to_dict()
     values = options.values("typical", typical)
     return {name: float(find(declared, name).check([value])[0]) for name, value in values.items()}

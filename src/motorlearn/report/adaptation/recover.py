@@ -70,7 +70,11 @@ def _effects(power: pd.DataFrame, recovered: pd.DataFrame) -> style.Plate:
             panel.plot(x[marked], own["estimate"][marked], ".", color=colour, label=label)
         panel.axhline(0, color=style.INK, linewidth=0.8)
         panel.axhline(own["true"].iloc[0], color=style.TRUTH, linestyle="--", label="true")
-        panel.set(xlabel="Experiment, in order of its estimate", ylabel=short(row.parameter))
+        panel.set(
+            xlabel="Experiment, in order of its estimate",
+            ylabel=f"Change in {short(row.parameter, 18)}",
+        )
+        panel.locator_params(axis="x", integer=True, min_n_ticks=1)
         panel.set_title(f"{short(row.model)}: {short(row.difference, 40)}")
     style.legend(figure)
     return style.Plate(
