@@ -33,9 +33,9 @@ def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
     def advance(amount: int) -> None:
         nonlocal due, done, line
         done += amount
-        if (now := time.monotonic()) >= due and done:
+        if (now := time.monotonic()) >= due and 0 < done < total:
             due = now + (0.1 if live else _SECONDS_BETWEEN_LINES)
-            share = min(done / total, 1.0)
+            share = done / total
             left = (now - started) * (1 - share) / share
             line = (
                 f"{label} [{'#' * round(share * _WIDTH):.<{_WIDTH}}] {share:.0%}, {left:.0f} s left"
