@@ -112,7 +112,7 @@ def test_compare_prefers_the_model_that_made_the_data(small_run, tmp_path):
     assert paths["fitted"].idxmin() == "hml"
     assert paths.loc["hml", "verdict"] != "worse"
     assert set(compared.scores["model"]) == {
-        *("hml", "hml, no delay", "pierella", "minimum-jerk", "exponential", "constant")
+        *("hml", "hml without delay", "pierella", "minimum-jerk", "exponential", "constant")
     }
     assert compared.scores.query("model == 'pierella'")["score"].unique() == ["crps_reaching_error"]
     assert set(compared.scores["split"]) == {"fitted", "held_out"}

@@ -135,7 +135,7 @@ def test_long_gaps_are_unknown_and_short_ones_bridged():
     person = one_trial([0, 0.2, 0.4, 1.5, 3], [0, np.nan, 1, 2, 4])
     assert_allclose(paths(person, np.array([0.2, 1, 2]))[0, :, 0], [0.5, np.nan, np.nan])
     assert np.isnan(reaching_error(person)).all()
-    assert "1 samples without a time or position" in person.remarks[0]
+    assert "1 sample without a time or position" in person.remarks[0]
 
 
 @given(angle=st.floats(0, 6.3), shift=st.floats(-9, 9), bulge=st.floats(-2, 2))

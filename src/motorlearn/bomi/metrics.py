@@ -77,14 +77,15 @@ class Observed:
 
     @classmethod
     def of(cls, recording: Recording, window: tuple[float, float] = WINDOW) -> "Observed":
-        """Measure a recording, with paths every 0.1 s of the window (or 60 times, if fewer)."""
+        """Measure a recording, with paths every 0.1 s of the window, but at most 60 times."""
         last = min(window[1], float(recording.duration.max()))
         if last < window[0]:
             raise InputError(
                 f"no trial lasts into the window {window[0]:g} to "
                 f"{window[1]:g} s. Check that time is in seconds, or change --window."
             )
-        spacing = max(_SPACING, (last - window[0]) / (_MOST_TIMES - 1))
+        # In whole tenths, so that participants whose trials differ in length share their times.
+        spacing = _SPACING * max(1, np.ceil((last - window[0]) / _SPACING / (_MOST_TIMES - 1)))
         times = np.round(np.arange(window[0], last + 1e-9, spacing), 9)
         return cls(
             recording.schedule,

@@ -226,6 +226,6 @@ def _room(
     )
     if name in arrays:
         whole[tuple(map(slice, arrays[name].shape))] = arrays[name].data
-    attributes = dict(zip(("long_name", "units"), LABELS[name], strict=True))
+    attributes = dict(zip(("long_name", "units"), LABELS.get(name, (name, "")), strict=True))
     arrays[name] = xr.Variable(("parameter_set", "run", *part.dims[1:]), whole, attributes)
     return whole

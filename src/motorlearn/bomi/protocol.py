@@ -16,6 +16,8 @@ from motorlearn.core.settings import Settings
 MAX_TRIALS = 20_000
 MAX_TRIAL_SECONDS = 3600.0
 ERROR_TIME = 2.0
+SCREEN = 5.0
+"""The side of the paper's screen in grid units, which the parameters' ranges assume."""
 
 Seconds = Annotated[float, Field(gt=0, le=MAX_TRIAL_SECONDS)]
 Length = Annotated[float, Field(gt=0, le=1e4)]
@@ -100,7 +102,7 @@ class Protocol(Settings):
     success_radii: tuple[Length, ...] = Field((0.5,), min_length=1, max_length=20)
     """The distances that count as on target at the checkpoints."""
 
-    screen: Length = 5.0
+    screen: Length = SCREEN
     """For people: the side of the square screen, in grid units."""
     target_radius: Length = 0.25
     """For people: a target is captured inside this radius, ..."""

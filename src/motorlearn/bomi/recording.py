@@ -12,6 +12,7 @@ from motorlearn.bomi.protocol import (
     ERROR_TIME,
     MAX_TRIAL_SECONDS,
     MAX_TRIALS,
+    SCREEN,
     Protocol,
     Schedule,
 )
@@ -78,7 +79,7 @@ class Recording:
         if falls.any():
             raise InputError(
                 f"time runs backwards in {self.place(self.sample_trial[falls.argmax()])}. "
-                "Check that each trial has a number of its own."
+                "Give each trial a number of its own, or add a session or participant column."
             )
         if (
             np.median(self.duration) > _LONGEST_USUAL_TRIAL
@@ -86,7 +87,8 @@ class Recording:
         ):
             raise InputError(
                 f"trials last up to {self.duration.max():,.0f} s, and the median is "
-                f"{np.median(self.duration):,.0f} s. Give time in seconds from each trial's start."
+                f"{np.median(self.duration):,.0f} s. Give time in seconds from each trial's start, "
+                "or name a column of milliseconds time_ms."
             )
 
     def __len__(self) -> int:
@@ -140,6 +142,27 @@ class Recording:
     def protocol(self) -> Protocol:
         return Protocol(interface=self.interface, recorded=self.schedule)
 
+    def unit_fault(self) -> str:
+        """Say why positions cannot be in grid units, which the parameters' ranges assume."""
+        longest = self.schedule.distance.max()
+        if self.is_synthetic or not longest or SCREEN / 10 <= longest <= SCREEN * 10:
+            return ""
+        return (
+            f"the longest reach is {longest:,.4g}, but the parameters' ranges assume a screen "
+            f"{SCREEN:g} wide. Give the screen's width in the recording's units with --screen."
+        )
+
+    def scaled(self, factor: float) -> "Recording":
+        """Return the recording in another unit of length. C follows; the joints stay."""
+        x, y = self.interface.centre
+        cursor_map, centre = factor * self.interface.cursor_map, (factor * x, factor * y)
+        lengths = ("start", "target", "cursor", "entry_radius")
+        return replace(
+            self,
+            interface=replace(self.interface, cursor_map=cursor_map, centre=centre),
+            **{name: factor * getattr(self, name) for name in lengths},
+        )
+
     def select(self, trials: Booleans) -> "Recording":
         """Return the recording with only some of its trials."""
         samples = trials[self.sample_trial]
@@ -165,11 +188,19 @@ class Recordings(Data):
 
     @property
     def protocol(self) -> Protocol:
-        return self.people[0].protocol
+        """The first participant's trials, on the interface that all share."""
+        return Protocol(interface=self.interface, recorded=self.people[0].schedule)
 
     @property
     def interface(self) -> Interface:
-        return self.people[0].interface
+        first, *others = (person.interface for person in self.people)
+        if not all(
+            np.array_equal(first.cursor_map, other.cursor_map)
+            and np.array_equal(first.basis(), other.basis())
+            for other in others
+        ):
+            raise InputError("These participants have different interfaces. Read one of them.")
+        return first
 
 
 @dataclass(frozen=True, eq=False)

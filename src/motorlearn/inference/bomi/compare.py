@@ -19,12 +19,19 @@ from motorlearn.core.options import span
 from motorlearn.core.result import TAILS, Result
 from motorlearn.core.space import Space
 from motorlearn.core.words import listed
-from motorlearn.inference.bomi import prose, tables
+from motorlearn.inference.bomi import cautions, prose, tables
 from motorlearn.inference.bomi.people import distinct, each, outcomes
 from motorlearn.inference.bomi.person import Job, PersonFit, fit_person
 
 _FEWEST_PEOPLE = 3
 """With fewer, a difference's interval is over trials, and says nothing of other people."""
+
+_HEADLINES = {"path_error": "Paths are", "crps_reaching_error": "Reaching error is"}
+_IN_WORDS = {
+    "minimum-jerk": "a minimum-jerk line",
+    "exponential": "an exponential curve",
+    "constant": "a constant",
+}
 
 Scores = dict[str, dict[str, TrialScore]]
 
@@ -55,12 +62,11 @@ def compare(
         for person in data.people
         for model, space in contenders.values()
     ]
-    attempts = each(fit_person, jobs, executor)
+    attempts = iter(each(fit_person, jobs, executor))
     names = [person.participant for person in data.people]
     people, left_out = outcomes(
         names, [_all_or_none(islice(attempts, len(contenders))) for _ in names]
     )
-    attempts.close()
 
     scored, parameters = {}, []
     for fits in people:
@@ -74,7 +80,7 @@ def compare(
     ranking = pd.concat(_rankings(list(scored.values()), scores), ignore_index=True)
     return Result(
         kind="bomi.compare",
-        title=f"Models of {prose.who(list(scored))}",
+        title=f"Models of {cautions.who(list(scored))}",
         finding=_finding(ranking),
         tables={
             "ranking": ranking,
@@ -82,7 +88,12 @@ def compare(
             "parameters": pd.concat(parameters, ignore_index=True),
         },
         shown={"ranking": "Scores, and how far behind the best (with a 90% interval)"},
-        cautions=(*left_out, *_cautions(len(people)), *prose.remarks(data.people)),
+        cautions=(
+            *left_out,
+            *_cautions(len(people), models),
+            *cautions.if_synthetic(data.people),
+            *cautions.of_recordings(data.people),
+        ),
         methods=(
             f"{prose.fit_methods(people[0][0])} Each contender was fitted to the earlier trials "
             "and scored, running free, on those and on any later ones. The exponential curve and "
@@ -98,7 +109,7 @@ def _contenders(models: Sequence[CursorModel]) -> Iterator[tuple[str, tuple[Curs
         yield name, (model, Space.of(model.parameters))
         if model.onset:
             without = Space.of(model.parameters, {model.onset: 0.0})
-            yield f"{name}, no {model.onset}", (model, without)
+            yield f"{name} without {model.onset}", (model, without)
 
 
 def _all_or_none(attempts: Iterator[PersonFit | InputError]) -> list[PersonFit] | InputError:
@@ -126,9 +137,8 @@ def _rankings(
             if len(values) >= _FEWEST_PEOPLE:
                 shares = (behind - behind.mean()).to_numpy() / len(values)
             else:
-                shares = np.concatenate(list(_shares(people, score, name, best, split))) / len(
-                    values
-                )
+                batches = _shares(people, score, name, best, split)
+                shares = np.concatenate(list(batches)) / len(values)
             margin = stdtrit(len(shares) - 1, TAILS[1]) * standard_error(shares)
             verdict = (
                 "best" if name == best else "worse" if behind.mean() > margin else "not separable"
@@ -155,19 +165,22 @@ def _shares(
 def _finding(ranking: pd.DataFrame) -> str:
     where = "the fitted" if ranking["held_out"].isna().all() else "held-out"
     sentences = []
-    for score, subject in (("path_error", "paths"), ("crps_reaching_error", "reaching error")):
+    for score, subject in _HEADLINES.items():
         rows = ranking[ranking["score"] == score]
         if len(rows):
-            level = listed(list(rows.loc[rows["verdict"] == "not separable", "model"]))
+            names = rows["model"].replace(_IN_WORDS)
+            level = listed(list(names[rows["verdict"] == "not separable"]))
             tie = f", but the data cannot separate it from {level}" if level else ""
-            sentences.append(f"{rows['model'].iloc[0]} predicts {subject} best{tie}")
-    return f"On {where} trials, {'; '.join(sentences)}."
+            sentences.append(f"{subject} best predicted by {names.iloc[0]}{tie}.")
+    text = " ".join(sentences)
+    return f"On {where} trials, {text[0].lower()}{text[1:]}"
 
 
-def _cautions(people: int) -> Iterator[str]:
+def _cautions(people: int, models: Sequence[CursorModel]) -> Iterator[str]:
     if people < _FEWEST_PEOPLE:
         yield "With so few participants, the intervals are over trials and speak of them alone."
-    yield (
-        "A model with paths is fitted to paths, reaching error and straightness at once; the "
-        "others are fitted only to what they are scored on, which favours them."
-    )
+    if any(model.has_paths for model in models):
+        yield (
+            "A model with paths is fitted to paths, reaching error and straightness at once; the "
+            "others are fitted only to what they are scored on, which favours them."
+        )

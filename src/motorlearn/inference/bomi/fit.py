@@ -15,7 +15,7 @@ from motorlearn.core.errors import InputError
 from motorlearn.core.options import check_count, choice, span
 from motorlearn.core.result import Result
 from motorlearn.core.space import Space
-from motorlearn.inference.bomi import prose, tables
+from motorlearn.inference.bomi import cautions, prose, tables
 from motorlearn.inference.bomi.people import each, outcomes
 from motorlearn.inference.bomi.person import Job, PersonFit, fit_person
 
@@ -53,8 +53,9 @@ def fit(
     if method == "nsga2":
         generations = 500 if generations is None else generations
         check_count("generations", generations, 1, _MOST_GENERATIONS)
-        if model.onset:  # The paper's model has none.
-            space = Space(space.declared, {model.onset: 0.0, **space.fixed})
+        # The paper's model has no onset, so it is fitted only if the user gave it bounds.
+        if any(p.name == model.onset and p in model.parameters for p in space.free):
+            space = Space(space.declared, {str(model.onset): 0.0, **space.fixed})
     elif generations is not None:
         raise InputError("generations applies only to --method nsga2.")
     seconds = span("window", window)
@@ -65,10 +66,11 @@ def fit(
     parameters = _joined(map(tables.parameter_table, fits))
     combinations = _joined(map(tables.combination_table, fits))
     scores = _joined(map(_scores, fits))
+    fitted = parameters["participant"].unique().tolist()
     return Result(
         kind="bomi.fit",
-        title=f"{model.name} fitted to {prose.who(names)}",
-        finding=prose.fit_finding(model, parameters, scores),
+        title=f"{model.name} fitted to {cautions.who(fitted)}",
+        finding=prose.fit_finding(jobs[0], parameters, scores),
         tables={
             "parameters": parameters,
             "combinations": combinations,
@@ -81,7 +83,11 @@ def fit(
             "combinations": "Combinations of parameters",
             "scores": "Scores on fresh noise, beside baselines (lower is better)",
         },
-        cautions=(*left_out, *prose.fit_cautions(fits, parameters)),
+        cautions=(
+            *left_out,
+            *prose.fit_cautions(fits, parameters),
+            *cautions.of_recordings(data.people),
+        ),
         methods=prose.fit_methods(fits[0]),
         citations=prose.citations([model], method),
     )

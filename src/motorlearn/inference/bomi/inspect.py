@@ -1,21 +1,18 @@
 """`inspect` for cursor recordings, and for an interface that nobody has played yet."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from motorlearn.bomi.interface import Interface
 from motorlearn.bomi.metrics import reaching_error, straightness
-from motorlearn.bomi.recording import LONGEST_BRIDGED_GAP, InterfaceOnly, Recording, Recordings
-from motorlearn.bomi.stability import NOMINAL_TIME_STEP, Judgement, judge
+from motorlearn.bomi.recording import InterfaceOnly, Recording, Recordings
+from motorlearn.bomi.stability import judge
 from motorlearn.core.result import Result
-from motorlearn.inference.bomi import prose
+from motorlearn.core.words import counted
+from motorlearn.inference.bomi import cautions
 
 _TRACED_TRIALS = 12
-_HIGH_FLOOR = 0.3
-_WIDEST_SCREEN = 50
 _METHODS = (
     "The error floor is the share of C that the synergies cannot represent. The other figures are "
     "for an HML learner with the published parameters of subject 1 who has learned all the rest: "
@@ -38,17 +35,18 @@ def inspect(data: Recordings | InterfaceOnly) -> Result:
     traced = np.isin(
         first.sample_trial, np.r_[:_TRACED_TRIALS, len(first) - _TRACED_TRIALS : len(first)]
     )
-    oddities: dict[str, list[str]] = {}
-    for person, judgement in zip(people, judged, strict=True):
-        for oddity in (*_oddities(person), *_interface_cautions(judgement)):
-            oddities.setdefault(oddity, []).append(person.participant)
+    hindrances = [
+        (name, note)
+        for name, judgement in zip(names, judged, strict=True)
+        for note in cautions.of_interface(judgement)
+    ]
     return Result(
         kind="bomi.inspect",
-        title=f"What was read of {prose.who(names)}",
+        title=f"What was read of {cautions.who(names)}",
         finding=(
-            f"{'Synthetic cursor' if first.is_synthetic else 'Cursor'} recordings of "
-            f"{prose.who(names)}: {described['trials'].sum():,} trials and "
-            f"{described['samples'].sum():,} samples. "
+            f"Cursor recordings of "
+            f"{cautions.who(names)}: {counted(described['trials'].sum(), 'trial')} and "
+            f"{counted(described['samples'].sum(), 'sample')}. "
             f"Reaching error is read at {first.error_time:g} s."
         ),
         tables={
@@ -65,8 +63,9 @@ def inspect(data: Recordings | InterfaceOnly) -> Result:
         ),
         shown={"recordings": "Recordings", "interfaces": "Interfaces"},
         cautions=(
-            *prose.remarks(people),
-            *(f"{prose.who(who)}: {what}" for what, who in list(oddities.items())[:20]),
+            *cautions.if_synthetic(people),
+            *cautions.of_recordings(people),
+            *cautions.grouped(hindrances),
         ),
         methods=_METHODS,
     )
@@ -74,14 +73,15 @@ def inspect(data: Recordings | InterfaceOnly) -> Result:
 
 def _interface_alone(interface: Interface) -> Result:
     judgement = judge(interface)
-    counts = range(1, np.linalg.matrix_rank(interface.synergies) + 1)
+    rows = interface.synergies
+    counts = [n for n in range(1, len(rows) + 1) if np.linalg.matrix_rank(rows[:n]) == n]
     floors = pd.DataFrame({"synergies": counts, "error_floor": map(interface.error_floor, counts)})
     state = f"stable, with steps under {judgement.longest_time_step:.3g} s"
     return Result(
         kind="bomi.interface",
         title="An interface, before anyone plays it",
         finding=(
-            f"With {interface.used} synergies of {interface.joints} joints, forward model error "
+            f"With {interface.used} of its {len(rows)} synergies, forward model error "
             f"can fall to {judgement.error_floor:.2f}, and a typical learner's loop is then "
             f"{state if judgement.growth_rate < 0 else 'unstable'}."
         ),
@@ -97,17 +97,13 @@ def _interface_alone(interface: Interface) -> Result:
             "interfaces": "Interface",
             "theorem": "Theorem 1's radii, and how near C a learner gets",
         },
-        cautions=tuple(_interface_cautions(judgement)),
+        cautions=tuple(cautions.of_interface(judgement)),
         methods=_METHODS,
     )
 
 
-def _steps(person: Recording) -> np.ndarray:
-    return np.asarray(np.diff(person.time)[np.diff(person.sample_trial) == 0])
-
-
 def _description(person: Recording) -> dict[str, object]:
-    steps = _steps(person)
+    steps = np.diff(person.time)[np.diff(person.sample_trial) == 0]
     return {
         "participant": person.participant,
         "sessions": len(np.unique(person.session)),
@@ -132,30 +128,3 @@ def _trials(person: Recording) -> pd.DataFrame:
             "straightness": straightness(person),
         }
     )
-
-
-def _oddities(person: Recording) -> Iterator[str]:
-    if count := int((person.duration < person.error_time).sum()):
-        yield f"{count} trials end before {person.error_time:g} s; their error is read at the end."
-    if count := int((_steps(person) > LONGEST_BRIDGED_GAP).sum()):
-        yield f"Paths are not scored in {count} gaps of over {LONGEST_BRIDGED_GAP} s."
-    if count := int((person.schedule.distance == 0).sum()):
-        yield f"{count} trials start on their target, so they have no straightness."
-    if person.schedule.distance.max() > _WIDEST_SCREEN:
-        yield "Reaches are very long. Scale the cursor, targets and C to a screen 5 units wide."
-    if person.joints is not None and len(person.time) > 100 and np.isfinite(person.joints).all():
-        mapped = person.joints @ person.interface.cursor_map.T
-        if (person.cursor - mapped).var(axis=0).sum() > 0.5 * person.cursor.var(axis=0).sum():
-            yield "The cursor does not follow C times the joints. Check C and the joints' order."
-
-
-def _interface_cautions(judgement: Judgement) -> Iterator[str]:
-    if judgement.error_floor > _HIGH_FLOOR:
-        yield (
-            "Much of C lies outside the synergies, so forward model error cannot fall below "
-            f"{judgement.error_floor:.2f}."
-        )
-    if judgement.growth_rate >= 0:
-        yield "With these synergies a learner cannot steer the cursor in every direction. Use more."
-    elif judgement.longest_time_step < NOMINAL_TIME_STEP:
-        yield f"The usual step is too long: use --set dt={judgement.longest_time_step / 3:.1g}."

@@ -1,6 +1,6 @@
 """Many fits, here or on a cluster."""
 
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from typing import TypeVar
@@ -9,9 +9,13 @@ from motorlearn.bomi.model import CursorModel
 from motorlearn.core.errors import InputError
 from motorlearn.core.parallel import parallel_map, worker_count
 from motorlearn.core.progress import progress
+from motorlearn.inference.bomi.cautions import grouped
+from motorlearn.inference.bomi.simulator import Report
 
 Work = TypeVar("Work")
 Done = TypeVar("Done")
+
+_TICKS = 1000
 
 
 def distinct(models: Sequence[CursorModel]) -> dict[str, CursorModel]:
@@ -24,38 +28,52 @@ def distinct(models: Sequence[CursorModel]) -> dict[str, CursorModel]:
 
 
 def each(
-    function: Callable[[Work], Done], jobs: Sequence[Work], executor: Executor | None
-) -> Generator[Done | InputError, None, None]:
-    """Yield each job's outcome, or the reason that it has none."""
-    attempt = partial(_attempt, function)
-    if len(jobs) == 1 and executor is None:
-        yield attempt(jobs[0])
-        return
-    # A single fit already uses every core, but whole fits side by side leave fewer idle.
-    few = executor is None and len(jobs) < 2 * worker_count()
-    with progress(f"{len(jobs)} fits", len(jobs)) as advance:
-        for outcome in map(attempt, jobs) if few else parallel_map(attempt, jobs, executor):
-            advance(1)
-            yield outcome
+    function: Callable[[Work, Report], Done], jobs: Sequence[Work], executor: Executor | None
+) -> list[Done | InputError]:
+    """Return each job's outcome, or the reason that it has none."""
+    label = "Fitting" if len(jobs) == 1 else f"{len(jobs)} fits"
+    with progress(label, len(jobs) * _TICKS) as advance:
+        if executor is None:
+            attempt = partial(_attempt, function, advance)
+            # A single fit already uses every core, but whole fits side by side leave fewer idle.
+            few = len(jobs) < 2 * worker_count()
+            return list(map(attempt, jobs) if few else parallel_map(attempt, jobs))
+        attempts = []
+        for outcome in parallel_map(partial(_attempt, function, None), jobs, executor):
+            attempts.append(outcome)
+            advance(_TICKS)
+        return attempts
 
 
 def outcomes(
     names: Iterable[str], attempts: Iterable[Done | InputError]
 ) -> tuple[list[Done], list[str]]:
-    """Return what succeeded, and a caution for each participant who is left out."""
+    """Return what succeeded, and cautions that say who is left out."""
     done, reasons = [], []
     for name, attempt in zip(names, attempts, strict=True):
         if isinstance(attempt, InputError):
-            reasons.append(f"{name}: {attempt}")
+            reasons.append((name, str(attempt)))
         else:
             done.append(attempt)
     if not done:
-        raise InputError(reasons[0])
-    return done, [f"Left out {reason}" for reason in reasons]
+        raise InputError(": ".join(reasons[0]))
+    return done, [f"Left out {reason}" for reason in grouped(reasons)]
 
 
-def _attempt(function: Callable[[Work], Done], job: Work) -> Done | InputError:
+def _attempt(
+    function: Callable[[Work, Report], Done], advance: Callable[[int], None] | None, job: Work
+) -> Done | InputError:
+    reported = 0
+
+    def report(share: float) -> None:
+        nonlocal reported
+        if advance and (ticks := int(min(share, 1) * _TICKS)) > reported:
+            advance(ticks - reported)
+            reported = ticks
+
     try:
-        return function(job)
+        return function(job, report)
     except InputError as error:
         return error
+    finally:
+        report(1)

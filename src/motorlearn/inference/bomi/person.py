@@ -11,12 +11,12 @@ from motorlearn.bomi.scores import TrialScore, ensemble_crps, path_error, scored
 from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.errors import InputError
 from motorlearn.core.lanes import WIDTH
-from motorlearn.core.progress import progress
 from motorlearn.core.result import TAILS
 from motorlearn.core.seeds import child_seed
 from motorlearn.core.space import Space
+from motorlearn.core.words import counted
 from motorlearn.inference.bomi import moments, search
-from motorlearn.inference.bomi.simulator import Found, Simulator
+from motorlearn.inference.bomi.simulator import Found, Report, Simulator
 
 FRESH_RUNS = 256
 FEWEST_TRIALS = 10
@@ -40,11 +40,14 @@ class Job:
         """Return what the fit sees and which trials it is fitted to, if there are enough."""
         observed = Observed.of(self.recording, self.window)
         fitted = observed.fitted_trials(self.hold_out)
-        if np.isfinite(observed.reaching_error[fitted]).sum() < FEWEST_TRIALS and self.space.free:
+        needed = FEWEST_TRIALS if self.space.free else 1
+        if np.isfinite(observed.reaching_error[fitted]).sum() < needed:
             raise InputError(
-                f"a fit needs at least {FEWEST_TRIALS} trials with a "
-                "reaching error, besides any that are held out. See `motorlearn inspect`."
+                f"a fit needs at least {counted(needed, 'trial')} with a reaching error, "
+                "besides any that are held out. See `motorlearn inspect`."
             )
+        if self.space.free and (fault := self.recording.unit_fault()):
+            raise InputError(fault)
         return observed, fitted
 
 
@@ -75,7 +78,7 @@ class PersonFit:
     runs: int
 
 
-def fit_person(job: Job) -> PersonFit:
+def fit_person(job: Job, report: Report) -> PersonFit:
     """Search, then score the estimate on noise that the search never met."""
     observed, fitted = job.observe()
     budget = moments.RUNS + search.RUNS
@@ -83,20 +86,18 @@ def fit_person(job: Job) -> PersonFit:
         from motorlearn.inference.bomi import nsga2
 
         budget = job.generations * nsga2.RUNS_A_GENERATION
-    with progress(f"Fitting {job.model.name}", budget) as advance:
-        training = observed.first(int(fitted.sum()))
-        simulator = Simulator(
-            job.model, job.recording.interface, training, job.space, job.seed, advance
-        )
-        if not job.space.free:
-            found = Found(np.zeros(0), np.zeros((2, 0)), np.zeros((1, 0)))
-        elif job.generations:
-            found = nsga2.nsga2(simulator, job.generations)
-        else:
-            found = moments.simulated_moments(simulator)
-            # Without paths there are too few summaries to notice a misfit.
-            if found.is_range or not job.model.has_paths:
-                found = search.refine(simulator, found)
+    training = observed.first(int(fitted.sum()))
+    replay = (job.model, job.recording.interface, training, job.space, job.seed)
+    simulator = Simulator(*replay, on_runs=lambda runs: report(runs / budget))
+    if not job.space.free:
+        found = Found(np.zeros(0), np.zeros((2, 0)), np.zeros((1, 0)))
+    elif job.generations:
+        found = nsga2.nsga2(simulator, job.generations)
+    else:
+        found = moments.simulated_moments(simulator)
+        # Without paths there are too few summaries to notice a misfit.
+        if found.is_range or not job.model.has_paths:
+            found = search.refine(simulator, found)
     prediction = _predict(job, observed, found.estimate)
     light = replace(job, recording=replace(job.recording, joints=None))
     return PersonFit(light, observed, fitted, found, prediction, simulator.runs + FRESH_RUNS)

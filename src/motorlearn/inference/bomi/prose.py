@@ -1,13 +1,13 @@
-"""What reports on cursor recordings say: findings, cautions and methods."""
+"""What the report of a fit says: its finding, cautions and methods."""
 
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
 from motorlearn.bomi.model import CursorModel
-from motorlearn.bomi.recording import Recording
 from motorlearn.core.words import listed
-from motorlearn.inference.bomi.person import FRESH_RUNS, PersonFit
+from motorlearn.inference.bomi.cautions import if_synthetic, who
+from motorlearn.inference.bomi.person import FRESH_RUNS, Job, PersonFit
 from motorlearn.inference.bomi.tables import UNDETERMINED
 
 _METHOD_CITATIONS = {
@@ -22,48 +22,46 @@ _SCORE_CITATION = (
 )
 
 
-def who(names: Sequence[str]) -> str:
-    """Name a few participants, and count more."""
-    return listed(names) if len(names) <= 3 else f"{len(names)} participants"
-
-
 def citations(models: Sequence[CursorModel], method: str = "moments") -> tuple[str, ...]:
     """Return the works behind a fit."""
     own = dict.fromkeys(model.citation for model in models if model.citation)
     return (*own, _METHOD_CITATIONS[method], _SCORE_CITATION)
 
 
-def fit_finding(model: CursorModel, parameters: pd.DataFrame, scores: pd.DataFrame) -> str:
+def fit_finding(job: Job, parameters: pd.DataFrame, scores: pd.DataFrame) -> str:
     """Say how well the model follows people, beside a baseline, and what is determined."""
-    means = scores[scores["split"] == "fitted"].groupby(["score", "model"])["value"].mean()
     people = parameters["participant"].nunique()
-    sentence = (
-        f"{model.name} " if people == 1 else f"On average over {people} people, {model.name} "
-    )
-    if ("path_error", model.name) in means:
-        sentence += (
-            f"follows the cursor's paths to within {means['path_error', model.name]:.2f} units "
-            f"(a minimum-jerk line: {means['path_error', 'minimum-jerk']:.2f})."
-        )
-    else:
-        errors = means["crps_reaching_error"]
-        sentence += f"predicts reaching error with a CRPS of {errors[model.name]:.3f}"
-        curve = errors.get("exponential")
-        sentence += "." if curve is None else f" (an exponential curve: {curve:.3f})."
+    average = "" if people == 1 else f"On average over {people} people, "
+    sentence = f"{average}{job.model.name} {_accuracy(job.model.name, scores)}."
     free = parameters[parameters["note"] != "fixed"]
     if free.empty:
         return f"{sentence} All its parameters were fixed."
     vague = free["note"].str.contains(UNDETERMINED).groupby(free["parameter"], sort=False).mean()
     known, open_ = listed(list(vague.index[vague < 0.5])), listed(list(vague.index[vague >= 0.5]))
-    scope = "The data" if people == 1 else "For most people, the data"
-    if not known:
-        return f"{sentence} {scope} determine none of its parameters."
-    return f"{sentence} {scope} narrow down {known}" + (f", but not {open_}." if open_ else ".")
+    verdict = "searches agree on" if job.generations else "data narrow down"
+    verdict += f" {known}, but not {open_}" if known and open_ else f" {known or 'no parameter'}"
+    return f"{sentence} {'The' if people == 1 else 'For most people, the'} {verdict}."
+
+
+def _accuracy(model: str, scores: pd.DataFrame) -> str:
+    """Give the leading score, on held-out trials if there are any."""
+    held_out = scores[scores["split"] == "held_out"]
+    means = (held_out if len(held_out) else scores).groupby(["score", "model"])["value"].mean()
+    which = "held-out " if len(held_out) else ""
+    if ("path_error", model) in means:
+        own, line = means["path_error", model], means.get(("path_error", "minimum-jerk"))
+        beside = "" if line is None else f" (a minimum-jerk line: {line:.2f})"
+        return f"follows {which}cursor paths with an RMS error of {own:.2f} units{beside}"
+    if ("crps_reaching_error", model) not in means:
+        return _accuracy(model, scores[scores["split"] == "fitted"])
+    own, curve = (means.get(("crps_reaching_error", name)) for name in (model, "exponential"))
+    beside = "" if curve is None else f" (an exponential curve: {curve:.3f})"
+    return f"predicts {which}reaching error with a CRPS of {own:.3f}{beside}"
 
 
 def fit_cautions(fits: Sequence[PersonFit], parameters: pd.DataFrame) -> Iterator[str]:
     """Say what a reader could take for more than it is."""
-    if fits[0].job.generations:
+    if fits[0].job.generations and fits[0].job.space.free:
         yield (
             "NSGA-II scores each candidate on one noisy run, so its choice is partly luck. The "
             "intervals span its ten searches' winners, and have no measured coverage."
@@ -73,25 +71,21 @@ def fit_cautions(fits: Sequence[PersonFit], parameters: pd.DataFrame) -> Iterato
             f"The model misfits {who(misfitted)}: no parameters reproduce the data within the "
             "model's own noise. Those intervals are a range of good fits, of unknown coverage."
         )
-    bounded = parameters.loc[parameters["note"].str.contains("bound"), "parameter"].unique()
-    if len(bounded):
-        yield f"{listed(list(bounded))} reached a bound. If more is plausible, use --bound."
+    if bounded := list(dict.fromkeys(_held_back(fits[0].job, parameters))):
+        yield f"{listed(bounded)} reached a bound. If values beyond are plausible, use --bound."
     if diverged := sum(fit.prediction.diverged for fit in fits):
         runs = FRESH_RUNS * len(fits)
         yield f"{diverged} of {runs} runs at the estimates diverged, and are in no score."
-    if synthetic := [f.job.recording.participant for f in fits if f.job.recording.is_synthetic]:
-        yield f"The data of {who(synthetic)} are synthetic."
-    yield from remarks([fit.job.recording for fit in fits])
+    yield from if_synthetic([fit.job.recording for fit in fits])
 
 
-def remarks(people: Sequence[Recording]) -> Iterator[str]:
-    """Pass on what the reader assumed, once for all whom it concerns."""
-    concerned: dict[str, list[str]] = {}
-    for person in people:
-        for remark in person.remarks:
-            concerned.setdefault(remark, []).append(person.participant)
-    for remark, names in list(concerned.items())[:10]:
-        yield f"{who(names)}: {remark}"
+def _held_back(job: Job, parameters: pd.DataFrame) -> Iterator[str]:
+    """Name the parameters on a bound that could move. Nothing lies beyond a delay of 0."""
+    for parameter in job.space.free:
+        notes = parameters.loc[parameters["parameter"] == parameter.name, "note"]
+        for side, end in zip(("lower", "upper"), parameter.range, strict=True):
+            if notes.str.contains(f"{side} bound").any() and end not in (parameter.limits or ()):
+                yield parameter.name
 
 
 def fit_methods(fit: PersonFit) -> str:

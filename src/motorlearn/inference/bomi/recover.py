@@ -14,11 +14,12 @@ from motorlearn.core.errors import InputError
 from motorlearn.core.result import Result
 from motorlearn.core.seeds import child_seed, stream
 from motorlearn.core.space import Space
-from motorlearn.core.words import listed
+from motorlearn.core.words import counted, listed
 from motorlearn.inference.bomi import prose, tables
 from motorlearn.inference.bomi.people import distinct, each, outcomes
-from motorlearn.inference.bomi.person import Job, fit_person
+from motorlearn.inference.bomi.person import Job, PersonFit, fit_person
 from motorlearn.inference.bomi.simulate import recordings
+from motorlearn.inference.bomi.simulator import Report
 
 _SCATTER = 0.3
 """The standard deviation of participants' log parameters around the values they are drawn from."""
@@ -42,14 +43,15 @@ def recover(
     recovered = pd.concat([parameters for parameters, _ in done], ignore_index=True)
     summary = _summary(recovered, named)
     results = {"summary": summary, "recovered": recovered}
-    shown = {"summary": "How well each parameter is recovered"}
+    shown = {"summary": "How often intervals hold the truth and are narrow, and their usual size"}
     finding = _finding(recovered, summary, len(done))
     if len(named) > 1:
         choices = pd.DataFrame([(p["model"].iloc[0], chosen) for p, chosen in done])
         counts = pd.crosstab(choices[0], choices[1]).reindex(columns=list(named), fill_value=0)
         results["confusion"] = counts.rename_axis(index="true_model", columns=None).reset_index()
         shown["confusion"] = "Participants by their true model (rows) and the best predictor"
-        finding += f" The true model wins for {(choices[0] == choices[1]).mean():.0%}."
+        right = np.sum(choices[0] == choices[1])
+        finding += f" The true model predicts best for {right} of the {len(done)}."
     return Result(
         kind="bomi.recover",
         title=f"Recovery of {listed(list(named))} from synthetic participants",
@@ -62,17 +64,23 @@ def recover(
             "this is the best that the experiment could do.",
         ),
         methods=(
-            f"For each model, {participants} synthetic participants were drawn around its "
+            f"Each model's synthetic participants ({participants}) were drawn around its "
             f"published or default values (log-normal, SD {_SCATTER}; any delay evenly from "
             "the first three quarters of its range), simulated once, and fitted by simulated "
-            "moments. Models were told apart by their CRPS of reaching error, which all have."
+            "moments. A parameter counts as determined if its interval is within tenfold (for a "
+            "delay, half its range). Models were told apart by their CRPS of reaching error, "
+            "which all have, on the fitted trials."
         ),
         citations=prose.citations(models),
     )
 
 
 def _case(
-    models: dict[str, CursorModel], protocol: Protocol, seed: int, case: tuple[str, int]
+    models: dict[str, CursorModel],
+    protocol: Protocol,
+    seed: int,
+    case: tuple[str, int],
+    report: Report,
 ) -> tuple[pd.DataFrame, str]:
     """Return one participant's true and fitted parameters, and the model that predicts best."""
     name, number = case
@@ -87,10 +95,10 @@ def _case(
             break
     else:
         raise InputError("its runs diverge on this protocol. Check the interface with `inspect`.")
-    fits = {
-        label: fit_person(Job(recording, rival, Space.of(rival.parameters), own_seed + 1, WINDOW))
-        for label, rival in models.items()
-    }
+    fits: dict[str, PersonFit] = {}
+    for label, rival in models.items():
+        job = Job(recording, rival, Space.of(rival.parameters), own_seed + 1, WINDOW)
+        fits[label] = fit_person(job, lambda share: report((len(fits) + share) / len(models)))
     table = tables.parameter_table(fits[name]).drop(columns=["level", "group"])
     table = table.assign(participant=f"{name} {number + 1}", model=name)
     table.insert(3, "true", table["parameter"].map(truth))
@@ -118,6 +126,8 @@ def _summary(recovered: pd.DataFrame, models: dict[str, CursorModel]) -> pd.Data
                 own = recovered[
                     (recovered["model"] == name) & (recovered["parameter"] == parameter.name)
                 ]
+                if own.empty:  # All of this model's participants were left out.
+                    continue
                 relative = parameter.scale == "log"
                 yield {
                     "model": name,
@@ -133,9 +143,11 @@ def _summary(recovered: pd.DataFrame, models: dict[str, CursorModel]) -> pd.Data
 
 def _finding(recovered: pd.DataFrame, summary: pd.DataFrame, people: int) -> str:
     covered = recovered["true"].between(recovered["lower"], recovered["upper"]).mean()
-    vague = listed(list(summary.loc[summary["determined"] <= 0.5, "parameter"]))
-    verdict = f"would usually not determine {vague}" if vague else "would determine every parameter"
-    return (
-        f"This experiment {verdict} to within a factor of ten. Over {people} synthetic "
-        f"participants, {covered:.0%} of the 90% intervals hold the truth."
+    vague = summary["determined"] <= 0.5
+    known, open_ = (
+        listed(summary["parameter"][rows].unique().tolist(), 12) for rows in (~vague, vague)
     )
+    verdict = f"would usually narrow down {known or 'no parameter'}"
+    verdict += f", but not {open_}" if known and open_ else ""
+    whom = counted(people, "synthetic participant")
+    return f"This experiment {verdict}. In {whom}, {covered:.0%} of 90% intervals hold the truth."

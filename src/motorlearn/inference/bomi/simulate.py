@@ -56,16 +56,14 @@ def simulate(
         finding=_finding(summary, len(runs), arrays.sizes["trial"]),
         tables={"summary": summary},
         arrays=arrays.assign_attrs(error_floor=model.error_floor(interface)),
-        shown={
-            "summary": "Means over runs: the early and late eighths of the trials, or late only"
-        },
+        shown={"summary": "Means over runs, in the last eighth of the trials (early: the first)"},
         cautions=tuple(_cautions(arrays, model, protocol)),
         methods=(
             f"The {model.name} model {trials} {arrays.sizes['trial']} trials on {described} "
             f"interface of {interface.joints} joints. Within a run, all parameter sets met the "
             f"same noise and targets. {model.scaling(interface)}"
         ),
-        citations=(model.citation,),
+        citations=(model.citation,) if model.citation else (),
         data=recordings_to_dataset(people) if people else None,
     )
 
@@ -131,7 +129,7 @@ def _cautions(arrays: xr.Dataset, model: CursorModel, protocol: Protocol) -> Ite
     if count := int(arrays["diverged"].sum()):
         yield (
             f"{count:,} of {arrays['diverged'].size:,} runs diverged, and are in no average. "
-            "Lower the learning rates, or shorten the time step."
+            "Lower the learning rates, or shorten any time step."
         )
     if "timed_out" in arrays and (count := int(arrays["timed_out"].sum())):
         yield (
@@ -139,7 +137,7 @@ def _cautions(arrays: xr.Dataset, model: CursorModel, protocol: Protocol) -> Ite
             "before their target. They count as they stood then, and their learning is kept."
         )
     if "never_froze" in arrays and (count := int(arrays["never_froze"].sum())):
-        yield f"{count:,} runs never reached freeze_at, so they have no success to score."
+        yield f"{counted(count, 'run')} never reached freeze_at, so there is no success to score."
     if protocol.interface.is_synthetic:
         yield "The interface is synthetic. Give --like or --interface to use a real one."
     if model.has_paths and "cursor" not in arrays:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from motorlearn.core.parallel import parallel_map
 from motorlearn.core.space import Space
 
 Measured = TypeVar("Measured")
+Report: TypeAlias = Callable[[float], None]
+"""Takes the share of a job that is done."""
 
 
 @dataclass(frozen=True)
@@ -48,12 +50,12 @@ class Simulator:
         observed: Observed,
         space: Space,
         seed: int,
-        advance: Callable[[int], None] = lambda _: None,
+        on_runs: Callable[[int], None] = lambda _: None,
     ) -> None:
         self.model, self.observed, self.space, self.seed = model, observed, space, seed
         self.runs = 0
         self._play = model.player(interface, observed.schedule, observed.times)
-        self._advance = advance
+        self._on_runs = on_runs
 
     @property
     def dimensions(self) -> int:
@@ -97,13 +99,13 @@ class Simulator:
         for one in parallel_map(play, range(len(blocks))):
             measured.append(one)
             self.runs += WIDTH
-            self._advance(WIDTH)
+            self._on_runs(self.runs)
         return measured
 
     def hopeless(self) -> InputError:
         """Build the error for a search in which almost nothing can be simulated."""
         return InputError(
             f"{self.model.name} diverges for nearly all the values that may be tried. Check "
-            "--fix and --bound, and that the cursor and C are in grid units (a screen about 5 "
-            "wide) rather than pixels. A shorter time step (--set dt=0.002) may also help."
+            "--fix and --bound, and the interface with `motorlearn inspect`: long rows of C or "
+            "Phi need a shorter time step, such as --set dt=0.002."
         )

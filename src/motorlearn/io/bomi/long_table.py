@@ -1,8 +1,5 @@
 """Recordings as long tables: one row a sample."""
 
-import re
-from collections.abc import Iterable
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -12,64 +9,29 @@ from motorlearn.bomi.interface import Interface
 from motorlearn.bomi.recording import Recording
 from motorlearn.core.arrays import Floats, Integers
 from motorlearn.core.errors import InputError
-from motorlearn.io.bomi.samples import without_missing
-from motorlearn.io.files import located
-from motorlearn.io.tables import normal_name, numbers, read_table
+from motorlearn.core.words import listed
+from motorlearn.io.bomi.columns import find_columns, joint_columns, seconds_per_unit
+from motorlearn.io.bomi.samples import clean_recording
+from motorlearn.io.cells import is_number, to_text
+from motorlearn.io.tables import numbers
 
-
-def _point(*stems: str) -> dict[str, tuple[str, ...]]:
-    return {
-        f"{stems[0]}_{axis}": tuple(n for stem in stems for n in (stem + axis, axis + stem))
-        for axis in "xy"
-    }
-
-
-_NAMES = {
-    "participant": ("participant", "participantid", "subject", "subjectid", "id"),
-    "session": ("session", "sessionnumber", "block"),
-    "trial": ("trial", "trialnumber", "trialno", "trialnum"),
-    "time": ("time", "t", "times", "timesec", "timeseconds", "seconds", "timestamp", "timems"),
-    **_point("cursor", "", "pos", "position"),
-    **_point("target", "goal", "end", "endpt"),
-    **_point("start", "startpt"),
-}
-_REQUIRED = ("trial", "time", "cursor_x", "cursor_y", "target_x", "target_y")
-_JOINT = re.compile(r"(?:q|joint)(\d+)")
 _JUMP = 0.25
 """A cursor that moves by this share of a reach between two trials was put somewhere else."""
-
-
-def has_cursor_columns(columns: Iterable[Any]) -> bool:
-    """Return whether these are the columns of cursor samples."""
-    names = {normal_name(column) for column in columns}
-    found = {role for role, known in _NAMES.items() if names & set(known)}
-    return {"time", "cursor_x", "cursor_y"} <= found
-
-
-def interface_from_matrices(cursor_map: Any, synergies: Any) -> Interface:
-    """Return the interface that two matrix files, or arrays, describe."""
-    if cursor_map is None or synergies is None:
-        raise InputError(
-            "a table of cursor samples needs its interface too. "
-            "Give C with --cursor-map FILE and Phi with --synergies FILE."
-        )
-    files = [
-        str(source) for source in (cursor_map, synergies) if isinstance(source, str | PathLike)
-    ]
-    matrices = _matrix(cursor_map), _matrix(synergies)
-    with located(" and ".join(files) or "Its interface"):
-        return Interface(*matrices)
+_SHUFFLED = 0.4
+"""Time falls at half the steps of shuffled rows, but at few if trials only share a number."""
 
 
 def from_long_table(table: pd.DataFrame, name: str, interface: Interface) -> list[Recording]:
     """Return each participant's recording. Without a participant column there is one, `name`."""
-    columns = _columns(table)
+    columns = find_columns(table)
+    if table.empty:
+        raise InputError("there are column names but no samples.")
     if "participant" not in columns:
         return [_recording(table, columns, name, interface)]
     names = table[columns["participant"]].ffill()
     if names.isna().any():
         raise InputError(f"line {names.index[0]} names no participant. Fill it in.")
-    groups = table.groupby(names, sort=False)
+    groups = table.groupby(names.to_numpy(), sort=False)
     return [_recording(rows, columns, _label(who), interface) for who, rows in groups]
 
 
@@ -77,104 +39,108 @@ def _label(name: Any) -> str:
     return str(int(name) if isinstance(name, float) and name.is_integer() else name)
 
 
-def _matrix(source: Any) -> Any:
-    if not isinstance(source, str | PathLike):
-        return source
-    table = read_table(source, header=None)
-    matrix = np.column_stack([numbers(table, column, source) for column in table])
-    if np.isnan(matrix).any():
-        line = table.index[np.isnan(matrix).any(axis=1)][0]
-        raise InputError(f"{source}, line {line}: a cell is empty. Fill in the whole matrix.")
-    return matrix
-
-
-def _columns(table: pd.DataFrame) -> dict[str, Any]:
-    columns = {}
-    for role, known in _NAMES.items():
-        found = [column for column in table if normal_name(column) in known]
-        exact = [column for column in found if normal_name(column) == known[0]]
-        if len(found := exact or found) > 1:
-            raise InputError(f"both {found[0]!r} and {found[1]!r} could be {role}. Rename one.")
-        if found:
-            columns[role] = found[0]
-    starts = ("start_x", "start_y")
-    needed = (*_REQUIRED, *(starts if columns.keys() & set(starts) else ()))
-    if missing := [role for role in needed if role not in columns]:
-        raise InputError(
-            f"there is no column for {', '.join(missing)}. Name the columns session, "
-            f"{', '.join(_REQUIRED)}. Found: {', '.join(map(str, table.columns[:30]))}."
-        )
-    if table.empty:
-        raise InputError("there are column names but no samples.")
-    return columns
-
-
 def _recording(
     table: pd.DataFrame, columns: dict[str, Any], participant: str, interface: Interface
 ) -> Recording:
-    def column(role: str) -> Floats:
-        return numbers(table, columns[role], participant)
+    remarks: list[str] = []
+    trial = _numbered(table, columns["trial"], participant, remarks)
+    session: Floats = np.ones(len(table))
+    if "session" in columns:
+        session = _filled_down(_numbered(table, columns["session"], participant, remarks))
+    given = trial[~np.isnan(trial)]
+    if np.diff(given).all():  # Numbers stand only where they change.
+        trial = _filled_down(trial)
+    if not len(kept := np.flatnonzero(~np.isnan(trial))):
+        raise InputError(f"{participant} has no row with a trial's number. Fill them in.")
+    if len(kept) < len(table):
+        remarks.append("Rows without a trial's number are left out, as lying between trials.")
+    if not (whole := (session[kept] % 1 == 0) & (np.abs(session[kept]) < 1e15)).all():
+        line = table.index[kept[whole.argmin()]]
+        raise InputError(f"line {line}: the session must be a whole number or a name.")
+    time = numbers(table, columns["time"], participant) * seconds_per_unit(columns["time"])
+    order = kept[np.lexsort((trial[kept], session[kept]))]
+    new = np.r_[True, (np.diff(session[order]) != 0) | (np.diff(trial[order]) != 0)]
+    if (np.diff(time[order]) < 0)[~new[1:]].sum() > max(1, _SHUFFLED * np.sum(~new)):
+        order = order[np.lexsort((time[order], new.cumsum()))]
+    table, first = table.iloc[order], np.flatnonzero(new)
+    session = session[order[first]]
 
-    def repeated(role: str) -> Floats:
-        """Read a column that people often fill in only where it changes."""
-        values = pd.Series(column(role)).ffill().to_numpy()
-        if np.isnan(values[0]):
-            raise InputError(f"line {table.index[0]} has no {role}. Fill it in.")
-        return values
-
-    session = repeated("session") if "session" in columns else np.ones(len(table))
-    trial, time = repeated("trial"), column("time")
-    if (session != np.round(session)).any() or np.abs(session).max() > 1e15:
-        raise InputError(f"{columns['session']!r} must hold whole numbers.")
-    if normal_name(columns["time"]) == "timems":
-        time = time / 1000
-    order = np.lexsort((trial, session))
-    session, trial, time = session[order], trial[order], time[order]
-    first = np.flatnonzero(np.r_[True, (np.diff(session) != 0) | (np.diff(trial) != 0)])
-    counts = np.diff(np.r_[first, len(table)])
+    def points(*names: Any) -> Floats:
+        return np.column_stack([numbers(table, name, participant) for name in names])
 
     def per_trial(point: str) -> Floats:
-        values = np.column_stack([repeated(f"{point}_{axis}") for axis in "xy"])[order]
-        changed = (values != np.repeat(values[first], counts, axis=0)).any(axis=1)
-        if changed.any():
-            raise InputError(
-                f"line {table.index[order[changed.argmax()]]}: the {point} changes within a trial. "
-                "Give each trial a number of its own, and add a session or participant column "
-                "if the numbers restart."
-            )
-        return np.asarray(values[first])
+        values = points(columns[f"{point}_x"], columns[f"{point}_y"])
+        return _per_trial(point, values, first, table.index)
 
-    cursor = np.column_stack([column("cursor_x"), column("cursor_y")])[order]
-    target = per_trial("target")
-    remarks: tuple[str, ...] = ()
+    cursor, target = points(columns["cursor_x"], columns["cursor_y"]), per_trial("target")
     if "start_x" in columns:
         start = per_trial("start")
     else:
-        start = _starts(session[first], target, cursor, first)
-        remarks += (
+        start = _starts(session, target, cursor, first)
+        remarks.append(
             "There are no start columns, so a trial starts from the last target, or from the "
-            "cursor's first sample where a session begins or the cursor was put elsewhere.",
+            "cursor's first sample where a session begins or the cursor was put elsewhere."
         )
-    matches = {c: _JOINT.fullmatch(normal_name(c)) for c in table}
-    joints = sorted((c for c in matches if matches[c]), key=lambda c: int(matches[c][1]))  # type: ignore[index]
-    angles = [numbers(table, joint, participant)[order] for joint in joints]
-    return without_missing(
+    joints = joint_columns(table)
+    return clean_recording(
         participant,
         interface,
-        session=session[first].astype(np.int64),
+        session=session.astype(np.int64),
         start=start,
         target=target,
-        counts=counts,
-        time=time,
+        counts=np.diff(np.r_[first, len(table)]),
+        time=time[order],
         cursor=cursor,
-        joints=np.column_stack(angles) if angles else None,
-        remarks=remarks,
+        joints=points(*joints) if joints else None,
+        remarks=tuple(remarks),
     )
+
+
+def _numbered(table: pd.DataFrame, column: Any, participant: str, remarks: list[str]) -> Floats:
+    """Return sessions or trials as numbers, also if they are names such as "Day 2" or "pre"."""
+    if pd.api.types.is_numeric_dtype(table[column]):
+        return numbers(table, column, participant)
+    codes, texts = to_text(table[column])
+    labels = pd.Series(texts[texts != ""], dtype="str").drop_duplicates()
+    if labels.empty or labels.map(is_number).any():
+        return numbers(table, column, participant)
+    parts = labels.str.extract(r"^(\D+)(\d{1,9})$")
+    if parts[0].notna().all() and parts[0].str.casefold().nunique() == 1:
+        number = dict(zip(labels, parts[1].astype(float), strict=True))
+    else:
+        number = {label: n + 1.0 for n, label in enumerate(labels)}
+        remarks.append(f"{column} is numbered in the order of the rows: {listed(list(labels))}.")
+    return np.array([number.get(text, np.nan) for text in (*texts, "")])[codes]
+
+
+def _filled_down(values: Floats) -> Floats:
+    return pd.Series(values).ffill().to_numpy()
+
+
+def _per_trial(point: str, values: Floats, first: Integers, lines: pd.Index) -> Floats:
+    """Return each trial's one target or start, which any of its rows may give."""
+    low, high = np.fmin.reduceat(values, first), np.fmax.reduceat(values, first)
+    if (missing := np.isnan(low).any(axis=1)).any():
+        line = lines[first[missing.argmax()]]
+        raise InputError(f"the trial at line {line} has no {point}. Fill it in, or remove it.")
+    if (changes := (low != high).any(axis=1)).any():
+        raise InputError(
+            f"from line {lines[first[changes.argmax()]]} on, the {point} changes within a trial. "
+            "Give each trial a number of its own, and add a session or participant column "
+            "if the numbers restart."
+        )
+    return np.asarray(low)
 
 
 def _starts(session: Floats, target: Floats, cursor: Floats, first: Integers) -> Floats:
     known = pd.DataFrame(cursor)
     begins, ends = known.bfill().to_numpy()[first], known.ffill().to_numpy()[first[1:] - 1]
-    reach = np.linalg.norm(np.diff(target, axis=0), axis=1)
-    goes_on = (np.diff(session) == 0) & (np.linalg.norm(begins[1:] - ends, axis=1) < _JUMP * reach)
+    with np.errstate(over="ignore"):  # Huge values are refused later, with the rest.
+        jump = np.linalg.norm(begins[1:] - ends, axis=1)
+        reach = np.linalg.norm(np.diff(target, axis=0), axis=1)
+        from_home = np.linalg.norm(begins[1:] - begins[0], axis=1)
+    # Centre-out: a beginner who hardly left the centre must not seem to go on from the last target.
+    if jump.sum() > from_home.sum():
+        return begins
+    goes_on = (np.diff(session) == 0) & (jump < _JUMP * reach)
     return np.vstack([begins[:1], np.where(goes_on[:, None], target[:-1], begins[1:])])

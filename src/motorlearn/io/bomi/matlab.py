@@ -11,7 +11,7 @@ from motorlearn.bomi.interface import Interface
 from motorlearn.bomi.recording import Recording
 from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
-from motorlearn.io.bomi.samples import without_missing
+from motorlearn.io.bomi.samples import clean_recording
 from motorlearn.io.files import located, reading
 
 STRUCT = "data_save"
@@ -43,7 +43,7 @@ def read_matlab(path: Path) -> Recording:
         if not trials:
             raise InputError("data_all holds no trial with samples.")
         start, target, time, cursor, joints = zip(*trials, strict=True)
-        return without_missing(
+        return clean_recording(
             path.stem,
             interface,
             session=np.array(sessions),

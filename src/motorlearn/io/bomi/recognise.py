@@ -1,12 +1,14 @@
 """Telling a cursor recording from a table of trials."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import xarray as xr
 
-from motorlearn.io.bomi.long_table import has_cursor_columns
+from motorlearn.core.errors import InputError
+from motorlearn.io.bomi.columns import has_cursor_columns
 from motorlearn.io.files import existing_file, reading
 from motorlearn.io.tables import read_table
 
@@ -29,6 +31,8 @@ def holds_recording(source: Any) -> bool:
             with reading(path, "a MATLAB file"):
                 return holds_struct(path)
         case ".xlsx" | ".xlsm" | ".xls" | ".ods":
+            with suppress(InputError):  # Which sheet is meant is for the reader to ask.
+                return has_cursor_columns(read_table(path, header=None, rows=5).columns)
             return False
         case _:
             return has_cursor_columns(read_table(path, header=None, rows=5).columns)

@@ -11,13 +11,15 @@ import pandas as pd
 import xarray as xr
 
 from motorlearn.bomi.datasets import interface_from_dataset, recordings_from_dataset
-from motorlearn.bomi.protocol import MAX_TRIAL_SECONDS
+from motorlearn.bomi.protocol import MAX_TRIAL_SECONDS, SCREEN
 from motorlearn.bomi.recording import InterfaceOnly, Recording, Recordings
 from motorlearn.core.errors import InputError
 from motorlearn.core.options import span
-from motorlearn.io.bomi.long_table import from_long_table, interface_from_matrices
+from motorlearn.io.bomi.long_table import from_long_table
+from motorlearn.io.bomi.matrices import interface_from_matrices
 from motorlearn.io.files import existing_file, fingerprint, located, reading
 from motorlearn.io.netcdf import read_netcdf
+from motorlearn.io.tables import read_table
 
 _OWN_FILES = ("data.nc", "interface.nc")
 
@@ -27,6 +29,8 @@ def read_recordings(
     *,
     cursor_map: Any = None,
     synergies: Any = None,
+    sheet: str | None = None,
+    screen: float | None = None,
     sessions: str | tuple[int, int] | None = None,
     error_time: float | None = None,
 ) -> Recordings | InterfaceOnly:
@@ -36,6 +40,8 @@ def read_recordings(
         sources: MATLAB files, `data.nc` files, folders from `play`, long tables or DataFrames.
         cursor_map: For long tables, C as a file or an array.
         synergies: For long tables, Phi as a file or an array.
+        sheet: For a long table in a workbook, its sheet.
+        screen: The screen's width in the units of the cursor and C, to convert them to grid units.
         sessions: Keep only this range of sessions, such as "1:6".
         error_time: Seconds into a trial at which reaching error is read. By default 2.
     """
@@ -43,18 +49,19 @@ def read_recordings(
         isinstance(error_time, Real) and 0 < error_time <= MAX_TRIAL_SECONDS
     ):
         raise InputError(f"error_time must be a number of seconds above 0, not {error_time!r}.")
+    if screen is not None and not (isinstance(screen, Real) and 1e-6 <= screen <= 1e6):
+        raise InputError(f"screen must be its width, such as 1080 pixels, not {screen!r:.60}.")
     people: list[Recording] = []
     homes: list[str] = []
     inputs: dict[str, str] = {}
     for source in sources:
         in_memory = isinstance(source, pd.DataFrame | xr.Dataset)
         with located("The data" if in_memory else source):
-            found, files = _read(source, cursor_map, synergies)
+            found, files = _read(source, cursor_map, synergies, sheet)
         for path in files:
-            for name, digest in fingerprint(path).items():
-                inputs[
-                    name if inputs.get(name, digest) == digest else f"{name} ({len(inputs)})"
-                ] = digest
+            [(name, digest)] = fingerprint(path).items()
+            taken = inputs.get(name, digest) != digest
+            inputs[f"{name} ({len(inputs)})" if taken else name] = digest
         if isinstance(found, InterfaceOnly):
             if len(sources) > 1:
                 raise InputError(f"{source}: this is an interface, not a recording. Give it alone.")
@@ -63,13 +70,15 @@ def read_recordings(
         homes += ["" if in_memory else Path(source).resolve().parent.name] * len(found)
     if sessions is not None:
         people = [_in_sessions(person, *span("sessions", sessions)) for person in people]
+    if screen is not None:
+        people = [person.scaled(SCREEN / screen) for person in people]
     if error_time is not None:
         people = [replace(person, error_time=float(error_time)) for person in people]
     return Recordings(_named_apart(people, homes), inputs)
 
 
 def _read(
-    source: Any, cursor_map: Any, synergies: Any
+    source: Any, cursor_map: Any, synergies: Any, sheet: str | None
 ) -> tuple[list[Recording] | InterfaceOnly, list[Path]]:
     """Return what one source holds, and the files that it came from."""
     matrices = [Path(m) for m in (cursor_map, synergies) if isinstance(m, str | Path)]
@@ -80,18 +89,22 @@ def _read(
         return _from_dataset(source), []
     path = Path(source)
     if path.suffix.lower() not in (".mat", ".nc") and not path.is_dir():
-        from motorlearn.io.tables import read_table
-
         interface = interface_from_matrices(cursor_map, synergies)
-        return from_long_table(read_table(path), path.stem, interface), [path, *matrices]
-    if cursor_map is not None or synergies is not None:
-        raise InputError("this holds its own C and Phi. Leave out --cursor-map and --synergies.")
+        table = read_table(path, sheet=sheet)
+        return from_long_table(table, path.stem, interface), [path, *matrices]
+    if any(option is not None for option in (cursor_map, synergies, sheet)):
+        raise InputError(
+            "only long tables take --cursor-map, --synergies or --sheet. "
+            "To choose how many synergies a model uses, give --set synergies=N."
+        )
     if path.is_dir():
         from motorlearn.io.bomi.played import played_files, read_played
 
         if files := played_files(path):
             return [read_played(path)], files
-        path = next((path / name for name in _OWN_FILES if (path / name).exists()), path)
+        if not (own := [path / name for name in _OWN_FILES if (path / name).exists()]):
+            raise InputError("this folder has no game, data.nc or interface.nc. Name its files.")
+        path = own[0]
     if existing_file(path).suffix.lower() == ".mat":
         from motorlearn.io.bomi.matlab import read_matlab
 
