@@ -107,6 +107,16 @@ def test_divergence_is_the_finding_and_leaves_only_finite_numbers():
     assert result.failures[["parameter_set", "outcome"]].values.tolist() == [[0, "diverged"]]
 
 
+def test_divergence_leaves_no_gap_in_the_tables_or_the_channel_trials():
+    result = ml.simulate("adp", "curl", parameters={"step_offset": [1, 50]})
+    assert result.diverged.values.tolist() == [[True], [False]]
+    assert np.isfinite(result.adaptation_index.isel(trial=result.arrays["channel"].values)).all()
+    assert result.blocks["gain_error"].notna().all()
+    assert result.blocks.groupby("parameter_set").size().tolist() == [1, 3]
+    assert_array_equal(result.data["response"].notna(), result.data["feedback"] == "clamp")
+    assert len(result.data) == (~result.after_divergence).sum()
+
+
 def test_without_noise_nothing_is_learned_and_it_says_so():
     result = ml.simulate("adp", parameters={"noise_along": 0, "noise_across": 0})
     assert_array_equal(result.final_gain[0, 0], result.initial_gain)

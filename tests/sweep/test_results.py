@@ -25,9 +25,31 @@ def test_axes_keep_the_order_of_the_grid_whoever_owns_them(study, draws):
     np.testing.assert_allclose(height, expected)
 
 
-@pytest.mark.parametrize(("trials", "trial"), [("mean", 3), ("Last", 5), ("2:3", 2.5), (4, 4)])
+@pytest.mark.parametrize(
+    ("trials", "trial"), [("mean", 3), ("Last", 5), ("2:3", 2.5), ("4:", 4.5), (":2", 1.5)]
+)
 def test_trials_are_reduced_as_asked(study, trials, trial):
     assert ml.sweep(study(trials=trials, set={"noise": 0})).height.sel(slope=2) == 2 * trial
+
+
+def test_an_open_range_ends_with_each_cells_own_last_trial(study):
+    result = ml.sweep(study(grid={"trials": [3, 7]}, trials="3:", set={"noise": 0}))
+    assert result.height.values.tolist() == [3, 5]
+    assert "mean over trials 3 to the last" in result.finding
+
+
+def test_channel_trials_are_in_no_mean_of_movements():
+    protocol = {"blocks": [{"field": "curl", "trials": 4, "channel_every": 2}]}
+    swept = ml.sweep({"model": "adp", "protocol": protocol, "runs": 2, "grid": {"memory": [0]}})
+    free = ml.simulate("adp", protocol, runs=2).deviation.sel(trial=[1, 3])
+    assert swept.deviation.item() == pytest.approx(free.mean().item())
+
+
+def test_a_measure_that_only_some_cells_give_is_unscored_in_the_others():
+    protocol = {"blocks": [{"field": "curl", "trials": 2, "channel_every": 2}]}
+    study = {"model": "adp", "protocol": protocol, "runs": 2, "measures": ["adaptation_index"]}
+    swept = ml.sweep(study | {"grid": {"field_scale": [0, 1]}})
+    assert swept.adaptation_index_scored.values.tolist() == [0, 2]
 
 
 def test_each_measure_can_have_its_own_reduction_and_keeps_extra_dimensions(study):

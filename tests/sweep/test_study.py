@@ -43,6 +43,8 @@ def test_ranges_give_values_that_can_be_looked_up(study, given, values):
         ({"set": {"slope": 1}}, "given twice"),
         ({"set": {"noise": [1, 2]}}, "one number in set"),
         ({"trials": "2:6"}, "only 5"),
+        ({"trials": "6:"}, "only 5"),
+        ({"trials": 4}, "belongs in the protocol"),
         ({"measures": ["diverged"]}, "always counted"),
         ({"grid": {"slope": [1], "runs": 5}}, "Move it above"),
         ({"runs": True}, "runs"),
@@ -80,6 +82,18 @@ def test_a_setting_inside_a_block_can_be_swept(tmp_path):
         "single-rate", {"blocks": [{"trials": 5}, {"trials": 9, "perturbation": 10}]}
     )
     assert swept[1, 0] == alone.response[0, 0, -1] != swept[0, 0]
+
+
+def test_a_part_of_a_setting_is_swept_even_where_the_whole_is_set(tmp_path):
+    (tmp_path / "study.toml").write_text("""
+        model = "adp"
+        runs = 1
+        set.blocks = [{ trials = 1, learning = false }]
+        set.adapted_to = "divergent"
+        grid.adapted_to.strength = [0, 150]
+    """)
+    lateral = ml.sweep(tmp_path / "study.toml").final_gain.sel(axis="x", state="px")
+    np.testing.assert_allclose(lateral, [54.7722557505, 426.4826661296])
 
 
 def test_files_are_found_beside_the_study_and_hashed(tmp_path, shared):

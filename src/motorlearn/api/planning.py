@@ -163,12 +163,16 @@ def _variants(base: Base, choices: Mapping[str, list[Any]]) -> tuple[Base, ...]:
     """Return a model or protocol with every combination of the values."""
     variants = []
     for values in product(*choices.values()):
+        chosen = dict(zip(choices, values, strict=True))
+        # Whole settings come before their parts, which they would otherwise undo.
+        whole = base.replace(**{name: v for name, v in chosen.items() if "." not in name})
         changes: dict[str, Any] = {}
-        for path, value in zip(choices, values, strict=True):
+        for path in sorted((path for path in chosen if "." in path), key=lambda p: p.count(".")):
             name, *steps = path.split(".")
             with located(path):
-                changes[name] = _changed(changes.get(name, getattr(base, name)), steps, value)
-        variants.append(base.replace(**changes))
+                current = changes.get(name, getattr(whole, name))
+                changes[name] = _changed(current, steps, chosen[path])
+        variants.append(whole.replace(**changes) if changes else whole)
     return tuple(variants)
 
 

@@ -60,8 +60,7 @@ def sweep(
             plan = make_plan(Study(**values | ({} if seed is None else {"seed": seed})), files)
             note(f"Runs to make: {plan.cells * plan.runs:,} ({plan.design}).")
             samples = [run_chunk(corner) for corner in plan.corners()]
-            for sample in samples:
-                check_layout(plan, sample)
+            check_layout(plan, samples)
         moments = _run(plan, samples, executor, partial)
     swept = {axis.name.removeprefix(f"{axis.owner}.") for axis in plan.axes}
     return recorded(

@@ -11,7 +11,7 @@ import pandas as pd
 from pydantic import BeforeValidator, Field, StrictInt, field_validator
 
 from motorlearn.core.errors import InputError, unknown
-from motorlearn.core.options import span
+from motorlearn.core.options import trial_span
 from motorlearn.core.settings import Settings
 from motorlearn.inference.sweep.plan import OWNERS, Scoring, Trials
 from motorlearn.io.files import located
@@ -20,6 +20,7 @@ MAX_CELLS = 1_000_000
 MAX_AXES = 8
 _TRIALS: dict[str, Trials] = {"mean": "mean", "last": "last", "curve": "curve"}
 _LONGEST_LABEL = 40
+_OPEN_END = trial_span("trials", "1:")[1]
 
 Whole = Annotated[StrictInt, BeforeValidator(lambda n: int(n) if isinstance(n, np.integer) else n)]
 
@@ -48,14 +49,14 @@ class Study(Settings):
 
     def axes(self) -> dict[str, list[Any]]:
         """Return the values of each name in the grid."""
-        entries = _flat(self.grid)
+        entries = _flat(self.grid, lists=True)
         if not 1 <= len(entries) <= MAX_AXES:
             raise InputError(f"grid needs 1 to {MAX_AXES} entries, such as eta = [1, 2, 4].")
         return {name: _values(f"grid, {name}", given) for name, given in entries.items()}
 
     def fixed(self) -> dict[str, Any]:
         """Return the values that hold in every cell."""
-        return _flat(self.set)
+        return _flat(self.set, lists=False)
 
     def scoring(self) -> Scoring:
         """Return the chosen measures, each with what becomes of its trials."""
@@ -122,13 +123,18 @@ def _text(value: Any, position: int) -> str:
     return text if 0 < len(text) <= _LONGEST_LABEL else f"entry {position}"
 
 
-def _flat(table: Mapping[str, Any]) -> dict[str, Any]:
-    """Undo TOML's reading of `protocol.trials` or `blocks.2.trials` as tables inside tables."""
+def _flat(table: Mapping[str, Any], lists: bool) -> dict[str, Any]:
+    """Undo TOML's reading of `protocol.trials` or `blocks.2.trials` as tables inside tables.
+
+    Where names take `lists`, a table is a range, unless it holds lists or ranges itself.
+    """
     flat: dict[str, Any] = {}
     for key, value in table.items():
         inside = {str(k): v for k, v in value.items()} if isinstance(value, Mapping) else {}
-        if inside and (key in OWNERS or any(step.isdecimal() for step in (key, *inside))):
-            flat |= {f"{key}.{name}": inner for name, inner in _flat(inside).items()}
+        is_path = key in OWNERS or any(step.isdecimal() for step in (key, *inside))
+        holds_axes = lists and all(isinstance(v, list | Mapping) for v in inside.values())
+        if inside and (is_path or holds_axes):
+            flat |= {f"{key}.{name}": inner for name, inner in _flat(inside, lists).items()}
         else:
             flat[key] = value
     return flat
@@ -153,7 +159,10 @@ def _trials(place: str, given: Any) -> Trials:
         if given.casefold() not in _TRIALS:
             raise unknown("choice", given, [*_TRIALS, "FIRST:LAST"], place)
         return _TRIALS[given.casefold()]
-    first, last = span(place, given)
-    if first < 1 or not (first.is_integer() and last.is_integer()):
-        raise InputError(f"{place} counts whole trials from 1, not {given!r:.60}.")
-    return int(first), int(last)
+    if isinstance(given, Real):
+        raise InputError(
+            f'{place} says which trials to keep, as in "last" or "11:50". '
+            "The number of trials belongs in the protocol."
+        )
+    first, last = trial_span(place, given)
+    return first, None if last >= _OPEN_END else last

@@ -45,8 +45,8 @@ class ADP(Model):
     family: ClassVar[Family] = "reaching"
     parameters: ClassVar[tuple[Parameter, ...]] = _PARAMETERS
     citation: ClassVar[str] = (
-        "Bian, T., Wolpert, D. M., & Jiang, Z.-P. (2020). Model-free robust optimal feedback "
-        "mechanisms of biological motor control. Neural Computation, 32(3), 562–595."
+        "Bian T, Wolpert DM, Jiang ZP (2020). Model-free robust optimal feedback mechanisms of "
+        "biological motor control. Neural Comput 32(3):562–595."
     )
 
     robustness_gain: float | None = Field(None, le=1e9)
@@ -86,7 +86,8 @@ class ADP(Model):
     def simulate(
         self, protocol: Protocol, sets: pd.DataFrame, runs: range, seed: int, *, trajectories: bool
     ) -> xr.Dataset:
-        return Simulation(self, protocol).run(sets, runs, seed, trajectories)
+        simulation = Simulation(self, protocol)
+        return simulation.for_averaging(simulation.run(sets, runs, seed, trajectories))
 
     def problem(self, field: str | ForceField | Floats = "null") -> Problem:
         """Return the control problem in a field: its name, itself or its 2 x 4 force."""

@@ -28,13 +28,14 @@ SAMPLES = 200
 _TRIALS_PER_JOB = 800
 _SHARE_OF_STABLE_STEP = 0.25
 _TRIAL, _GAIN = ("trial",), ("axis", "state")
+_MOVEMENT = ("deviation", "signed_deviation", "duration", "endpoint_x", "endpoint_y")
 _VARIABLES = {
     "gain_error": (_TRIAL, "Gain error after the trial", "share of the optimal gain"),
     "deviation": (_TRIAL, "Peak lateral deviation", "m"),
     "signed_deviation": (_TRIAL, "Peak lateral deviation, rightward", "m"),
     "duration": (_TRIAL, "Time until the trial ended", "s"),
     "endpoint_x": (_TRIAL, "Lateral position at the end", "m"),
-    "endpoint_y": (_TRIAL, "Forward position at the end, from the target", "m"),
+    "endpoint_y": (_TRIAL, "Forward position at the end", "m"),
     "adaptation_index": (_TRIAL, "Adaptation index", "share of the field cancelled"),
     "timed_out": (_TRIAL, "Ran out of time", ""),
     "aborted": (_TRIAL, "Left the workspace", ""),
@@ -131,6 +132,13 @@ class Simulation:
                 advance(1)
         return self._labelled(whole, len(sets), runs)
 
+    def for_averaging(self, runs: xr.Dataset) -> xr.Dataset:
+        """Leave out movements that describe the channel's walls, and endings after divergence."""
+        free, sound = xr.DataArray(~self.plan.channel, dims="trial"), ~runs["after_divergence"]
+        movements = {name: runs[name].where(free) for name in _MOVEMENT}
+        endings = {name: runs[name].where(sound, False) for name in ("timed_out", "aborted")}
+        return runs.assign(movements | endings).drop_vars("after_divergence")
+
     def regressors(self, values: Mapping[str, float], run: int, seed: int) -> Floats:
         """Return the matrix Psi that the last trial of a run gives the learner."""
         trace = self._trials(values, range(run, run + 1), seed, False)[3]
@@ -174,8 +182,7 @@ class Simulation:
             "final_gain": gains[:, -1, NET],
         }
         if self.measures_adaptation:
-            probes = self.plan.channel & ~diverged
-            found["adaptation_index"] = np.where(probes, raw["adaptation_index"], np.nan)
+            found["adaptation_index"] = np.where(self.plan.channel, raw["adaptation_index"], np.nan)
         if paths.size:
             found |= {"gain": gains[:, :, NET], "path": paths}
             found |= {"slow_gain": gains[:, :, SLOW], "fast_gain": gains[:, :, FAST]}

@@ -8,6 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from motorlearn.core.arrays import Booleans, Floats, Integers
+from motorlearn.core.words import listed
 from motorlearn.reaching.metrics import CONVERGED
 
 LATE_TRIALS = 5
@@ -36,7 +37,7 @@ def block_table(runs: xr.Dataset, schedule: pd.DataFrame) -> pd.DataFrame:
     """Average over runs, for each parameter set and block, leaving out what followed divergence.
 
     Movement measures leave out channel trials. The late ones are of a block's last five trials,
-    and movement time is of those that arrived.
+    and movement time is of those that arrived. A block that no run finished has no row.
     """
     arrays = {str(name): array.to_numpy() for name, array in runs.data_vars.items()}
     sound, free = ~arrays["after_divergence"], ~schedule["channel"].to_numpy()
@@ -59,6 +60,7 @@ def block_table(runs: xr.Dataset, schedule: pd.DataFrame) -> pd.DataFrame:
                 # Readers of CSV take a bare "null" as missing.
                 "field": field if field == "channel" else f"{field} field",
                 "trials": len(trials),
+                "runs": sound[:, :, trials[-1]].sum(axis=1),
                 "gain_error": mean(arrays["gain_error"], trials[-1:]),
                 "first_deviation_mm": 1e3 * mean(arrays["deviation"], first),
                 "after_effect_mm": 1e3 * mean(arrays["signed_deviation"], first, removed),
@@ -70,12 +72,13 @@ def block_table(runs: xr.Dataset, schedule: pd.DataFrame) -> pd.DataFrame:
             }
         )
     shape = len(runs["parameter_set"]), 1
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {
             name: np.hstack([np.resize(column[name], shape) for column in columns]).ravel()
             for name in columns[0]
         }
     )
+    return table[table["runs"] > 0].reset_index(drop=True)
 
 
 def failure_table(runs: xr.Dataset, schedule: pd.DataFrame) -> pd.DataFrame:
@@ -95,21 +98,20 @@ def failure_table(runs: xr.Dataset, schedule: pd.DataFrame) -> pd.DataFrame:
         for (outcome, advice), mask in zip(FAILURES.items(), masks, strict=True):
             for index in np.flatnonzero(mask.any(axis=1)):
                 failed = numbers[mask[index]]
-                named = ", ".join(map(str, failed[:_RUNS_NAMED]))
-                more = ", ..." if len(failed) > _RUNS_NAMED else ""
-                rows.append((index, block, outcome, len(failed), named + more, *advice))
+                which = listed(failed.tolist(), _RUNS_NAMED)
+                rows.append((index, block, outcome, len(failed), which, *advice))
     columns = ["parameter_set", "block", "outcome", "runs", "which", "cause", "remedy"]
     return pd.DataFrame(rows, columns=columns).sort_values(columns[:2], ignore_index=True)
 
 
 def trial_table(runs: xr.Dataset, schedule: pd.DataFrame) -> pd.DataFrame:
-    """Return every trial of every run as trial-by-trial data, with the index as the response."""
+    """Return each run's trials until any divergence, with the index as the response."""
     sets = runs["parameter_set"].to_numpy()
     prefixes = [f"set-{index}-" for index in sets] if len(sets) > 1 else [""]
     names = [f"{prefix}run-{run}" for prefix in prefixes for run in runs["run"].to_numpy()]
     trial = np.tile(np.arange(len(schedule)), len(names))
     feedback = pd.array(np.where(schedule["channel"], "clamp", "normal"), dtype="str")
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {
             "participant": pd.array(names, dtype="str").repeat(len(schedule)),
             "trial": trial + 1,
@@ -118,6 +120,8 @@ def trial_table(runs: xr.Dataset, schedule: pd.DataFrame) -> pd.DataFrame:
             "response": runs["adaptation_index"].to_numpy().ravel(),
         }
     )
+    sound = ~runs["after_divergence"].to_numpy().ravel()
+    return table if sound.all() else table[sound].reset_index(drop=True)
 
 
 def _blocks(schedule: pd.DataFrame) -> Iterator[tuple[int, str, Integers]]:

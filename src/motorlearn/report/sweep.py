@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain, islice, product
 from math import ceil, prod
+from textwrap import fill
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ _MOST_LINES = 6
 _MOST_PANELS = 12
 _MOST_MARKERS = 25
 _LONGEST_LABEL = 24
+_TITLE_LETTERS = 75  # Across the page.
 
 
 class _Quantity(NamedTuple):
@@ -35,9 +37,10 @@ def figures(result: Result) -> Iterator[Plate]:
     measures, outcomes = [], []
     for name, array in arrays.items():
         title, unit = array.attrs.get("long_name", name), array.attrs.get("units", "")
+        title = title[:1].upper() + title[1:]
         if array.attrs.get("role") == "measure" and array.notnull().any():
             ends = {end: arrays[f"{name}_{end}"] for end in ("lower", "upper")}
-            title += f"\n{array.attrs['trials']}" * bool(array.attrs["trials"])
+            title += f", {array.attrs['trials']}" * bool(array.attrs["trials"])
             measures.append(_Quantity(str(name), title, unit, xr.Dataset({"value": array, **ends})))
         elif array.attrs.get("role") == "runs" and array.any():
             trials = arrays.get(f"{name}_trials")
@@ -67,7 +70,7 @@ def _plates(name: str, quantities: list[_Quantity], caption: str) -> Iterator[Pl
         figure, axes = _grid(len(group))
         for one, quantity in zip(axes, group, strict=True):
             _draw(one, quantity.arrays, dims, quantity)
-            one.set_title(quantity.title[:1].upper() + quantity.title[1:])
+            one.set_title(fill(quantity.title, _TITLE_LETTERS // min(len(group), 3)))
         legend(figure)
         yield Plate(next(names), caption, figure)
 
@@ -75,13 +78,14 @@ def _plates(name: str, quantities: list[_Quantity], caption: str) -> Iterator[Pl
 def _sliced(quantity: _Quantity, dims: tuple[str, ...], caption: str) -> Plate:
     arrays, rest = quantity.arrays, dims[2:]
     places = list(islice(product(*(arrays[dim].to_numpy() for dim in rest)), _MOST_PANELS))
-    figure, axes = _grid(len(places), sharey=True)
+    # Panels named by words, such as a gain's states, may differ in unit.
+    figure, axes = _grid(len(places), sharey=not any(_is_text(arrays[dim]) for dim in rest))
     for one, place in zip(axes, places, strict=True):
         where = dict(zip(rest, place, strict=True))
         _draw(one, arrays.sel(where), dims[:2], quantity)
         one.set_title("\n".join(_named(arrays[dim], value) for dim, value in where.items()))
     legend(figure)
-    caption = f"{quantity.title[:1].upper()}{quantity.title[1:]}. {caption}".replace("\n", ", ")
+    caption = f"{quantity.title}. {caption}"
     if (count := prod(arrays.sizes[dim] for dim in rest)) > len(places):
         caption += f" These are the first {len(places)} of {count:,} panels; sweep.csv has all."
     return Plate(quantity.name, caption, figure)

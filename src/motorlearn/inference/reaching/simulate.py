@@ -6,6 +6,7 @@ from threadpoolctl import threadpool_limits
 
 from motorlearn.core.errors import InputError
 from motorlearn.core.result import Result
+from motorlearn.core.words import counted
 from motorlearn.reaching.metrics import CONVERGED
 from motorlearn.reaching.protocol import Protocol
 from motorlearn.reaching.runs import Reacher, Simulation
@@ -63,16 +64,16 @@ def simulate(
         },
         arrays=arrays.assign_attrs(target_radius=protocol.target_radius),
         shown={
-            "blocks": "Each block, averaged over runs (late: its last five trials)",
+            "blocks": "Each block, over the runs that had not diverged (late: last five trials)",
             "failures": "Runs that ended a block short of the optimal gain",
         },
         cautions=_cautions(simulation, measures),
         methods=(
             "A two-axis point-mass arm with signal-dependent motor noise was simulated in steps "
             f"of {1e3 * model.time_step:g} ms, for {len(schedule)} reaches of "
-            f"{100 * protocol.distance:g} cm in each of {len(runs)} synthetic runs. The feedback "
-            "gain was learned by model-free value iteration on a least-squares fit to the states "
-            "and realised inputs (Bian et al., 2020, Algorithm 1, with the cost taken on the "
+            f"{100 * protocol.distance:g} cm in {counted(len(runs), 'synthetic run')}. The "
+            "feedback gain was learned by model-free value iteration on a least-squares fit to the "
+            "states and realised inputs (Bian et al., 2020, Algorithm 1, with the cost on the "
             "realised input and a rank gate). Gain error is the spectral norm of the difference "
             "from the Riccati gain of the block's field, relative to that gain's norm."
         ),
@@ -102,8 +103,8 @@ def _finding(
             count = failed.loc[failed["block"] == block, "runs"].sum()
             advice = " ".join(FAILURES[outcome])
             return (
-                f"Learning failed in block {block} for {count:,} of {total:,} runs ({outcome}). "
-                + advice
+                f"Learning failed in block {block} for {count:,} of {counted(total, 'run')} "
+                f"({outcome}). {advice}"
             )
     # The block that the experiment is about: the longest in a field, and the last of equals.
     in_field = ~blocks["field"].isin(["null field", "channel"])
@@ -112,8 +113,9 @@ def _finding(
     last = schedule.index[schedule["block"] == main["block"]][-1]
     near = int((measures["gain_error"].sel(trial=last) < CONVERGED).sum())
     finding = (
-        f"After block {main['block']} ({main['field']}, {main['trials']} trials), {near:,} of "
-        f"{total:,} runs were within {CONVERGED:.0%} of the optimal gain; the mean error was "
+        f"After block {main['block']} ({main['field']}, {counted(main['trials'], 'trial')}), the "
+        f"gain was within {CONVERGED:.0%} of the optimum in {near:,} of {counted(total, 'run')}; "
+        "the mean error was "
         f"{100 * rows['gain_error'].mean():.2g}%."
     )
     if rows["late_arrived"].notna().all():

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from motorlearn.core.arrays import Booleans, Floats
-from motorlearn.core.errors import InputError, unknown
+from motorlearn.core.errors import InputError
 from motorlearn.inference.sweep.plan import Chunk, Trials
 
 _LEADING = ("parameter_set", "run")
@@ -15,7 +15,8 @@ _LEADING = ("parameter_set", "run")
 def run_chunk(chunk: Chunk) -> xr.Dataset:
     """Simulate a chunk and reduce it. Variables have the dimensions (moment, cell, ...).
 
-    Their attribute `role` is "measure", or for outcomes what is counted: "runs" or "trials".
+    Their attribute `role` is "measure", or for outcomes what is counted: "runs" or "trials". A
+    measure that this chunk's settings do not give is left out, and so has no score in its cells.
     """
     simulated = chunk.model.simulate(
         chunk.protocol, chunk.sets, chunk.runs, chunk.seed, trajectories=False
@@ -36,9 +37,8 @@ def run_chunk(chunk: Chunk) -> xr.Dataset:
     for name, trials in chosen.items():
         if name in outcomes:
             raise InputError(f"measures: {name} is an outcome. It is always counted; leave it out.")
-        if name not in measures:
-            raise unknown("measure", name, measures, "measures")
-        reduced[name] = _measure(per_run[name], trials, sound)
+        if name in measures:
+            reduced[name] = _measure(per_run[name], trials, sound)
     for name, variable in outcomes.items():
         times = _times(variable)
         reduced[name] = _variable(times > 0, (), variable.attrs, role="runs")
@@ -49,7 +49,10 @@ def run_chunk(chunk: Chunk) -> xr.Dataset:
     return xr.Dataset(
         reduced,
         coords={dim: simulated[dim].variable for dim in simulated.dims if dim in extra},
-        attrs={"values_per_run": sum(v.size for v in per_run.values()) // chunk.size},
+        attrs={
+            "values_per_run": sum(v.size for v in per_run.values()) // chunk.size,
+            "offered": measures,
+        },
     )
 
 
@@ -91,14 +94,15 @@ def _measure(variable: xr.Variable, trials: Trials, sound: Booleans) -> xr.Varia
         count = variable.sizes["trial"]
         first, last = (1, count) if trials == "mean" else (count, count)
         if isinstance(trials, tuple):
-            first, last = trials
+            first, last = trials[0], trials[1] or max(trials[0], count)
         if last > count:
             raise InputError(f"trials asks for trial {last}, but a run has only {count}.")
         window = variable[{"trial": slice(first - 1, last)}].data
         _, values = _scored_mean(window, variable.get_axis_num("trial"))
         dims = tuple(dim for dim in dims if dim != "trial")
         named = {"mean": "mean over trials", "last": "last trial"}
-        summary = named.get(str(trials), f"mean over trials {first} to {last}")
+        end = "the last" if trials[1] is None else last
+        summary = named.get(str(trials), f"mean over trials {first} to {end}")
     if not sound.all():
         values = np.where(sound.reshape(sound.shape + (1,) * len(dims)), values, np.nan)
     return _variable(values, dims, variable.attrs, role="measure", trials=summary)

@@ -15,8 +15,8 @@ Owner: TypeAlias = Literal["model", "protocol", "parameter"]
 OWNERS: tuple[Owner, ...] = ("model", "protocol", "parameter")
 """What a name can belong to. Cells are numbered in this order, with parameters innermost."""
 
-Trials: TypeAlias = Literal["mean", "last", "curve"] | tuple[int, int]
-"""What becomes of a run's trials. A pair is the mean over a range, from 1 and with both ends."""
+Trials: TypeAlias = Literal["mean", "last", "curve"] | tuple[int, int | None]
+"""What becomes of a run's trials. A pair is the mean over a range, which None leaves open."""
 
 _LANES = 32  # Kernels work on this many runs, or parameter sets, at once.
 _MOST_RUNS_IN_CHUNK = 4096

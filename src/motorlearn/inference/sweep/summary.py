@@ -1,6 +1,6 @@
 """From a sweep's moments to its arrays, tables and sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,8 +8,9 @@ import pandas as pd
 import xarray as xr
 from scipy.special import stdtrit
 
-from motorlearn.core.errors import InputError
+from motorlearn.core.errors import InputError, unknown
 from motorlearn.core.result import LEVEL, TAILS, Result
+from motorlearn.core.words import counted, listed
 from motorlearn.inference.sweep.plan import OWNERS, Plan
 
 MAX_ROWS = 2_000_000
@@ -17,9 +18,13 @@ _STATISTICS = ("lower", "upper", "sd", "scored")
 _MEASURES_IN_FINDING = 3
 
 
-def check_layout(plan: Plan, sample: xr.Dataset) -> None:
+def check_layout(plan: Plan, samples: Sequence[xr.Dataset]) -> None:
     """Stop before the work if a result with these measures could not be made."""
-    rows = plan.cells * sum(v[0].size for v in _having(sample, "measure").values())
+    offered = {name: None for sample in samples for name in sample.attrs["offered"]}
+    for name in plan.scoring.measures or ():
+        if name not in offered:
+            raise unknown("measure", name, offered, "measures")
+    rows = plan.cells * max(sum(v[0].size for v in _having(s, "measure").values()) for s in samples)
     if not rows:
         raise InputError(f"{plan.models[0].name} measures nothing in this protocol.")
     if rows > MAX_ROWS:
@@ -28,7 +33,7 @@ def check_layout(plan: Plan, sample: xr.Dataset) -> None:
             "Name fewer measures, keep no curve over trials, or split the grid."
         )
     for axis in plan.axes:
-        if axis.name in sample.variables:
+        if any(axis.name in sample.variables for sample in samples):
             raise InputError(
                 f"grid: {axis.name} is also the name of one of the model's outputs. "
                 f"Write it as {axis.owner}.{axis.name}."
@@ -74,8 +79,8 @@ def _arrays(plan: Plan, moments: xr.Dataset) -> xr.Dataset:
         count, mean, squares = variable.data.reshape(3, *shape, *variable.shape[2:])
         own = (*dims, *variable.dims[2:])
         if variable.attrs["role"] != "measure":
-            counted = variable.attrs | {"units": variable.attrs["role"]}
-            variables[str(name)] = (own, np.rint(count * mean).astype(int), counted)
+            attrs = variable.attrs | {"units": variable.attrs["role"]}
+            variables[str(name)] = (own, np.rint(count * mean).astype(int), attrs)
             continue
         freedom = np.where(count > 1, count - 1, np.nan)
         mean, sd = np.where(count, mean, np.nan), np.sqrt(squares / freedom)
@@ -120,8 +125,11 @@ def _label(name: str, array: xr.DataArray) -> str:
 def _span(name: str, mean: xr.DataArray) -> str:
     """Say where a measure is lowest and highest."""
     label = _label(name, mean)
+    if notes := "; ".join(filter(None, (mean.attrs.get(key) for key in ("units", "trials")))):
+        label += f" ({notes})"
     if mean.min() == mean.max():
-        return f"{label} is {float(mean.min()):.3g} throughout."
+        where = "throughout" if mean.notnull().all() else "wherever it has a score"
+        return f"{label} is {float(mean.min()):.3g} {where}."
     ends = []
     for position in (np.nanargmin(mean.data), np.nanargmax(mean.data)):
         cell = mean[np.unravel_index(position, mean.shape)]
@@ -132,19 +140,19 @@ def _span(name: str, mean: xr.DataArray) -> str:
 
 
 def _cautions(plan: Plan, arrays: xr.Dataset) -> Iterator[str]:
-    total = plan.cells * plan.runs
+    total, cells = counted(plan.cells * plan.runs, "run"), counted(plan.cells, "cell")
     for name, runs in _having(arrays, "runs").items():
         if runs.any():
             trials = arrays.get(f"{name}_trials")
-            events = "" if trials is None else f"{int(trials.sum()):,} trials, in "
+            events = "" if trials is None else f"{counted(int(trials.sum()), 'trial')}, in "
             yield (
-                f"{_label(name, runs)}: {events}{int(runs.sum()):,} of {total:,} runs, in "
-                f"{int((runs > 0).sum()):,} of {plan.cells:,} cells. See outcomes.csv."
+                f"{_label(name, runs)}: {events}{int(runs.sum()):,} of {total}, in "
+                f"{int((runs > 0).sum()):,} of {cells}. See outcomes.csv."
             )
     partial = [n for n in _having(arrays, "measure") if (arrays[f"{n}_scored"] < plan.runs).any()]
     if partial:
         yield (
-            f"Some runs have no score for {', '.join(partial)}. They are counted as `unscored`, "
+            f"Some runs have no score for {listed(partial)}. They are counted as `unscored`, "
             "not as zero, so those means describe only the runs that have one."
         )
     interfaces = (getattr(protocol, "interface", None) for protocol in plan.protocols)
