@@ -153,6 +153,36 @@ def test_the_window_shows_target_and_cursor_where_they_are_until_it_is_closed(
         np.testing.assert_allclose((x, 5 - y), expected, atol=0.05)
 
 
+def test_samples_that_wait_when_the_window_closes_are_kept(tmp_path, monkeypatch):
+    sent = threading.Event()
+
+    def sensor():
+        yield from as_sensor(SAMPLES)
+        sent.set()
+
+    def watch(game, message):
+        if game.done:
+            assert sent.wait(30)
+            pygame.event.post(pygame.event.Event(pygame.QUIT))
+
+    on_each_frame(monkeypatch, watch)
+    assert ml.play(tmp_path, sensor(), SHORT).trials == 1
+    assert sum(len(s.time) for s in read_segments(tmp_path, *Phase)) == len(SAMPLES)
+
+
+def test_an_earlier_game_can_be_replayed(unfinished, tmp_path, monkeypatch):
+    monkeypatch.setattr("motorlearn.game.sensors._LONGEST_REPLAYED_GAP", 0.0)
+    again = ml.play(tmp_path / "again", unfinished, SHORT).folder
+    np.testing.assert_array_equal(*(ml.read(f).people[0].cursor for f in (again, unfinished)))
+
+
+def test_a_replayed_table_that_lacks_a_named_channel_is_refused(tmp_path):
+    interface = calibration(free_movement(channels=2), 5, channels=["ring", "thumb"]).interface
+    (tmp_path / "t.csv").write_text("time,thumb,wrist\n0,1,2\n0.01,2,1\n0.02,1,2\n")
+    with pytest.raises(ml.InputError, match="but not ring"):
+        ml.play(tmp_path / "p", tmp_path / "t.csv", interface=interface)
+
+
 def test_the_mouse_calibrates_an_interface(tmp_path, monkeypatch):
     def watch(game, message):
         if game.interface:
@@ -219,6 +249,7 @@ def test_a_damaged_recording_is_explained(unfinished):
         ({"clock": "hours"}, "Unknown clock"),
         ({"seed": -1}, "seed"),
         ({"resume": True}, "no game to resume"),
+        ({"resume": "no"}, "True or False"),
         ({"protocol": {"screen": 4}}, "off the screen"),
         ({"protocol": {"time_limit": 0.1}}, "no time to hold"),
         ({"interface": ml.Interface(np.eye(2), np.eye(2))}, "no mean posture"),

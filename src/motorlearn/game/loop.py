@@ -35,6 +35,9 @@ def run(game: Game, feed: Feed, window: Window, open_folder: Callable[[], GameFo
             while ended:
                 _keep(ended.pop(0), game, folder)
             window.wait(hurry)
+        if not game.is_over:
+            for sample in feed.take():  # Never shown, so they are kept but finish nothing.
+                game.record(sample.time, sample.posture, sample.skipped)
     finally:
         for segment in filter(None, [*ended, game.interrupt()]):
             _keep(segment, game, folder)

@@ -13,6 +13,7 @@ from motorlearn.bomi.datasets import interface_to_dataset
 from motorlearn.bomi.interface import Interface
 from motorlearn.bomi.protocol import Protocol
 from motorlearn.core.errors import InputError, require_extra, unknown
+from motorlearn.core.options import check_flags
 from motorlearn.core.seeds import stream
 from motorlearn.game import sensors
 from motorlearn.game.feed import Feed
@@ -84,6 +85,7 @@ def play(
 
     if not isinstance(folder, str | PathLike):
         raise InputError(f"Give play the name of a folder to record in, not {folder!r:.60}.")
+    check_flags(resume=resume, fullscreen=fullscreen)
     path = Path(folder)
     plan = read_protocol(protocol, **({} if interface is None else {"interface": interface}))
     if resume:
@@ -111,7 +113,7 @@ def play(
             run(game, feed, window, open_folder)
             if feed.has_ended and not game.is_over:
                 feed.raise_any_failure()
-                stop = "The sensor ended"
+                stop = stop if window.is_closed else "The sensor ended"
     ending = "The game is finished" if game.is_over else stop
     return Played(path, game.done, game.total, game.score, feed.skipped, ending)
 

@@ -62,6 +62,16 @@ class Game:
 
     def advance(self, time: float, posture: Floats, skipped: int = 0) -> Segment | None:
         """Take in a sample that follows `skipped` bad ones; return the segment that it ends."""
+        self.record(time, posture, skipped)
+        is_timed = self.stage.phase == Phase.TRIAL and self.protocol.trial_duration
+        if self.hold and self.hold.share == 1 and not is_timed:
+            return self._end(Outcome.CAPTURED)
+        if self.elapsed >= self.stage.limit - ROUNDING:
+            return self._end(Outcome.TIME_UP)
+        return None
+
+    def record(self, time: float, posture: Floats, skipped: int) -> None:
+        """Add a sample to the present stage, without ending it."""
         if self._times and not self._is_paused:
             self.elapsed += time - self._times[-1]
         self._is_paused = False
@@ -74,12 +84,6 @@ class Game:
         self._times.append(time)
         self._postures.append(posture)
         self._cursors.append(self.cursor or (math.nan, math.nan))
-        is_timed = self.stage.phase == Phase.TRIAL and self.protocol.trial_duration
-        if self.hold and self.hold.share == 1 and not is_timed:
-            return self._end(Outcome.CAPTURED)
-        if self.elapsed >= self.stage.limit - ROUNDING:
-            return self._end(Outcome.TIME_UP)
-        return None
 
     def pause(self) -> Segment | None:
         """Note a break in the samples. Free movement and rests wait; a reach is played again."""

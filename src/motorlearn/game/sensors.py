@@ -5,6 +5,7 @@ import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import IO, TypeAlias
 
 import numpy as np
@@ -13,6 +14,8 @@ from numpy.typing import ArrayLike
 from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
 from motorlearn.core.seeds import stream
+from motorlearn.core.words import listed
+from motorlearn.io.bomi.played import Phase, played_files, read_segments
 from motorlearn.io.files import FilePath, located
 
 Reading: TypeAlias = tuple[float, ArrayLike]
@@ -56,21 +59,36 @@ def lines(text: IO[str], tick: float | None) -> Iterator[Reading]:
 
 
 def replay(path: FilePath, tick: float | None, channels: Sequence[str] = ()) -> Iterator[Reading]:
-    """Return a table's rows, each to be yielded when its time comes.
+    """Return the samples of a table or of an earlier game, each to be yielded at its time.
 
     If the table has columns named as the interface's `channels`, they are taken, in that order.
     """
     from motorlearn.io.bomi.postures import read_postures
 
+    if played_files(Path(path)):
+        return _replayed_game(Path(path))
     table = read_postures(path)
     with located(path):
         if table.time is None or tick is None:
             raise InputError("replay needs a column named time, and a --clock other than none.")
         times = table.time * tick
         check_clock(times[~np.isnan(times)].tolist())
-    if channels and set(channels) <= set(table.channels):
-        return _paced(times, table.values[:, [table.channels.index(name) for name in channels]])
-    return _paced(times, table.values)
+        if not set(channels) & set(table.channels):
+            return _paced(times, table.values)
+        if missing := [name for name in channels if name not in table.channels]:
+            raise InputError(
+                f"it has some of the interface's channels, but not {listed(missing)}. "
+                "Name the columns as they were named for calibration."
+            )
+    return _paced(times, table.values[:, [table.channels.index(name) for name in channels]])
+
+
+def _replayed_game(folder: Path) -> Iterator[Reading]:
+    segments = list(read_segments(folder, *Phase))
+    if len({segment.posture.shape[1] for segment in segments}) != 1:
+        raise InputError(f"{folder}: this game holds no samples of one sensor to replay.")
+    times = np.concatenate([segment.time for segment in segments])
+    return _paced(times, np.vstack([segment.posture for segment in segments]))
 
 
 def _paced(times: Floats, postures: Floats) -> Iterator[Reading]:
