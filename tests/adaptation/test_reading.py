@@ -58,6 +58,10 @@ HABITS = {
     "sorted by trial": (lambda t: t.sort_values("trial", ascending=False, kind="stable"), {}),
     "from zero": (lambda t: t.assign(trial=t.trial - 1), {}),
     "a running count": (lambda t: t.assign(trial=t.index + 1), {}),
+    "names typed loosely": (
+        lambda t: t.assign(participant=t.participant.mask(t.index == 5, "Run\xa0 1")),
+        {},
+    ),
     "no trial column": (lambda t: t.drop(columns="trial"), {}),
     "name on the first row": (
         lambda t: t.assign(participant=t.participant.where(t.trial == 1)),
@@ -218,6 +222,12 @@ def test_a_block_that_lost_its_last_row_does_not_shift_the_next(runs):
     assert_same(data, runs.assign(response=runs.response.mask(gone)))
 
 
+def test_dataframes_with_lists_and_levels(runs):
+    assert_same(ml.read(runs.drop(columns="trial").assign(path=[[0, 1]] * len(runs))), runs)
+    index = ["trial", "perturbation", "feedback"]
+    assert_same(ml.read(runs.pivot(index=index, columns="participant", values=["response"])), runs)
+
+
 def test_a_code_in_the_responses_is_a_missing_trial(runs):
     gone = runs.index % 7 == 3
     data = ml.read(runs.assign(response=runs.response.mask(gone, -999)))
@@ -355,6 +365,8 @@ OPTIONS = st.dictionaries(
             "participant",
             "1:9",
             "0=clamp",
+            "30=1e999",
+            {30: "1,5"},
             "savings",
             "each",
             "",

@@ -91,7 +91,7 @@ def as_text(label: Any) -> str:
 def column_named(table: pd.DataFrame, name: Any, place: str) -> str:
     """Return the column of this name, in any letter case and with spaces for underscores."""
     names = [str(column) for column in table.columns]
-    if name in names:
+    if str(name) in names:
         return str(name)
     plain = {column.casefold().replace(" ", "_"): column for column in names}
     if (key := str(name).strip().casefold().replace(" ", "_")) not in plain:

@@ -40,11 +40,18 @@ def wild_cautions(data: Trials, wild: Booleans, aside: Booleans | None = None) -
     )
 
 
-def doubt(estimates: Estimates) -> str:
+def doubt(problem: Problem, estimates: Estimates) -> str:
     """Return a sentence for the finding if the chains found quite different answers."""
     if estimates.disagreement is None or estimates.disagreement.max() < _DIFFERENT_ANSWERS:
         return ""
-    return " Do not rely on this: quite different parameters fit these data about as well."
+    names = _named(problem, estimates.disagreement >= _DIFFERENT_ANSWERS)
+    return f" Do not rely on this: quite different values of {names} fit these data about as well."
+
+
+def _named(problem: Problem, marked: Booleans) -> str:
+    """List the parameters of the marked axes."""
+    names = np.array([axis.parameter.name for axis in problem.coordinates.axes])
+    return listed(list(dict.fromkeys(names[marked])))
 
 
 def fit_cautions(
@@ -79,17 +86,13 @@ def fit_cautions(
 
 
 def _pooling_cautions(problem: Problem, own_share: Floats, disagreement: Floats) -> Iterator[str]:
-    def named(marked: Booleans) -> str:
-        names = np.array([axis.parameter.name for axis in problem.coordinates.axes])
-        return listed(list(dict.fromkeys(names[marked])))
-
     yield (
         "People's estimates are pulled towards their group, so do not run a t-test on them: "
         "rely on the differences that --by gives, with their own intervals."
     )
-    if weak := named(own_share < 0.5):
+    if weak := _named(problem, own_share < 0.5):
         yield f"For {weak}, a person's estimate says more about the group than about that person."
-    if unsettled := named(disagreement > WORST_R_HAT):
+    if unsettled := _named(problem, disagreement > WORST_R_HAT):
         yield (
             f"The sampler's chains disagree on {unsettled} (R-hat up to "
             f"{disagreement.max():.2f}), so those intervals are rough. The data may not determine "

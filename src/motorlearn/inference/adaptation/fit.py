@@ -59,7 +59,9 @@ def fit(
     options.check_flags(pool=pool, keep_wild=keep_wild, shared=shared)
     average = None if average is None else options.choice("average", average, ("mean", "median"))
     default = "least-squares" if average else "likelihood"
-    how = options.choice("method", method or default, ("likelihood", "least-squares"))
+    how = options.choice(
+        "method", default if method is None else method, ("likelihood", "least-squares")
+    )
     filtered, people = how == "likelihood", len(data.participants)
     design = Design.of(data, space, by, options.names(differ))
     _check(model, space, design, filtered, pool, average, shared)
@@ -86,7 +88,7 @@ def fit(
     return Result(
         kind="adaptation.fit",
         title=f"Fit of the {model.name} model",
-        finding=prose.fit_finding(model.name, people, how, summary) + doubt(estimates),
+        finding=prose.fit_finding(model.name, people, how, summary) + doubt(problem, estimates),
         tables={
             "parameters": parameters,
             "summary": summary,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from motorlearn.adaptation.equations import NOISE, Equations, record
 from motorlearn.adaptation.loops import LANES, Loop
@@ -17,6 +18,16 @@ from motorlearn.core.space import Space
 from motorlearn.inference.adaptation.coordinates import CONDITION, Coordinates, scaled
 
 _PEOPLE_AT_ONCE = 32
+
+
+def needed(
+    model: TrialModel, table: pd.DataFrame, space: Space
+) -> tuple[Equations, dict[str, float]]:
+    """Return the equations for these trials, and the defaults of parameters that they never use."""
+    equations = record(model)
+    if not table["break_follows"].any():
+        equations = equations.given({"trial.break_follows": 0})
+    return equations, {p.name: p.default for p in space.free if p.name not in equations.named("p")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,12 +61,10 @@ class Problem:
     ) -> "Problem":
         """Pose the fit of each person. Parameters that `differ` follow each trial's condition."""
         space = scaled(space or Space.of(model.parameters), model.parameters, data.scale)
-        equations, table, fixed = record(model), data.table, dict(space.fixed)
-        if not table["break_follows"].any():
-            equations = equations.given({"trial.break_follows": 0})
+        table, fixed = data.table, dict(space.fixed)
+        equations, idle = needed(model, table, space)
         quiet = {"state_noise": 0.0} if not equations.states else {}
         fixed = (quiet if filtered else dict.fromkeys(NOISE, 0.0)) | fixed
-        idle = {p.name: p.default for p in space.free if p.name not in equations.named("p")}
         if useless := set(differ) & {*idle, *fixed}:
             raise InputError(f"{min(useless)} has no effect on these trials, so it cannot differ.")
         space = Space(space.declared, idle | fixed)

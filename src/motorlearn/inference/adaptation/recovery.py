@@ -80,14 +80,16 @@ def finding(
     """Say what the experiment would show."""
     sentences = [f"Each experiment has {counted(people, 'participant')} and {trials:,} trials."]
     for row in power.head(3).itertuples():
+        which = f"{row.model}, " * (power["model"].nunique() > 1) + str(row.difference)
         sentences.append(
-            f"A change of {row.true:.3g} in {row.parameter} ({row.difference}) is found in "
+            f"A change of {row.true:.3g} in {row.parameter} ({which}) is found in "
             f"{row.power:.0%} of experiments."
         )
     for _, shares in confusion[confusion["share of"] == "experiments"].iterrows():
         true = shares["true model"]
         sentences.append(
-            f"A true {true} model is singled out in {shares[true]:.0%} of experiments."
+            f"A true {true} model is singled out in {shares[true]:.0%} of experiments, and "
+            f"mistaken for another in {abs(1 - shares[true] - shares[UNDECIDED]):.0%}."
         )
     learning = accuracy[~accuracy["parameter"].isin(NOISE)].dropna(subset="correlation")
     if learning["parameter"].duplicated().any():

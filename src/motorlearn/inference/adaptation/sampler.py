@@ -128,7 +128,8 @@ class Chains:
         kept = KEPT // self.chains
         people = np.empty((len(self.points), kept, *self.points.shape[1:]), dtype=np.float32)
         means, spreads = [], []
-        with progress("Sampling", warm_up + kept * thinning) as advance, np.errstate(all="ignore"):
+        label = "Sampling for longer" if self.sweeps else "Sampling"
+        with progress(label, warm_up + kept * thinning) as advance, np.errstate(all="ignore"):
             for sweep in range(-warm_up, kept * thinning):
                 if sweep < 0 and (sweep + warm_up) % RESHAPE_EVERY == 0:
                     self.reshape(3 / (3 + self.sweeps // RESHAPE_EVERY))

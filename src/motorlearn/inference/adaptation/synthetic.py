@@ -18,6 +18,7 @@ from motorlearn.core.parameters import parameter_sets
 from motorlearn.core.space import Space
 from motorlearn.inference.adaptation.coordinates import CONDITION, Coordinates, scaled
 from motorlearn.inference.adaptation.design import Design
+from motorlearn.inference.adaptation.problem import needed
 
 GROUPS = ("control", "treated")
 # Noise and bias have wide ranges, on which the same spread in logits would be far too much.
@@ -67,10 +68,7 @@ class Population:
             table[by] = np.take(GROUPS, 2 * person // participants)
         blank = Trials(table.assign(response=np.nan))
         design = Design.of(blank, space, by, differ)
-        equations = record(model)
-        if not schedule["break_follows"].any():
-            equations = equations.given({"trial.break_follows": 0})
-        idle = {p.name: p.default for p in space.declared if p.name not in equations.named("p")}
+        _, idle = needed(model, schedule, space)
         if unused := set(effect) & set(idle):
             raise InputError(f"{min(unused)} has no effect in this protocol.")
         coordinates = Coordinates(Space(space.declared, idle), differ, len(design.levels))

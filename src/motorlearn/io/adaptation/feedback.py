@@ -13,7 +13,7 @@ from motorlearn.core.errors import InputError, unknown
 from motorlearn.core.options import values
 from motorlearn.core.words import listed
 from motorlearn.io.adaptation.roles import Roles, flag, plain
-from motorlearn.io.cells import is_number, to_text
+from motorlearn.io.cells import to_text
 from motorlearn.io.tables import normal_name
 
 NORMAL, CLAMP, NONE = range(3)
@@ -61,7 +61,7 @@ def read_codes(given: Any) -> Codes:
     codes = {}
     for value, meaning in values("codes", given).items():
         word = as_text(meaning).strip().casefold()
-        if word not in FEEDBACK and not is_number(word):
+        if word not in FEEDBACK and not re.fullmatch(r"[+-]?\d{0,9}\.?\d{1,20}(e-\d+)?", word):
             raise unknown("meaning", meaning, [*FEEDBACK, "a number"], "--codes")
         codes[_key(value)] = word
     return codes

@@ -54,13 +54,14 @@ def _through_blocks(blocks: pd.DataFrame, person: np.ndarray, trial: np.ndarray)
     """Number trials on through blocks: numbered blocks by their number, named ones as they come."""
     keys = {"person": person}
     for name, column in blocks.ffill().items():
-        labels = column.astype("str")
-        numbered = labels.str.extract(r"^\D*(\d+(?:\.\d+)?)$")[0].astype(float)
-        if numbered.notna().all() and numbered.nunique() == labels.nunique():
-            keys[f"by {name}"] = numbered.to_numpy()
+        label, values = pd.factorize(column, use_na_sentinel=False)
+        texts = pd.Series(list(map(as_text, values)))
+        numbered = texts.str.extract(r"^\D*(\d+(?:\.\d+)?)$")[0].astype(float)
+        if numbered.nunique() == len(texts):
+            keys[f"by {name}"] = numbered.to_numpy()[label]
         else:
-            _refuse_alphabetical(str(name), list(labels[person == person[0]].dropna().unique()))
-            keys[f"by {name}"] = _first_rows(pd.factorize(labels)[0], person)
+            _refuse_alphabetical(str(name), list(texts[pd.unique(label[person == person[0]])]))
+            keys[f"by {name}"] = _first_rows(label, person)
     # Where a file has several kinds of block, the one that changes least often is the outermost.
     order = sorted(list(keys)[1:], key=lambda key: np.count_nonzero(np.diff(keys[key])))
     runs = pd.Series(trial).groupby([keys[key] for key in ("person", *order)])

@@ -1,24 +1,17 @@
-"""One file or DataFrame as a long table with the standard columns."""
+"""Opening a file or a DataFrame, and the notes that are kept while it is read."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from motorlearn.adaptation.protocol import STANDARD
-from motorlearn.adaptation.trials import as_text, column_named
+from motorlearn.adaptation.trials import as_text
 from motorlearn.core.errors import InputError
-from motorlearn.core.options import names
-from motorlearn.core.words import listed
-from motorlearn.io.adaptation import shapes
-from motorlearn.io.adaptation.feedback import Codes
-from motorlearn.io.adaptation.roles import SCHEDULE_ROLES, Roles, find_roles
-from motorlearn.io.adaptation.schedule import decode
-from motorlearn.io.files import existing_file, fingerprint, located
-from motorlearn.io.tables import numbers, read_table
+from motorlearn.io.adaptation.roles import Roles
+from motorlearn.io.files import existing_file, fingerprint
+from motorlearn.io.tables import read_table
 
 MAX_ROWS = 20_000_000
 LINE, TARGET, UNSTATED = "line in the file", "angle of the target", "unstated"
@@ -56,148 +49,35 @@ def open_table(
 ) -> tuple[pd.DataFrame, Mapping[str, Any]]:
     """Return a source's table, and the options that name its columns."""
     if isinstance(source, pd.DataFrame):
-        table = source.reset_index([n for n in source.index.names if n and n not in source])
-        table = table.set_axis(pd.RangeIndex(1, len(table) + 1)).dropna(how="all")
-        table = table.set_axis(list(map(_column_name, table.columns)), axis=1)
-        if table.columns.has_duplicates:
-            raise InputError("two columns have the same name. Rename one.")
-        return table, given
-    path = existing_file(source)
-    notes.inputs[name + path.suffix] = fingerprint(path)[path.name]
-    if path.suffix.casefold() != ".mat":
-        return read_table(path, sheet=sheet), given
-    from motorlearn.io.adaptation.matlab import read_matlab
+        table = _plain_frame(source)
+    else:
+        path = existing_file(source)
+        notes.inputs[name + path.suffix] = fingerprint(path)[path.name]
+        if path.suffix.casefold() == ".mat":
+            from motorlearn.io.adaptation.matlab import read_matlab
 
-    return read_matlab(path, sheet, given)
+            table, given = read_matlab(path, sheet, given)
+        else:
+            table = read_table(path, sheet=sheet)
+    if not len(table):
+        raise InputError("there are no rows of data.")
+    return table, given
+
+
+def _plain_frame(frame: pd.DataFrame) -> pd.DataFrame:
+    """Return a user's DataFrame as a file would give it: numbered rows, named columns, no lists."""
+    table = frame.reset_index([name for name in frame.index.names if name and name not in frame])
+    table = table.set_axis(pd.RangeIndex(1, len(table) + 1)).dropna(how="all")
+    table = table.set_axis(list(map(_column_name, table.columns)), axis=1)
+    if table.columns.has_duplicates:
+        raise InputError("two columns have the same name. Rename one.")
+    for name, column in table.items():
+        if pd.api.types.infer_dtype(column) in ("mixed", "mixed-integer"):
+            table[name] = column.map(as_text, "ignore")
+    return table
 
 
 def _column_name(label: Any) -> str:
     """Return a DataFrame's label as text; after a pivot, that of its innermost level."""
     levels = label if isinstance(label, tuple) else (label,)
     return next(filter(None, (as_text(level).strip() for level in reversed(levels))), "")
-
-
-def long_table(
-    source: Any,
-    stem: str,
-    given: Mapping[str, Any],
-    sheet: str | None,
-    ignore: Any,
-    codes: Codes | None,
-    notes: Notes,
-) -> pd.DataFrame:
-    """Read one source. Without `codes`, its schedule is not read, since another is given."""
-    place = place_of(source)
-    with located(place):
-        table, given = open_table(source, stem, sheet, given, notes)
-        if not len(table):
-            raise InputError("there are no rows of data.")
-        table = table.drop(columns=[column_named(table, n, "--ignore") for n in names(ignore)])
-        if "file" not in table and not isinstance(source, pd.DataFrame):
-            table = table.assign(file=_repeated(stem, len(table)))
-        roles = find_roles(table, given)
-        if (
-            not roles["response"]
-            and (turned := shapes.rows_as_people(table, roles, place)) is not None
-        ):
-            table, roles = turned, find_roles(turned, given)
-            notes.said["layout"] = "wide: one row a person, one column a trial"
-        wide = not roles["response"] or len(roles["response"]) > 1
-        if not roles["response"]:
-            others = table.drop(columns="file", errors="ignore")
-            roles["response"] = shapes.people_columns(others, roles, place)
-        if len(table) * len(roles["response"]) > MAX_ROWS:
-            raise InputError(f"there are more than {MAX_ROWS:,} trials. Split the data.")
-        responses = np.concatenate([numbers(table, name, place) for name in roles["response"]])
-        long = standard_columns(table, roles, codes, responses, place, notes)
-        _describe(roles, wide, codes is None, list(long.columns), notes)
-        if wide:
-            if roles["participant"] not in ([], ["file"]):
-                raise InputError("with a column for the participant, --response takes one column.")
-            people = pd.Index(
-                [f"{stem} " * bool(roles["participant"]) + name for name in roles["response"]]
-            )
-            person = np.arange(len(people)).repeat(len(table))
-            long = long.take(np.tile(np.arange(len(table)), len(people)))
-            long["participant"] = pd.Categorical.from_codes(person, people)
-        elif not roles["participant"]:
-            long["participant"] = _repeated(stem, len(long))
-            notes.said["participant"] = "no column: one person a file"
-        notes.roles = roles
-        return long.assign(response=responses).rename_axis(LINE).reset_index()
-
-
-def _repeated(label: str, rows: int) -> "pd.Categorical[str]":
-    return pd.Categorical.from_codes(np.zeros(rows, int), pd.Index([label]))
-
-
-def standard_columns(
-    table: pd.DataFrame,
-    roles: Roles,
-    codes: Codes | None,
-    responses: np.ndarray,
-    place: str,
-    notes: Notes,
-) -> pd.DataFrame:
-    """Return a table with its schedule decoded and standard names, without its responses."""
-    columns: dict[str, Any] = {}
-    if roles["participant"]:
-        columns["participant"] = _participants(table, roles["participant"])
-    for role, name in (("trial", "trial"), ("target", TARGET)):
-        if roles[role]:
-            columns[name] = numbers(table, roles[role][0], place)
-    if codes is not None:
-        if not (roles["perturbation"] or roles["clamp_value"]):
-            raise InputError(
-                "no column holds the perturbation. Name it with --perturbation, or give the "
-                "schedule with --schedule FILE.toml. The columns are "
-                f"{listed([repr(n) for n in table if n != 'file'], 30)}."
-            )
-        sizes = np.abs(responses[np.isfinite(responses)])
-        size = float(np.median(sizes)) if len(sizes) else 0.0
-        columns |= decode(table, roles, codes, size, place, notes.said)
-    # Flags that a supplied schedule replaces are kept, to be checked against it.
-    decoded = SCHEDULE_ROLES if codes is not None else ("perturbation", "clamp_value", "breaks")
-    used = {name for role in ("trial", "response", *decoded) for name in roles[role]}
-    used -= set(roles["block"])
-    used |= set(roles["participant"]) if len(roles["participant"]) == 1 else set()
-    for name in table.columns:
-        if name not in used:
-            reserved = name in (*STANDARD, LINE, TARGET, UNSTATED)
-            columns[f"{name} (as read)" if reserved else name] = table[name]
-    return pd.DataFrame(columns, table.index)
-
-
-def _participants(table: pd.DataFrame, columns: list[str]) -> pd.Categorical:
-    """Return each row's participant. A name that stands only on a person's first row carries on."""
-    cells = table[columns].ffill()
-    # Where names stand on every row, a gap between two people belongs to neither for certain.
-    between = (cells != table[columns].bfill()) & (table[columns].count() > len(table) / 2)
-    if (nameless := (cells.isna() | between).any(axis=1)).any():
-        raise InputError(
-            f"line {nameless.idxmax()} names no participant in {columns[-1]!r}. Fill it in; a "
-            "name such as NA counts as empty."
-        )
-    person = cells.groupby(columns, sort=False, observed=True).ngroup().to_numpy()
-    rows = cells.iloc[np.unique(person, return_index=True)[1]].itertuples(index=False)
-    merged, labels = pd.factorize(
-        pd.Series([" ".join(as_text(part).strip() for part in row) for row in rows])
-    )
-    return pd.Categorical.from_codes(merged[person], labels)
-
-
-def _describe(roles: Roles, wide: bool, scheduled: bool, kept: list[str], notes: Notes) -> None:
-    for role, columns in roles.items():
-        if columns and role not in ("block", *(SCHEDULE_ROLES if scheduled else ())):
-            notes.said[role.replace("_", " ")] = f"column {listed(columns, 4)}"
-    if wide:
-        notes.said["response"] = f"one column a person: {listed(roles['response'], 4)}"
-    known = (*STANDARD, TARGET, UNSTATED, "file", *roles["target"])
-    if others := [name for name in kept if name not in known]:
-        notes.said["other columns"] = listed(others, 12)
-    named = {name for columns in roles.values() for name in columns}
-    if wide and (doubtful := [n for n in others if n.removesuffix(" (as read)") not in named]):
-        notes.cautions.append(
-            f"Not taken for participants: {listed(doubtful)}. To change that, list them all with "
-            "--response."
-        )

@@ -10,9 +10,10 @@ import pandas as pd
 from motorlearn.adaptation.protocol import STANDARD
 from motorlearn.core.errors import InputError
 from motorlearn.io.adaptation.feedback import Codes
+from motorlearn.io.adaptation.long_form import standard_columns
 from motorlearn.io.adaptation.protocol import read_protocol
 from motorlearn.io.adaptation.roles import find_roles
-from motorlearn.io.adaptation.sources import UNSTATED, Notes, open_table, place_of, standard_columns
+from motorlearn.io.adaptation.sources import UNSTATED, Notes, open_table, place_of
 from motorlearn.io.files import fingerprint, located
 
 

@@ -15,9 +15,10 @@ from motorlearn.core.words import listed
 from motorlearn.io.adaptation import prepare
 from motorlearn.io.adaptation.feedback import read_codes, refuse_overlooked
 from motorlearn.io.adaptation.gaps import without_gaps
+from motorlearn.io.adaptation.long_form import long_table
 from motorlearn.io.adaptation.order import in_order
 from motorlearn.io.adaptation.signs import SIGNS, signs
-from motorlearn.io.adaptation.sources import LINE, TARGET, Notes, long_table, place_of, source_names
+from motorlearn.io.adaptation.sources import LINE, TARGET, Notes, place_of, source_names
 from motorlearn.io.adaptation.supplied import read_schedule, with_schedule
 from motorlearn.io.files import FilePath, located
 

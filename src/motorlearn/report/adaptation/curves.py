@@ -51,6 +51,17 @@ def draw_schedule(axes: Axes, schedule: pd.DataFrame) -> None:
     axes.set(xlabel="Trial", ylabel="Perturbation")
 
 
+def _name_conditions(axes: Axes, schedule: pd.DataFrame) -> None:
+    """Mark where each condition begins, if there is room for the names."""
+    starts = schedule[schedule["group"] != schedule["group"].shift()]
+    lengths = np.diff(starts["trial"], append=schedule["trial"].max()) / len(schedule)
+    if lengths.min() > 0.08:
+        for trial, name, length in zip(starts["trial"], starts["group"], lengths, strict=True):
+            axes.axvline(trial - 0.5, color=style.GREY, linewidth=0.8)
+            label = short(name, int(70 * length))
+            axes.text(trial, 1.02, label, transform=axes.get_xaxis_transform())
+
+
 def over_schedule(rows: int = 1) -> tuple[Figure, list[Axes]]:
     """Start a figure with panels for responses, and a low one under them for the schedule."""
     ratios = [2.4] * rows + [1]
@@ -87,10 +98,9 @@ def mean_curves(result: Result, lines: Mapping[str, str], caption: str) -> style
     """Draw each group's mean response and predictions over the schedule."""
     trials = unmirrored(result.trials, ["observed", *lines])
     groups = [("", trials)]
-    if (
-        "group" in trials
-        and trials.groupby("participant", observed=True)["group"].nunique().max() == 1
-    ):
+    people = trials.groupby("participant", observed=True)
+    within = "group" in trials and people["group"].nunique().max() > 1
+    if "group" in trials and not within:
         groups = [
             (str(name), rows) for name, rows in trials.groupby("group", observed=True, sort=False)
         ]
@@ -104,7 +114,9 @@ def mean_curves(result: Result, lines: Mapping[str, str], caption: str) -> style
             panel.sharey(axes[0])
             panel.autoscale()
     longest = trials["participant"].value_counts(sort=False).idxmax()
-    draw_schedule(axes[-1], trials[trials["participant"] == longest])
+    draw_schedule(axes[-1], schedule := trials[trials["participant"] == longest])
+    if within:
+        _name_conditions(axes[0], schedule)
     style.legend(figure)
     by_trial = trials.groupby("trial")["perturbation"]
     differs = (by_trial.max() != by_trial.min()).any()
