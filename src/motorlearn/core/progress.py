@@ -27,19 +27,18 @@ def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
         yield lambda _: None
         return
     live = sys.stderr.isatty() or "ipykernel" in sys.modules
-    started = time.monotonic()
-    due, done, line = started + (_QUIET_SECONDS if live else 2.0), 0, ""
+    due, done, line = time.monotonic() + (_QUIET_SECONDS if live else 2.0), 0, ""
+    first: tuple[float, int] | None = None  # The pace is taken from here, after any compiling.
 
     def advance(amount: int) -> None:
-        nonlocal due, done, line
-        done += amount
-        if (now := time.monotonic()) >= due and 0 < done < total:
+        nonlocal due, done, line, first
+        now, done = time.monotonic(), done + amount
+        first = first or (now, done)
+        if now >= due and 0 < done < total:
             due = now + (0.1 if live else _SECONDS_BETWEEN_LINES)
-            share = done / total
-            left = (now - started) * (1 - share) / share
-            line = (
-                f"{label} [{'#' * round(share * _WIDTH):.<{_WIDTH}}] {share:.0%}, {left:.0f} s left"
-            )
+            line = f"{label} [{'#' * round(done / total * _WIDTH):.<{_WIDTH}}] {done / total:.0%}"
+            if now - first[0] > _QUIET_SECONDS and done > first[1]:
+                line += f", {(now - first[0]) * (total - done) / (done - first[1]):.0f} s left"
             print(f"\r{line}  " if live else line, end="" if live else "\n", file=sys.stderr)
             sys.stderr.flush()
 
