@@ -71,24 +71,41 @@ def test_each_subject_gets_its_own_column_of_table_1(subject_file):
     first = person.select(person.session <= 3)
     result = ml.reproduce("kamboj2024", Recordings((sixth, first)), quick=True)
     etas = result.table1.query("parameter == 'eta'")
-    assert etas[["subject", "published"]].round(4).values.tolist() == [[1, 3.1741], [6, 0.7131]]
+    assert etas["subject"].tolist() == ["subject 1", "subject 6"]
+    assert etas["published"].round(4).tolist() == [3.1741, 0.7131]
     assert verdicts(result)["Figure 7"] == ["no data", "no data"]
     assert verdicts(result)["Figure 9"] != ["no data"]
     assert "subject 6" in result.claims["criterion"][0]
     assert len(ml.plot(result)["figure-1"].axes) == 4
 
 
+def test_only_the_authors_names_pick_a_column_of_table_1(subject_file):
+    [person] = ml.read(subject_file).people
+    names = {"Data_Save_03_syn (1)": 3, "p01": None, "anna": None, "data_save_07": None}
+    subjects = identify(Recordings(tuple(replace(person, participant=name) for name in names)))
+    assert {subject.recording.participant: subject.number for subject in subjects} == names
+
+
+def test_another_labs_recording_is_fitted_but_judged_by_no_published_parameters(subject_file):
+    [person] = ml.read(subject_file.with_name("data_save_01.mat")).people
+    anna = replace(person.select(person.session <= 2), participant="anna")
+    result = ml.reproduce("kamboj2024", Recordings((anna,)), quick=True)
+    silent = {source for source, given in verdicts(result).items() if set(given) == {"no data"}}
+    assert silent == {"Figure 1", "Figure 2", "Figure 3", "Figure 7", "Figure 9"}
+    assert result.table1["published"].isna().all()
+    assert any("no column for anna" in caution for caution in result.cautions)
+    assert "table-1" in ml.plot(result)
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ([{"participant": "anna"}], "does not say which"),
-        ([{"participant": "data_save_07"}], "does not say which"),
         ([{"is_synthetic": True}], "not a person's recording"),
         ([{"joints": None}], "with joint angles"),
-        ([{}, {"participant": "subject 1"}], "given twice"),
+        ([{}, {"participant": "data_save_01"}], "given twice"),
     ],
 )
-def test_data_that_are_not_the_papers_are_refused(subject_file, changes, message):
+def test_data_that_cannot_serve_are_refused(subject_file, changes, message):
     [person] = ml.read(subject_file).people
     with pytest.raises(ml.InputError, match=message):
         identify(Recordings(tuple(replace(person, **change) for change in changes)))

@@ -3,7 +3,7 @@
 from pkgutil import resolve_name
 from typing import Any
 
-from motorlearn.core.errors import unknown
+from motorlearn.core.options import check_flags, choice
 from motorlearn.core.parallel import using_workers
 from motorlearn.core.result import Result
 
@@ -22,8 +22,8 @@ def reproduce(
         seed: The same seed gives the same numbers on any number of workers.
         workers: How many local cores to use. By default all.
     """
-    if paper not in PAPERS:
-        raise unknown("paper", paper, PAPERS)
+    paper = choice("paper", paper, PAPERS)
+    check_flags(quick=quick)
     with using_workers(workers):
         result: Result = resolve_name(f"motorlearn.papers.{paper}:reproduce")(data, quick, seed)
     return result

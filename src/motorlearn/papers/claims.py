@@ -50,10 +50,12 @@ def claims_table(claims: Iterable[Claim]) -> pd.DataFrame:
 
 
 def tally(claims: pd.DataFrame) -> str:
-    """Sum the verdicts up in a sentence."""
+    """Count the verdicts, and name the claims that were not reproduced."""
     counts = claims["verdict"].value_counts()
     parts = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS if verdict in counts)
-    return f"Of {len(claims)} claims: {parts}."
+    missed = claims.query("verdict == 'not reproduced'").itertuples()
+    named = "; ".join(f'"{row.claim}" ({row.source})' for row in missed)
+    return f"Of {len(claims)} claims: {parts}." + (f" Not reproduced: {named}." if named else "")
 
 
 def verdicts_on(claims: pd.DataFrame, *sources: str) -> str:

@@ -30,7 +30,6 @@ def reproduce(data: Any, quick: bool, seed: int) -> Result:
             studies.append(study(lab))
             advance(1)
     claims = claims_table(claim for study in studies for claim in study.claims)
-    missed = claims.loc[claims["verdict"] == "not reproduced", "claim"]
     cautions = (
         "Algorithm 1 diverges as printed. Here its cost is taken on the realised input, its least "
         "squares are in square-root form behind a rank gate, and it remembers one trial.",
@@ -44,7 +43,7 @@ def reproduce(data: Any, quick: bool, seed: int) -> Result:
     result = Result(
         kind="bian2020",
         title="Bian, Wolpert and Jiang (2020), reproduced",
-        finding=tally(claims) + "".join(f' Not reproduced: "{claim}".' for claim in missed),
+        finding=tally(claims),
         tables={"claims": claims} | {n: t for study in studies for n, t in study.tables.items()},
         arrays=xr.Dataset({n: a for study in studies for n, a in study.arrays.items()}),
         shown={

@@ -13,6 +13,7 @@ from motorlearn.bomi.recording import Recordings
 from motorlearn.core.record import recorded
 from motorlearn.core.result import Result
 from motorlearn.core.seeds import stream
+from motorlearn.core.words import counted, listed
 from motorlearn.papers.claims import claims_table, tally
 from motorlearn.papers.kamboj2024 import people, theorem, tradeoffs
 from motorlearn.papers.kamboj2024.replays import replay
@@ -38,7 +39,8 @@ def reproduce(data: Any, quick: bool, seed: int) -> Result:
     subjects = [] if recordings is None else identify(recordings)
     interface = subjects[0].recording.interface if subjects else stand_in()
 
-    replays = [replay(subject, quick, seed) for subject in subjects]
+    numbered = {subject.number: subject.recording for subject in subjects if subject.number}
+    replays = [replay(number, person, quick, seed) for number, person in numbered.items()]
     tables, cautions = {}, []
     if subjects:
         whole = [subject.recording for subject in subjects]
@@ -68,14 +70,13 @@ def reproduce(data: Any, quick: bool, seed: int) -> Result:
             *tradeoffs.noise_claims(sweeps["figure8"]),
             people.skill_claim(replays),
             people.timescale_claim(tables.get("table1")),
-            *theorem.theorem_claims(simulated, {s.number: s.recording.interface for s in subjects}),
+            *theorem.theorem_claims(simulated, {n: p.interface for n, p in numbered.items()}),
         ]
     )
     parts = {name: swept.arrays for name, swept in sweeps.items()} | {"theorem": simulated}
     if replays:
         parts["people"] = xr.concat(replays, "subject", join="outer")
-    numbers = ", ".join(str(subject.number) for subject in subjects)
-    basis = f"subject{'s' * (len(subjects) > 1)} {numbers}" if subjects else "a synthetic interface"
+    basis = listed([subject.name for subject in subjects]) or "a synthetic interface"
     result = Result(
         kind="kamboj2024",
         title="Kamboj et al. (2024), reproduced",
@@ -117,11 +118,17 @@ def _cautions(
     elif subjects[0].number != 1:
         yield (
             "The paper's Figures 4 to 8 concern subject 1. Here they have subject 1's parameters, "
-            f"but subject {subjects[0].number}'s interface."
+            f"but the interface of {subjects[0].name}."
+        )
+    if others := [subject.name for subject in subjects if not subject.number]:
+        yield (
+            f"Table 1 has no column for {listed(others)}, so the claims that need published "
+            "parameters (Figures 1 to 3 and 9, and Theorem 1's cover) leave that out. If a file "
+            "is the authors', give it its own name again, such as data_save_01_syn.mat."
         )
     if "figure7" not in sweeps:
-        yield f"Figure 7 needs {MOST_SYNERGIES} synergies. Give the file that ends in _syn.mat."
+        yield f"Figure 7 needs {MOST_SYNERGIES} synergies, which the authors' _syn.mat file has."
     for name, swept in sweeps.items():
         for outcome, what in (("diverged", "diverged"), ("never_froze", "never froze")):
             if outcome in swept.arrays and (count := int(swept.arrays[outcome].sum())):
-                yield f"Figure {name[-1]}: {count:,} runs {what}, and are in no mean."
+                yield f"Figure {name[-1]}: {counted(count, 'run')} {what}, left out of every mean."

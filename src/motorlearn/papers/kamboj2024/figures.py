@@ -38,7 +38,13 @@ def figures(result: Result) -> Iterator[Plate]:
     """Draw every figure for which the result holds evidence, in the paper's order."""
     plates = dict(_study_figures(result.arrays))
     if people := part(result.arrays, "people"):
-        plates |= people_figures.drawn(people, result.table1)
+        plates |= people_figures.drawn(people)
+    if "table1" in result.tables:
+        text = (
+            "Our estimates with their intervals, and any published values. Our fit adds a delay "
+            "and also uses the paths, so the two need not agree."
+        )
+        plates["Table 1"] = text, people_figures.estimates(result.table1)
     for source in sorted(plates):
         text, figure = plates[source]
         also = ("Remark 2",) if source == "Theorem 1" else ()
@@ -63,8 +69,9 @@ def _study_figures(arrays: xr.Dataset) -> Iterator[tuple[str, tuple[str, Figure]
         (5, "k_p", ("speed", "accuracy"), "Speed and accuracy against the control gain"),
         (8, "sigma_u", (*_EFFORTS, "weight_error"), "Effort and the last error, against noise"),
     ):
-        figure = _trade_off(part(arrays, f"figure{number}"), parameter, measures)
-        remark = _STEP_ARTEFACT if parameter == "eta" else ""
+        swept = part(arrays, f"figure{number}")
+        figure = _trade_off(swept, parameter, measures)
+        remark = _STEP_ARTEFACT if parameter == "eta" and swept["eta"].max() > 15 else ""
         yield f"Figure {number}", (f"{what}. {_ACROSS_TRIALS}{remark}", figure)
     text = (
         "The share of trials, after learning is frozen, in which the cursor is within a radius of "

@@ -22,13 +22,12 @@ Finding = tuple[str, bool]
 
 def estimates_table(subjects: Sequence[Subject], fit: Result) -> pd.DataFrame:
     """Set our fit's estimates and intervals beside Table 1."""
-    numbers = {subject.recording.participant: subject.number for subject in subjects}
-    rows = fit.parameters.query("level == 'participant'")
-    subject = rows["participant"].map(numbers)
-    theirs = [
-        published(n).get(name, np.nan) for n, name in zip(subject, rows["parameter"], strict=True)
-    ]
-    table: pd.DataFrame = rows.assign(subject=subject, published=theirs).reset_index(drop=True)
+    rows, parts = fit.parameters.query("level == 'participant'"), []
+    for subject in subjects:
+        own = rows[rows["participant"] == subject.recording.participant]
+        theirs = published(subject.number) if subject.number else {}
+        parts.append(own.assign(subject=subject.name, published=own["parameter"].map(theirs)))
+    table: pd.DataFrame = pd.concat(parts, ignore_index=True)
     return table[["subject", "parameter", "published", "estimate", "lower", "upper", "note"]]
 
 
@@ -36,7 +35,7 @@ def replay_claims(replays: Sequence[xr.Dataset]) -> Iterator[Claim]:
     """Figures 1 to 3, from each subject's replay."""
 
     def check(criterion: str, measure: Callable[[xr.Dataset], Finding]) -> list[Check]:
-        return _for_all(criterion, {int(one["subject"]): measure(one) for one in replays})
+        return _for_all(criterion, {f"subject {int(r['subject'])}": measure(r) for r in replays})
 
     for name, words in (("reaching_error", "reaching error"), ("straightness", "straightness")):
         yield Claim(
@@ -114,11 +113,11 @@ def cautions(replays: Sequence[xr.Dataset]) -> Iterator[str]:
             yield f"{place}: {count:,} runs diverged, and are in no mean."
 
 
-def _for_all(criterion: str, findings: dict[int, Finding]) -> list[Check]:
+def _for_all(criterion: str, findings: dict[str, Finding]) -> list[Check]:
     """Make one check a subject, so that a claim that holds for some of them holds partly."""
     return [
-        Check(f"subject {n}: {criterion}" if len(findings) > 1 else criterion, text, bool(passed))
-        for n, (text, passed) in findings.items()
+        Check(f"{name}: {criterion}" if len(findings) > 1 else criterion, text, bool(passed))
+        for name, (text, passed) in findings.items()
     ]
 
 

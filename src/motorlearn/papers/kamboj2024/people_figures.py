@@ -36,7 +36,7 @@ _LINES = {
 }
 
 
-def drawn(people: xr.Dataset, estimates: pd.DataFrame) -> dict[str, tuple[str, Figure]]:
+def drawn(people: xr.Dataset) -> dict[str, tuple[str, Figure]]:
     """Return each figure with its caption, by its place in the paper."""
     numbers = people["subject"].data
     shown = FIGURE_9_SUBJECT if FIGURE_9_SUBJECT in numbers else numbers[0]
@@ -47,7 +47,7 @@ def drawn(people: xr.Dataset, estimates: pd.DataFrame) -> dict[str, tuple[str, F
         ),
         "Figure 2": (
             f"Subject {numbers[0]} and one run of the model in their first and last "
-            f"{people.sizes['drawn_trial']} trials, in grid units; then means over runs.",
+            f"{people.sizes['drawn_trial']} trials; then means over runs.",
             _movements(people.sel(subject=numbers[0])),
         ),
         "Figure 3": (
@@ -58,11 +58,6 @@ def drawn(people: xr.Dataset, estimates: pd.DataFrame) -> dict[str, tuple[str, F
         "Figure 9": (
             f"Both models' forward model error, beside subject {shown}'s own errors.",
             _skill(people.sel(subject=shown)),
-        ),
-        "Table 1": (
-            "The published values, and our estimates with their intervals. Our fit adds a delay "
-            "and also uses the paths, so the two need not agree.",
-            _estimates(estimates),
         ),
     }
 
@@ -97,6 +92,7 @@ def _movements(one: xr.Dataset) -> Figure:
             panel.plot(*paths.T, color=_LINES[who][0], linewidth=0.7, alpha=0.7)
             panel.plot(*one["targets"].data.T, "o", color=RED, fillstyle="none", markersize=9)
             panel.set(title=f"{name}, {stage} trials", aspect="equal", xlim=(-1, 6), ylim=(-1, 6))
+            panel.set(xlabel="x (grid units)", ylabel="y (grid units)")
         _line(axes[2], one["time"], one["distance"].sel(who=who), who)
     axes[2].set(title="Last session", xlabel="Time in trial (s)")
     axes[2].set_ylabel("Distance to target (grid units)")
@@ -133,16 +129,18 @@ def _skill(one: xr.Dataset) -> Figure:
     return figure
 
 
-def _estimates(table: pd.DataFrame) -> Figure:
-    subjects = sorted(set(table["subject"]))
+def estimates(table: pd.DataFrame) -> Figure:
+    """Draw our estimates beside Table 1's."""
+    subjects = table["subject"].unique()
     figure, axes = panels(2, 3, height=1.4 + 0.2 * len(subjects), sharey=True)
     for panel, parameter in zip(axes, HML.parameters, strict=False):
-        rows = table[table["parameter"] == parameter.name].sort_values("subject")
+        rows = table[table["parameter"] == parameter.name]
         places = np.arange(len(rows))
         panel.hlines(places, rows["lower"], rows["upper"], color=MODEL)
         panel.plot(rows["estimate"], places, "o", color=MODEL, label="Our estimate")
-        panel.plot(rows["published"], places, "x", color=RED, label="Published")
-        panel.set_yticks(places, [f"Subject {number}" for number in subjects])
+        if rows["published"].notna().any():
+            panel.plot(rows["published"], places, "x", color=RED, label="Published")
+        panel.set_yticks(places, subjects)
         panel.set(xlabel=axis_label(parameter.name, parameter.unit), ylim=(len(rows) - 0.5, -0.5))
         log_scale(panel, "x")
     legend(figure)

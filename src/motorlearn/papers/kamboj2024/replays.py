@@ -17,16 +17,15 @@ from motorlearn.bomi.scores import path_error
 from motorlearn.core.arrays import Floats
 from motorlearn.core.result import TAILS, Result
 from motorlearn.papers.kamboj2024.baseline import authors_fit, curve_error, tuned_fit
-from motorlearn.papers.kamboj2024.subjects import Subject, published
+from motorlearn.papers.kamboj2024.subjects import published
 
 _DRAWN_TRIALS = 20
 _DRAWN_TIMES = np.arange(0, 10, 0.05)
 
 
-def replay(subject: Subject, quick: bool, seed: int) -> xr.Dataset:
+def replay(number: int, person: Recording, quick: bool, seed: int) -> xr.Dataset:
     """Return one subject's evidence. The dimension `who` is the person, then the HML model."""
-    person, values = subject.recording, published(subject.number)
-    observed = Observed.of(person)
+    values, observed = published(number), Observed.of(person)
     hml = simulate(HML(), person.protocol, parameters=values, runs=32 if quick else 128, seed=seed)
     fits = {
         "pierella": authors_fit(person, 32 if quick else 128, seed),
@@ -59,7 +58,7 @@ def replay(subject: Subject, quick: bool, seed: int) -> xr.Dataset:
             ),
         },
         coords={
-            "subject": subject.number,
+            "subject": number,
             "who": ["person", "hml"],
             "model": list(models),
             "trial": np.arange(1, len(person) + 1),

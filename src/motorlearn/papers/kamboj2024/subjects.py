@@ -13,14 +13,20 @@ from motorlearn.core.model import Data
 
 _NUMBERS = range(1, len(PUBLISHED["eta"]) + 1)
 _FEWEST_TRIALS = 120
+# Only the authors' own names count: another lab's p01 is not their subject 1.
+_AUTHORS_NAME = re.compile(r"data_save_(\d\d)(?!\d)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Subject:
-    """A recording, with its number in the paper's Table 1."""
+    """A recording, with its number in the paper's Table 1 if it is one of the authors'."""
 
-    number: int
+    number: int | None
     recording: Recording
+
+    @property
+    def name(self) -> str:
+        return f"subject {self.number}" if self.number else self.recording.participant
 
 
 def published(number: int) -> dict[str, float]:
@@ -29,27 +35,23 @@ def published(number: int) -> dict[str, float]:
 
 
 def identify(data: Data) -> list[Subject]:
-    """Return the subjects in order. Each one's number is in its name, as in data_save_01.mat."""
-    remedy = "Give the authors' recordings, named like data_save_01_syn.mat."
+    """Return the paper's subjects in order, known by names such as data_save_01, then others."""
+    remedy = "Give recordings such as the authors' data_save_01_syn.mat."
     if not isinstance(data, Recordings):
         raise InputError(f"These data hold no cursor movements. {remedy}")
-    subjects: dict[int, Subject] = {}
+    subjects: dict[str, Subject] = {}
     for person in data.people:
-        numbers = [int(digits) for digits in re.findall(r"\d{1,9}", person.participant)]
         if person.is_synthetic or person.joints is None or len(person) < _FEWEST_TRIALS:
             raise InputError(
                 f"{person.participant}: this is not a person's recording of {_FEWEST_TRIALS} "
                 f"trials or more, with joint angles. {remedy}"
             )
-        if len(numbers) != 1 or numbers[0] not in _NUMBERS:
-            raise InputError(
-                f"{person.participant}: the name does not say which of the paper's subjects, "
-                f"1 to {_NUMBERS[-1]}, this is. {remedy}"
-            )
-        if numbers[0] in subjects:
-            raise InputError(f"Subject {numbers[0]} is given twice. Give one file a subject.")
-        subjects[numbers[0]] = Subject(numbers[0], person)
-    return [subjects[number] for number in sorted(subjects)]
+        named = _AUTHORS_NAME.search(person.participant)
+        subject = Subject(int(named[1]) if named and int(named[1]) in _NUMBERS else None, person)
+        if subject.name in subjects:
+            raise InputError(f"{person.participant}: {subject.name} is given twice. Keep one file.")
+        subjects[subject.name] = subject
+    return sorted(subjects.values(), key=lambda subject: subject.number or _NUMBERS.stop)
 
 
 def stand_in() -> Interface:
