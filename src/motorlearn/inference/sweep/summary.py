@@ -15,7 +15,7 @@ from motorlearn.inference.sweep.plan import OWNERS, Plan
 
 MAX_ROWS = 2_000_000
 _STATISTICS = ("lower", "upper", "sd", "scored")
-_MEASURES_IN_FINDING = 3
+_MEASURES_IN_FINDING = 2
 
 
 def check_layout(plan: Plan, samples: Sequence[xr.Dataset]) -> None:
@@ -52,7 +52,7 @@ def summarise(plan: Plan, moments: xr.Dataset) -> Result:
     return Result(
         kind="sweep",
         title=f"Sweep of {model.name} over {', '.join(axis.name for axis in plan.axes)}",
-        finding=" ".join([f"{model.name} over {design}.", *spans[:_MEASURES_IN_FINDING]]),
+        finding=" ".join([*spans[:_MEASURES_IN_FINDING], f"{model.name} was run over {design}."]),
         tables=tables,
         arrays=arrays,
         shown={"sweep": f"Means over runs, with {LEVEL:.0%} intervals"},
@@ -152,7 +152,7 @@ def _cautions(plan: Plan, arrays: xr.Dataset) -> Iterator[str]:
     partial = [n for n in _having(arrays, "measure") if (arrays[f"{n}_scored"] < plan.runs).any()]
     if partial:
         yield (
-            f"Some runs have no score for {listed(partial)}. They are counted as `unscored`, "
+            f"Some runs have no score for {listed(partial)}. They are counted as unscored, "
             "not as zero, so those means describe only the runs that have one."
         )
     interfaces = (getattr(protocol, "interface", None) for protocol in plan.protocols)
