@@ -73,6 +73,7 @@ def span(name: str, given: object) -> tuple[float, float]:
 def trial_span(name: str, given: object) -> tuple[int, int]:
     """Read a range of trials, which are counted from 1."""
     first, last = span(name, given)
-    if first % 1 or last % 1 or first == last:  # "40" could as well mean the first forty.
+    bare = re.fullmatch(_END, str(given))  # "40" could as well mean the first forty.
+    if first % 1 or last % 1 or bare or last < 1:
         raise InputError(f"{name} {given!s:.60}: write it as FIRST:LAST, such as 11:50.")
     return max(1, int(first)), int(last)

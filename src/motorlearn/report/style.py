@@ -95,7 +95,7 @@ def log_scale(axes: Axes, which: Literal["x", "y"]) -> None:
     room = max(3, axis.get_tick_space() * 3 // 4 if which == "x" else axis.get_tick_space())
     if high < 4 * low:
         axis.set_major_locator(MaxNLocator(min(room, 4)))
-    elif high < 10 ** (room / 2.5) * low:
+    elif high < max(30, 10 ** (room / 2.5)) * low:
         axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     else:
         axis.set_major_locator(LogLocator(numticks=room))
