@@ -1,5 +1,7 @@
 """Fitting, comparing and recovering on cursor recordings."""
 
+import threading
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +10,8 @@ import pytest
 
 import motorlearn as ml
 from motorlearn.bomi.recording import Recordings
+from motorlearn.core.parallel import using_workers
+from motorlearn.inference.bomi.people import each
 
 PUBLISHED = {p.name: p.default for p in ml.HML.parameters}
 TRUTH = PUBLISHED | {"delay": 0.4, "gamma": 0.3}
@@ -124,3 +128,54 @@ def test_recover_sets_estimates_beside_the_truth(tmp_path):
     rows = recovered.recovered.query("parameter == 'inverse_rate'")
     assert (np.abs(np.log(rows["estimate"] / rows["true"])) < np.log(5)).all()
     assert ml.save(recovered, tmp_path / "out").exists()
+
+
+def test_a_delay_of_zero_is_not_held_back_by_its_bound(small_protocol):
+    runs = ml.simulate("hml", small_protocol, parameters={"gamma": 1, "k_p": 5}, trajectories=True)
+    fixed = {name: value for name, value in PUBLISHED.items() if name != "delay"}
+    fit = ml.fit(runs, fix=fixed | {"gamma": 1, "k_p": 5})
+    assert fit.parameters["note"].iloc[-1] == "on its lower bound"
+    assert not any("--bound" in caution for caution in fit.cautions)
+
+
+def test_nsga2_fits_a_delay_that_was_bounded_and_claims_no_coverage(small_run):
+    fixed = {name: value for name, value in TRUTH.items() if name != "delay"}
+    fit = ml.fit(small_run, fix=fixed, bound={"delay": (0.2, 1)}, method="nsga2", generations=1)
+    assert 0.2 <= fit.parameters["estimate"].iloc[-1] <= 1
+    assert "90%" not in fit.shown["parameters"]
+
+
+def test_people_with_other_trials_and_interfaces_are_fitted_but_not_replayed_as_one(small_run):
+    protocol = {"sessions": 1, "trials": 7, "trial_duration": 9.0, "interface": {"joints": 3}}
+    data = ml.read([small_run, ml.simulate("hml", protocol, trajectories=True)])
+    fit = ml.fit(data, fix=TRUTH, window="0:20")
+    assert fit.trials.groupby("participant", sort=False).size().tolist() == [40, 7]
+    assert np.diff(fit.arrays["time"]).min() == pytest.approx(0.1)
+    assert list(ml.plot(fit))[:2] == ["learning", "learning-1"]
+    with pytest.raises(ml.InputError, match="different interfaces"):
+        ml.simulate("hml", data)
+
+
+def test_a_fit_says_when_c_does_not_belong_to_the_joints(small_run):
+    [person] = ml.read(small_run).people
+    for joints, expected in ((person.joints, False), (person.joints[:, ::-1], True)):
+        fit = ml.fit(Recordings((replace(person, joints=joints),)), fix=TRUTH)
+        assert any("does not follow C" in caution for caution in fit.cautions) == expected
+
+
+def test_a_failure_stops_the_fits_that_are_still_running():
+    started, ended = threading.Event(), []
+
+    def work(job, report):
+        if job == 0:
+            started.wait(5)
+            raise KeyboardInterrupt
+        started.set()
+        for step in range(1000):
+            report(step / 1000)
+            time.sleep(0.002)
+        ended.append(job)
+
+    with using_workers(2), pytest.raises(KeyboardInterrupt):
+        each(work, range(4), None)
+    assert not ended

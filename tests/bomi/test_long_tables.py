@@ -123,3 +123,20 @@ def test_labels_are_no_part_of_a_matrix(tmp_path, suffix, header, rows):
         write = frame.to_csv if suffix == ".csv" else frame.to_excel
         write(tmp_path / f"{name}{suffix}", header=header, index=bool(rows))
     assert_as_clean(read(TABLE, tmp_path / f"C{suffix}", tmp_path / f"Phi{suffix}"))
+
+
+def test_a_typing_error_does_not_turn_a_synergy_into_a_header(tmp_path):
+    (tmp_path / "Phi.csv").write_text("2.O,0.5,0.1\n0.2,2.5,0.0\n0.1,0.3,3.0\n")
+    with pytest.raises(ml.InputError, match=r"'2\.O' is not a plain number"):
+        read(TABLE, synergies=tmp_path / "Phi.csv")
+
+
+def test_named_joints_are_matched_by_name():
+    c, phi = (pd.DataFrame(matrix, columns=["thumb", "index", "ring"]) for matrix in (C, PHI))
+    assert_as_clean(read(TABLE, c, phi[["ring", "thumb", "index"]]))
+
+
+def test_a_name_typed_in_two_ways_is_one_participant():
+    found = read(TABLE.assign(subject=np.where(TABLE["trial"] < 3, "Zoë", "zoe\u0308.")))
+    assert found.participant == "Zoë"
+    assert_as_clean(found)

@@ -218,3 +218,9 @@ def test_a_replay_refuses_settings_that_it_would_ignore(small_run):
         ml.protocol("hml", replay, sessions=3)
     other = replace(replay.interface, used=2)
     assert ml.protocol("hml", replay, interface=other).interface is other
+
+
+@pytest.mark.parametrize("wrong", [{"used": 1.5}, {"centre": 0}, {"mean_posture": [1, 2, 3]}])
+def test_an_interface_built_by_hand_is_checked(wrong):
+    with pytest.raises(ml.InputError, match=f"{next(iter(wrong))} must be"):
+        ml.Interface(np.eye(2), np.eye(2), **wrong)

@@ -38,6 +38,7 @@ PUBLISHED = {
 
 _REPLAY_MEASURES = ("reaching_error", "straightness", "forward_model_error", "weight_error")
 _REACH_MEASURES = ("driving_effort", "exploratory_effort", "speed", "accuracy")
+_Weight = Annotated[float, Field(ge=-1e6, le=1e6)]
 
 
 def _fitted(name: str, low: float, high: float, unit: str, meaning: str) -> Parameter:
@@ -86,7 +87,7 @@ class HML(CursorModel):
     """The time step, in seconds."""
     perception_rate: float = Field(10.0, gt=0)
     """a: how fast the sense of joint movement fades, in 1/s."""
-    initial_weights: float | tuple[tuple[float, ...], tuple[float, ...]] = 1e-4
+    initial_weights: _Weight | tuple[tuple[_Weight, ...], tuple[_Weight, ...]] = 1e-4
     """What at the start: a matrix, or a number that scales [0 | I]."""
     freeze_at: float | None = Field(None, gt=0)
     """Stop learning for good once the weight error falls to this (satisficing)."""

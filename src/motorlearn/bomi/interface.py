@@ -7,6 +7,7 @@ import numpy as np
 
 from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
+from motorlearn.core.options import check_count
 from motorlearn.core.seeds import stream
 
 SynergyChoice: TypeAlias = int | Literal["joints"] | None
@@ -58,7 +59,11 @@ class Interface:
             raise InputError("C's rows are parallel or zero, so the cursor cannot reach a plane.")
         for name, value in (("cursor_map", cursor_map), ("synergies", synergies)):
             object.__setattr__(self, name, value)
+        check_count("used", self.used, 0, MAX_JOINTS)
         object.__setattr__(self, "used", int(self.used or shape[0]))
+        _check_point("centre", self.centre, 2)
+        if self.mean_posture is not None:
+            _check_point("mean_posture", self.mean_posture, joints)
         self.basis()
 
     @classmethod
@@ -109,6 +114,11 @@ class Interface:
     def __repr__(self) -> str:
         kind = "synthetic " if self.is_synthetic else ""
         return f"<{kind}interface: {self.joints} joints, {self.used} synergies>"
+
+
+def _check_point(name: str, values: Any, size: int) -> None:
+    if _matrix(name, values).size != size or np.ndim(values) != 1:
+        raise InputError(f"{name} must be a list of {size} numbers.")
 
 
 def _matrix(name: str, values: Any) -> Floats:

@@ -25,7 +25,7 @@ FAR = 100
 
 LABELS = {
     "reaching_error": ("Reaching error", "grid units"),
-    "straightness": ("Straightness error", "fraction of the distance"),
+    "straightness": ("Straightness error", "fraction of reach"),
     "forward_model_error": ("Forward model error", "fraction of |C|"),
     "weight_error": ("Weight error", "fraction of |W|"),
     "duration": ("Trial duration", "s"),

@@ -66,6 +66,8 @@ class Recording:
             raise InputError(f"a recording needs 1 to {MAX_TRIALS:,} trials, not {len(self):,}.")
         if self.counts.min() < 1 or not self.counts.sum() == len(self.time) == len(self.cursor):
             raise InputError("every trial needs samples, each with a time and a cursor position.")
+        if not (np.diff(self.session) >= 0).all():
+            raise InputError("its sessions are out of order.")
         if self.joints is not None and self.joints.shape[1] != self.interface.joints:
             raise InputError(
                 f"there are {self.joints.shape[1]} joints, but C has {self.interface.joints} "

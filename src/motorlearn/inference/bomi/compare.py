@@ -95,7 +95,8 @@ def compare(
             *cautions.of_recordings(data.people),
         ),
         methods=(
-            f"{prose.fit_methods(people[0][0])} Each contender was fitted to the earlier trials "
+            f"{prose.fit_methods([fits[0] for fits in people])} "
+            "Each contender was fitted to the earlier trials "
             "and scored, running free, on those and on any later ones. The exponential curve and "
             "the constant scatter as the fitted trials did around them. A difference is paired, "
             f"over people if there are {_FEWEST_PEOPLE} or more, else over batches of trials."

@@ -67,6 +67,7 @@ def fit(
     combinations = _joined(map(tables.combination_table, fits))
     scores = _joined(map(_scores, fits))
     fitted = parameters["participant"].unique().tolist()
+    intervals = prose.kind_of_intervals(fits)
     return Result(
         kind="bomi.fit",
         title=f"{model.name} fitted to {cautions.who(fitted)}",
@@ -77,18 +78,18 @@ def fit(
             "scores": scores,
             "trials": _joined(map(tables.trial_table, fits)),
         },
-        arrays=_arrays(fits, model, space),
+        arrays=_arrays(fits, model, space).assign_attrs(intervals=intervals),
         shown={
-            "parameters": "Parameters, with 90% intervals",
+            "parameters": f"Parameters, with {intervals}",
             "combinations": "Combinations of parameters",
-            "scores": "Scores on fresh noise, beside baselines (lower is better)",
+            "scores": "Scores on fresh noise, beside baselines; lower is better",
         },
         cautions=(
             *left_out,
             *prose.fit_cautions(fits, parameters),
             *cautions.of_recordings(data.people),
         ),
-        methods=prose.fit_methods(fits[0]),
+        methods=prose.fit_methods(fits),
         citations=prose.citations([model], method),
     )
 

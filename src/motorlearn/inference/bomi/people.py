@@ -1,8 +1,9 @@
 """Many fits, here or on a cluster."""
 
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Executor
+from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
 from functools import partial
+from threading import Event
 from typing import TypeVar
 
 from motorlearn.bomi.model import CursorModel
@@ -34,10 +35,7 @@ def each(
     label = "Fitting" if len(jobs) == 1 else f"{len(jobs)} fits"
     with progress(label, len(jobs) * _TICKS) as advance:
         if executor is None:
-            attempt = partial(_attempt, function, advance)
-            # A single fit already uses every core, but whole fits side by side leave fewer idle.
-            few = len(jobs) < 2 * worker_count()
-            return list(map(attempt, jobs) if few else parallel_map(attempt, jobs))
+            return _here(function, jobs, advance)
         attempts = []
         for outcome in parallel_map(partial(_attempt, function, None), jobs, executor):
             attempts.append(outcome)
@@ -58,6 +56,26 @@ def outcomes(
     if not done:
         raise InputError(": ".join(reasons[0]))
     return done, [f"Left out {reason}" for reason in grouped(reasons)]
+
+
+def _here(
+    function: Callable[[Work, Report], Done], jobs: Sequence[Work], advance: Callable[[int], None]
+) -> list[Done | InputError]:
+    # A single fit already uses every core, but whole fits side by side leave fewer idle.
+    if len(jobs) < 2 * worker_count():
+        return [_attempt(function, advance, job) for job in jobs]
+    stopped = Event()
+
+    def go_on(ticks: int) -> None:
+        if stopped.is_set():  # After Ctrl-C, nobody should wait for the running fits to end.
+            raise CancelledError
+        advance(ticks)
+
+    with ThreadPoolExecutor(worker_count()) as pool:
+        try:
+            return list(parallel_map(partial(_attempt, function, go_on), jobs, pool))
+        finally:
+            stopped.set()
 
 
 def _attempt(

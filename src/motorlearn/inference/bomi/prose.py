@@ -88,9 +88,20 @@ def _held_back(job: Job, parameters: pd.DataFrame) -> Iterator[str]:
                 yield parameter.name
 
 
-def fit_methods(fit: PersonFit) -> str:
-    """Describe a fit, for a paper."""
-    job, times = fit.job, fit.observed.times
+def kind_of_intervals(fits: Sequence[PersonFit]) -> str:
+    """Name the intervals, which have their stated coverage only where the model fits."""
+    ranges = [fit.found.is_range for fit in fits]
+    if all(ranges):
+        return "ranges of good fits"
+    return "90% intervals or ranges of good fits" if any(ranges) else "90% intervals"
+
+
+def fit_methods(fits: Sequence[PersonFit]) -> str:
+    """Describe one model's fits, for a paper."""
+    job, times = fits[0].job, max((fit.observed.times for fit in fits), key=max)
+    scalings = {job.model.scaling(fit.job.recording.interface) for fit in fits}
+    scaling = "The participants' interfaces differ in scale, and so may their parameters."
+    ends = "rule for ending trials" if job.recording.entry_radius else "trial durations"
     measures = f"reaching error at {job.recording.error_time:g} s"
     if job.model.has_paths:
         paths = "" if job.generations else f"cursor paths ({times[0]:g} to {times[-1]:g} s), "
@@ -111,7 +122,7 @@ def fit_methods(fit: PersonFit) -> str:
             "(CRPS), and intervals were widened over all sets that scored within 3% of the best."
         )
     return (
-        f"The {job.model.name} model replayed each participant's own targets and trial durations. "
+        f"The {job.model.name} model replayed each participant's own targets and {ends}. "
         f"{how} Scores come from {FRESH_RUNS} further runs with fresh noise. "
-        f"{job.model.scaling(job.recording.interface)}"
+        f"{scaling if len(scalings) > 1 else scalings.pop()}"
     )

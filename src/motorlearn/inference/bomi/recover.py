@@ -102,6 +102,7 @@ def _case(
     table = tables.parameter_table(fits[name]).drop(columns=["level", "group"])
     table = table.assign(participant=f"{name} {number + 1}", model=name)
     table.insert(3, "true", table["parameter"].map(truth))
+    table["unit"] = [parameter.unit for parameter in model.parameters]
     scores = {n: f.prediction.scores[_SHARED_SCORE].over(f.fitted)[0] for n, f in fits.items()}
     return table, min(scores, key=scores.__getitem__)
 
@@ -142,7 +143,7 @@ def _summary(recovered: pd.DataFrame, models: dict[str, CursorModel]) -> pd.Data
 
 
 def _finding(recovered: pd.DataFrame, summary: pd.DataFrame, people: int) -> str:
-    covered = recovered["true"].between(recovered["lower"], recovered["upper"]).mean()
+    covered = recovered["true"].between(recovered["lower"], recovered["upper"]).sum()
     vague = summary["determined"] <= 0.5
     known, open_ = (
         listed(summary["parameter"][rows].unique().tolist(), 12) for rows in (~vague, vague)
@@ -150,4 +151,7 @@ def _finding(recovered: pd.DataFrame, summary: pd.DataFrame, people: int) -> str
     verdict = f"would usually narrow down {known or 'no parameter'}"
     verdict += f", but not {open_}" if known and open_ else ""
     whom = counted(people, "synthetic participant")
-    return f"This experiment {verdict}. In {whom}, {covered:.0%} of 90% intervals hold the truth."
+    return (
+        f"This experiment {verdict}. "
+        f"In {whom}, the 90% intervals hold {covered} of the {len(recovered)} true values."
+    )

@@ -17,15 +17,15 @@ def _point(*stems: str) -> dict[str, tuple[str, ...]]:
     }
 
 
-_SECONDS_PER_UNIT = {
+_PER_SECOND = {
     **dict.fromkeys(("", "s", "sec", "secs", "seconds"), 1.0),
-    **dict.fromkeys(("ms", "msec", "millis", "milliseconds"), 1e-3),
+    **dict.fromkeys(("ms", "msec", "millis", "milliseconds"), 1000.0),
 }
 _CLOCKS = {
-    stem + unit: seconds
+    stem + unit: count
     for stem in ("time", "t", "timestamp", "trialtime")
-    for unit, seconds in _SECONDS_PER_UNIT.items()
-} | {"seconds": 1.0, "ms": 1e-3}
+    for unit, count in _PER_SECOND.items()
+} | {"seconds": 1.0, "ms": 1000.0}
 _NAMES = {
     "participant": ("participant", "participantid", "subject", "subjectid", "subj", "ppid", "id"),
     "session": ("session", "sessionnumber", "sessionno", "sessionnum", "block", "day"),
@@ -73,8 +73,8 @@ def joint_columns(table: pd.DataFrame) -> list[Any]:
     return sorted(number, key=number.__getitem__)
 
 
-def seconds_per_unit(name: Any) -> float:
-    """Return the unit of a column of times, which its name gives."""
+def units_per_second(name: Any) -> float:
+    """Return how many of a column's units of time, which its name gives, make a second."""
     return _CLOCKS[normal_name(name)]
 
 

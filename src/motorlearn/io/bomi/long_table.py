@@ -1,6 +1,7 @@
 """Recordings as long tables: one row a sample."""
 
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from motorlearn.bomi.recording import Recording
 from motorlearn.core.arrays import Floats, Integers
 from motorlearn.core.errors import InputError
 from motorlearn.core.words import listed
-from motorlearn.io.bomi.columns import find_columns, joint_columns, seconds_per_unit
+from motorlearn.io.bomi.columns import find_columns, joint_columns, units_per_second
 from motorlearn.io.bomi.samples import clean_recording
 from motorlearn.io.cells import is_number, to_text
 from motorlearn.io.tables import numbers
@@ -28,11 +29,14 @@ def from_long_table(table: pd.DataFrame, name: str, interface: Interface) -> lis
         raise InputError("there are column names but no samples.")
     if "participant" not in columns:
         return [_recording(table, columns, name, interface)]
-    names = table[columns["participant"]].ffill()
+    column = columns["participant"]
+    names = table[column].ffill()
     if names.isna().any():
         raise InputError(f"line {names.index[0]} names no participant. Fill it in.")
-    groups = table.groupby(names.to_numpy(), sort=False)
-    return [_recording(rows, columns, _label(who), interface) for who, rows in groups]
+    # "anna" and "Anna." are Anna. Were they two people, their trials would clash and be refused.
+    same = {who: normalize("NFKC", _label(who)).casefold().rstrip(".") for who in names.unique()}
+    people = table.assign(**{str(column): names}).groupby(names.map(same).to_numpy(), sort=False)
+    return [_recording(own, columns, _label(own[column].iloc[0]), interface) for _, own in people]
 
 
 def _label(name: Any) -> str:
@@ -57,7 +61,7 @@ def _recording(
     if not (whole := (session[kept] % 1 == 0) & (np.abs(session[kept]) < 1e15)).all():
         line = table.index[kept[whole.argmin()]]
         raise InputError(f"line {line}: the session must be a whole number or a name.")
-    time = numbers(table, columns["time"], participant) * seconds_per_unit(columns["time"])
+    time = numbers(table, columns["time"], participant) / units_per_second(columns["time"])
     order = kept[np.lexsort((trial[kept], session[kept]))]
     new = np.r_[True, (np.diff(session[order]) != 0) | (np.diff(trial[order]) != 0)]
     if (np.diff(time[order]) < 0)[~new[1:]].sum() > max(1, _SHUFFLED * np.sum(~new)):

@@ -53,7 +53,9 @@ def clean_recording(
             "Give time in seconds, or name a column of milliseconds time_ms."
         )
     if not whole.all():
-        remarks += (f"Left out {counted(np.sum(~whole), 'sample')} without a time or position.",)
+        remarks += (
+            f"Left out {counted(int(np.sum(~whole)), 'sample')} without a time or position.",
+        )
     if not counts.all():
         remarks += (f"Left out {counted(np.sum(counts == 0), 'trial')} without samples.",)
     trials, samples = counts > 0, whole & ~early

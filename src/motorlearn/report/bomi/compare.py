@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from motorlearn.bomi.model import LABELS
 from motorlearn.bomi.scores import SCORE_NAMES
 from motorlearn.core.result import Result
 from motorlearn.report.style import GREY, MODEL, Plate, legend, panels
@@ -24,7 +25,7 @@ def figures(result: Result) -> Iterator[Plate]:
             ax.plot(
                 rows["fitted"], place + 0.25, "^", color=GREY, markersize=4, label="Fitted trials"
             )
-        unit = "fraction of the distance" if "straightness" in score else "grid units"
+        unit = LABELS["straightness" if "straightness" in score else "reaching_error"][1]
         ax.set_yticks(place, rows["model"])
         ax.set(xlabel=f"{SCORE_NAMES[score]} ({unit})", ylim=(len(rows) - 0.4, -0.6))
         ax.locator_params(axis="x", nbins=5)

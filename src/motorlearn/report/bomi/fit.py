@@ -8,7 +8,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from motorlearn.core.result import Result
-from motorlearn.report.bomi.shared import AVERAGED, averaged, label, screen
+from motorlearn.report.bomi.shared import AVERAGED, averaged, label, screen, trial_axis
 from motorlearn.report.style import (
     GREY,
     MODEL,
@@ -32,24 +32,39 @@ _SUFFIXES = {
 
 
 def figures(result: Result) -> Iterator[Plate]:
-    """Draw the first few participants in detail, and everyone's intervals."""
+    """Draw one participant in detail; or everyone together, and then the first few."""
     names = [str(name) for name in result.arrays["participant"].to_numpy()]
-    for number, name in enumerate(names[:_DETAILED]):
-        arrays = result.arrays.isel(participant=number)
-        trials = result.trials[result.trials["participant"] == name]
-        plates = [_curves(trials, float(arrays["error_floor"]))]
-        if arrays["path"].sel(source="one run").notnull().any():
-            plates += [_paths(arrays), _distance(arrays)]
-        plates += _combinations(arrays)
-        for plate in plates:
-            if len(names) > 1:
-                whose = f"{name} (participant {number + 1} of {len(names)})"
-                plate = Plate(
-                    f"{plate.name}-{number + 1}", f"{whose}. {plate.caption}", plate.figure
-                )
-            yield plate
+    alone = len(names) == 1
+    yield from _details(result, names[0]) if alone else [_mean_curves(result.trials)]
     if result.arrays.sizes["parameter"]:
         yield _intervals(result, names)
+    for number, name in enumerate([] if alone else names[:_DETAILED], 1):
+        for plate in _details(result, name):
+            caption = f"{name} (participant {number} of {len(names)}). {plate.caption}"
+            yield Plate(f"{plate.name}-{number}", caption, plate.figure)
+
+
+def _details(result: Result, name: str) -> Iterator[Plate]:
+    arrays = result.arrays.sel(participant=name)
+    yield _curves(result.trials[result.trials["participant"] == name], float(arrays["error_floor"]))
+    if arrays["path"].sel(source="one run").notnull().any():
+        yield _paths(arrays)
+        yield _distance(arrays)
+    yield from _combinations(arrays)
+
+
+def _mean_curves(trials: pd.DataFrame) -> Plate:
+    means = trials.groupby("trial").mean(numeric_only=True).dropna(axis=1, how="all")
+    shown = {m: s for m, s in _SUFFIXES.items() if {f"observed{s}", f"predicted{s}"} <= {*means}}
+    figure, axes = panels(1, len(shown))
+    for ax, (measure, suffix) in zip(axes, shown.items(), strict=True):
+        ax.plot(means.index, averaged(means[f"observed{suffix}"]), color=OBSERVED, label="People")
+        ax.plot(means.index, averaged(means[f"predicted{suffix}"]), "--", c=MODEL, label="Model")
+        ax.set(ylabel=label(measure), ylim=(0, None))
+        trial_axis(ax)
+    legend(figure)
+    caption = f"Means over all participants who did each trial, averaged over {AVERAGED} trials."
+    return Plate("learning", caption, figure)
 
 
 def _curves(trials: pd.DataFrame, floor: float) -> Plate:
@@ -71,7 +86,7 @@ def _curves(trials: pd.DataFrame, floor: float) -> Plate:
         ax.set(ylabel=label(measure), ylim=(0, 1.08 * top))
     if floor > 1e-6:
         axes[-1].axhline(floor, color=GREY, linestyle="--", label=f"Floor ({floor:.2f})")
-    axes[-1].set_xlabel("Trial")
+    trial_axis(axes[-1])
     legend(figure)
     caption = (
         f"Learning curves, averaged over {AVERAGED} trials. The band holds 90% of the model's "
@@ -157,9 +172,9 @@ def _intervals(result: Result, names: list[str]) -> Plate:
     for ax in axes[len(free) :]:
         ax.set_axis_off()
     legend(figure)
-    caption = (
-        "Estimates and 90% intervals, one row a participant. Each axis spans the searched range."
-    )
+    rows = ", one row a participant" if len(names) > 1 else ""
+    kind = result.arrays.attrs["intervals"]
+    caption = f"Estimates, with {kind}{rows}. Each axis spans the searched range."
     return Plate("intervals", caption, figure)
 
 

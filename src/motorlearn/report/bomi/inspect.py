@@ -6,7 +6,7 @@ import numpy as np
 
 from motorlearn.core.arrays import Floats, Integers
 from motorlearn.core.result import Result
-from motorlearn.report.bomi.shared import AVERAGED, averaged, label, screen
+from motorlearn.report.bomi.shared import AVERAGED, averaged, label, screen, trial_axis
 from motorlearn.report.style import GREY, OBSERVED, Plate, panels
 
 _SHOWN = 12
@@ -23,8 +23,9 @@ def figures(result: Result) -> Iterator[Plate]:
             style = {"linewidth": 1.1, "alpha": max(0.1, len(people) ** -0.5)}
             ax.plot(rows["trial"], averaged(rows[measure]), color=OBSERVED, **style)
         ax.set(ylabel=label(measure), ylim=(0, None))
-    axes[-1].set_xlabel("Trial")
-    yield Plate("trials", f"One line a participant, averaged over {AVERAGED} trials.", figure)
+    trial_axis(axes[-1])
+    lines = "Single trials, and their average" if len(people) == 1 else "Each participant's average"
+    yield Plate("trials", f"{lines} over {AVERAGED} trials.", figure)
     cursor, trial, target = (
         result.arrays[n].to_numpy() for n in ("cursor", "sample_trial", "target")
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from motorlearn.core.result import Result
-from motorlearn.report.style import GREY, MODEL, PALE, Plate, log_scale, panels
+from motorlearn.report.style import GREY, MODEL, PALE, Plate, axis_label, log_scale, panels
 
 
 def figures(result: Result) -> Iterator[Plate]:
@@ -16,15 +16,17 @@ def figures(result: Result) -> Iterator[Plate]:
             rows = own[own["parameter"] == parameter.parameter]
             ax.vlines(rows["true"], rows["lower"], rows["upper"], color=PALE)
             ax.plot(rows["true"], rows["estimate"], "o", color=MODEL, markersize=3.5)
-            ends = [rows["true"].min(), rows["true"].max()]
+            ends = [rows[["true", "lower"]].min(axis=None), rows[["true", "upper"]].max(axis=None)]
             ax.plot(ends, ends, color=GREY, linewidth=0.8)
-            ax.set(title=parameter.parameter, xlabel="True", ylabel="Recovered")
+            unit = rows["unit"].fillna("").iloc[0]
+            ax.set(title=parameter.parameter, xlabel=axis_label("True", unit), ylabel="Recovered")
             if parameter.median_ratio > 0:
                 log_scale(ax, "x")
                 log_scale(ax, "y")
         for ax in axes[len(summary) :]:
             ax.set_axis_off()
         caption = (
-            f"Synthetic participants of {model}: estimates and 90% intervals against the truth."
+            f"Synthetic participants of {model}: estimates and their intervals against the "
+            "truth. Perfect recovery would put them on the line."
         )
         yield Plate(f"recovery-{number}", caption, figure)

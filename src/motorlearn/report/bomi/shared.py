@@ -26,6 +26,12 @@ def averaged(values: ArrayLike) -> Floats:
     return series.rolling(AVERAGED, center=True, min_periods=1).mean().to_numpy()
 
 
+def trial_axis(axes: Axes) -> None:
+    """Label the horizontal axis with whole trials."""
+    axes.set_xlabel("Trial")
+    axes.locator_params(axis="x", integer=True)
+
+
 def screen(axes: Axes, paths: Iterable[Floats], targets: Floats, all_targets: Floats) -> None:
     """Draw cursor paths in the colours of their targets."""
     points = np.unique(all_targets[np.isfinite(all_targets).all(axis=1)], axis=0)

@@ -8,7 +8,7 @@ import xarray as xr
 
 from motorlearn.core.result import TAILS, Result
 from motorlearn.report.bomi.inspect import early_and_late
-from motorlearn.report.bomi.shared import AVERAGED, averaged, label
+from motorlearn.report.bomi.shared import AVERAGED, averaged, label, trial_axis
 from motorlearn.report.style import GREY, PALETTE, Plate, band, legend, panels
 
 _MEASURES = (
@@ -44,9 +44,11 @@ def figures(result: Result) -> Iterator[Plate]:
             ax.axhline(arrays.attrs["error_floor"], color=GREY, linestyle="--", label="Floor")
         ax.set(ylabel=label(measure), ylim=(0, None))
     for ax in axes[-columns:]:
-        ax.set_xlabel("Trial")
+        trial_axis(ax)
     legend(figure)
-    caption = f"Synthetic learning curves, averaged over {AVERAGED} trials; bands hold 90% of runs."
+    caption = f"Synthetic learning curves, averaged over {AVERAGED} trials."
+    if arrays.sizes["run"] > 1:
+        caption += " Bands hold 90% of the runs."
     if len(sets) < len(summary):
         caption += f" {len(sets)} of the {len(summary):,} parameter sets are drawn."
     yield Plate("learning", caption, figure)
