@@ -15,6 +15,7 @@ _EXPORTS = {
     "api.verbs": ["compare", "fit", "inspect", "recover", "simulate"],
     "bomi.hml": ["HML"],
     "bomi.interface": ["Interface"],
+    "bomi.model": ["CursorModel"],
     "bomi.pierella": ["Pierella"],
     "core.errors": ["InputError"],
     "core.parameters": ["Parameter"],
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
     from motorlearn.api.verbs import simulate as simulate
     from motorlearn.bomi.hml import HML as HML
     from motorlearn.bomi.interface import Interface as Interface
+    from motorlearn.bomi.model import CursorModel as CursorModel
     from motorlearn.bomi.pierella import Pierella as Pierella
     from motorlearn.core.errors import InputError as InputError
     from motorlearn.core.parameters import Parameter as Parameter

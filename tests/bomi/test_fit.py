@@ -179,3 +179,47 @@ def test_a_failure_stops_the_fits_that_are_still_running():
     with using_workers(2), pytest.raises(KeyboardInterrupt):
         each(work, range(4), None)
     assert not ended
+
+
+def test_recover_tells_models_apart_in_sample_and_held_out():
+    protocol = {"sessions": 2, "trials": 15, "trial_duration": 3.0, "interface": {"joints": 4}}
+    confusion = ml.recover(["hml", "pierella"], protocol, participants=1).confusion
+    rows = confusion.set_index(["true_model", "score", "trials"]).sort_index()
+    assert (rows.sum(axis=1) == 1).all()
+    assert rows.loc[("hml", "path_error", "fitted"), "hml"] == 1
+    assert rows.loc["pierella"].index.tolist() == [
+        ("crps_reaching_error", "fitted"),
+        ("crps_reaching_error", "held_out"),
+    ]
+
+
+def test_the_band_holds_a_synthetic_learners_curve(small_run):
+    fit = ml.fit(small_run, fix=TRUTH)
+    lower, upper = fit.band.sel(measure="reaching_error")[0].to_numpy()
+    curve = fit.trials["observed"].rolling(10, center=True, min_periods=1).mean()
+    assert curve.between(lower, upper).mean() > 0.7
+    assert np.mean(upper - lower) < 0.7 * (fit.trials["upper"] - fit.trials["lower"]).mean()
+
+
+def test_a_fits_settings_travel_with_its_estimates(small_run, small_protocol, command, tmp_path):
+    fit = ml.fit(small_run, ml.HML(synergies=2, dt=0.02), fix=TRUTH)
+    ml.save(fit, tmp_path / "fit")
+    command(
+        "simulate",
+        "hml",
+        "--parameters",
+        "fit",
+        "--set",
+        "dt=0.01",
+        "--no-trajectories",
+        "--out",
+        "runs",
+    )
+    study = {"model": ml.HML(dt=0.01), "fit": tmp_path / "fit", "protocol": small_protocol}
+    for result in (
+        ml.load(tmp_path / "runs"),
+        ml.simulate(ml.HML(dt=0.01), small_protocol, parameters=fit),
+        ml.sweep(study | {"grid": {"k_p": [1, 2]}}),
+    ):
+        used = result.record["settings"]["model"]
+        assert (used["synergies"], used["dt"]) == (2, 0.01)

@@ -9,6 +9,7 @@ from typing import Any
 
 from motorlearn.core.errors import InputError, unknown
 from motorlearn.core.model import Family, Model
+from motorlearn.core.result import Result
 from motorlearn.core.settings import Settings
 
 MODELS = {
@@ -45,6 +46,17 @@ def model(name: str | Model, /, **settings: Any) -> Model:
     else:
         raise unknown("model", name, [*MODELS, "file.py:Name"])
     return kind(**settings)
+
+
+def as_fitted(learner: Model, estimates: object) -> Model:
+    """Give a model the settings under which a fit's estimates were made, unless it has its own."""
+    used = (
+        estimates.record.get("settings", {}).get("model") if isinstance(estimates, Result) else None
+    )
+    if not used or used["name"] != learner.name:
+        return learner
+    open_ = type(learner).model_fields.keys() - learner.model_fields_set
+    return model(learner, **{name: value for name, value in used.items() if name in open_})
 
 
 def protocol(learner: str | Model, source: Any = None, /, **settings: Any) -> Settings:

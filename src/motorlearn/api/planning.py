@@ -46,7 +46,7 @@ class Files:
     def fingerprints(self) -> dict[str, str]:
         """Return the hashes of all that were named."""
         paths = (path / RESULT_FILE if path.is_dir() else path for path in self.named)
-        return {name: sha for p in paths if p.is_file() for name, sha in fingerprint(p).items()}
+        return fingerprint(*filter(Path.is_file, paths))
 
 
 def make_plan(study: Study, files: Files) -> Plan:
@@ -59,7 +59,9 @@ def make_plan(study: Study, files: Files) -> Plan:
             f"The limits are {MAX_RUNS:,} runs and {MAX_CELLS:,} cells. Use a coarser grid or "
             "fewer runs."
         )
-    model = _model(study.model, files)
+    fit = files.find(study.fit)
+    fit = load(fit) if isinstance(fit, Path) else fit
+    model = catalogue.as_fitted(_model(study.model, files), fit)
     protocol = _protocol(model, study, files)
     known: dict[Owner, list[str]] = {
         "model": list(type(model).model_fields),
@@ -91,7 +93,7 @@ def make_plan(study: Study, files: Files) -> Plan:
         tuple(axes),
         _variants(model, choices["model"]),
         _variants(protocol, choices["protocol"]),
-        _sets(model, choices["parameter"], files.find(study.fit)),
+        _sets(model, choices["parameter"], fit),
         study.runs,
         study.seed,
         scoring,
@@ -195,9 +197,9 @@ def _sets(model: Model, choices: Mapping[str, list[float]], fit: Any) -> pd.Data
     estimates: dict[Any, Any] = {}
     if fit is not None:
         with located("fit"):
-            if not isinstance(fit, Path | Result):
+            if not isinstance(fit, Result):
                 raise InputError("give the folder of a saved fit. Single values belong in set.")
-            fitted = parameter_sets(model.parameters, load(fit) if isinstance(fit, Path) else fit)
+            fitted = parameter_sets(model.parameters, fit)
             if len(fitted) > 1:
                 raise InputError(f"it has {len(fitted)} participants. Give the fit of one.")
         estimates = dict(fitted.items())

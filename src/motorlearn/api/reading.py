@@ -50,8 +50,8 @@ def _unwrap(source: object) -> Any:
     if isinstance(source, Result):
         if source.data is None:
             raise InputError(
-                "This result holds no data to read. Simulate a cursor model with "
-                "trajectories=True, or a reaching model with channel trials."
+                "This result holds no data to read. That takes a run that did not diverge, and "
+                "trajectories=True for a cursor model or channel trials for a reaching model."
             )
         return source.data
     if not isinstance(source, str | PathLike | pd.DataFrame):

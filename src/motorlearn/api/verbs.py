@@ -96,14 +96,15 @@ def simulate(
     Args:
         model: A model or its name.
         protocol: A protocol, its TOML file or built-in name, or data whose protocol to replay.
-        parameters: Values by name (lists of equal length make a batch), or a fit's estimates.
+        parameters: Values by name (lists of equal length make a batch), or a fit. A fit also
+            brings the model's settings, except those that `model` was given.
         runs: Independent runs. Within a run, every parameter set meets the same noise.
         trajectories: Keep movements within trials. A cursor recording needs them to be fitted.
         seed: The same seed gives the same numbers on any number of workers.
         workers: How many local cores to use. By default all.
         **options: The family's own, such as `joints`.
     """
-    learner = catalogue.model(model)
+    learner = catalogue.as_fitted(catalogue.model(model), parameters)
     plan = _protocol(learner, protocol)
     sets = parameter_sets(learner.parameters, parameters)
     check_count("runs", runs, 1, MAX_RUNS // len(sets))

@@ -9,6 +9,7 @@ import numpy as np
 import xarray as xr
 from pydantic import Field, model_validator
 
+from motorlearn.bomi import CITATION
 from motorlearn.bomi.hml_kernel import STEPS
 from motorlearn.bomi.hml_run import Learner, Outcome
 from motorlearn.bomi.interface import MAX_JOINTS, Interface
@@ -59,10 +60,7 @@ class HML(CursorModel):
     """
 
     name: ClassVar[str] = "hml"
-    citation: ClassVar[str] = (
-        "Kamboj A, Ranganathan R, Tan X, Srivastava V (2024). "
-        "Human motor learning dynamics in high-dimensional tasks."
-    )
+    citation: ClassVar[str] = CITATION
     parameters: ClassVar[tuple[Parameter, ...]] = (
         _fitted("gamma", 1e-4, 3, "1/s", "Learning rate of the forward model"),
         _fitted("eta", 0.1, 30, "1/s", "Learning rate of the inverse model"),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from motorlearn.bomi.protocol import Schedule
 from motorlearn.bomi.recording import LONGEST_BRIDGED_GAP, Recording
@@ -14,7 +15,7 @@ from motorlearn.core.options import check_count
 WINDOW = (0.3, 3.5)
 _SPACING = 0.1
 _MOST_TIMES = 60
-_SMOOTHED_TRIALS = 10
+AVERAGED = 10
 
 
 def reaching_error(recording: Recording) -> Floats:
@@ -56,13 +57,19 @@ def paths(recording: Recording, times: Floats) -> Floats:
     return found
 
 
-def smoothed(values: Floats, trials: int = _SMOOTHED_TRIALS) -> Floats:
+def smoothed(values: Floats, trials: int = AVERAGED) -> Floats:
     """Return the paper's moving average along the first axis: value i is of trials i to i + 9.
 
     As in the authors' code, the last full window is dropped. Missing trials are passed over.
     """
     means = pd.DataFrame(values.reshape(len(values), -1)).rolling(trials, min_periods=1).mean()
     return np.asarray(means.to_numpy()[trials - 1 : -1].reshape(-1, *values.shape[1:]))
+
+
+def averaged(values: ArrayLike) -> Floats:
+    """Return the centred moving average along the first axis, with one value for every trial."""
+    windows = pd.DataFrame(np.asarray(values, float)).rolling(AVERAGED, center=True, min_periods=1)
+    return windows.mean().to_numpy().reshape(np.shape(values))
 
 
 @dataclass(frozen=True)

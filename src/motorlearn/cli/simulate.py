@@ -19,19 +19,22 @@ def simulate(
     protocol: Protocol = None,
     settings: Set = None,
     parameters: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Start from the estimates of a saved fit.")
+        Path | None,
+        typer.Option(metavar="DIR", help="Start from a saved fit's values and settings."),
     ] = None,
     runs: Annotated[int, typer.Option(help="Independent runs: synthetic participants.")] = 1,
     trajectories: Annotated[bool, typer.Option(help="Keep movements within trials.")] = True,
     **options: Any,
 ) -> None:
     """Run a model through a protocol, and write data that `fit` reads."""
+    from motorlearn.api.catalogue import as_fitted
     from motorlearn.core.parameters import parameter_sets
 
     output = Output.checked("simulate", options, [like, parameters])
     learner, values = model_and_values(model, settings)
     if parameters:
-        estimates = parameter_sets(learner.parameters, ml.load(parameters))
+        fit = ml.load(parameters)
+        learner, estimates = as_fitted(learner, fit), parameter_sets(learner.parameters, fit)
         values = {str(name): list(column) for name, column in estimates.items()} | values
     result = ml.simulate(
         learner,

@@ -75,7 +75,11 @@ def read_toml(source: FilePath) -> dict[str, Any]:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
 
 
-def fingerprint(path: Path) -> dict[str, str]:
-    """Return a file's entry for a result's record: its name, without folders, and its SHA-256."""
-    with path.open("rb") as file:
-        return {path.name: hashlib.file_digest(file, "sha256").hexdigest()}
+def fingerprint(*paths: Path) -> dict[str, str]:
+    """Return each file's SHA-256 by its name, without folders; numbered, where names repeat."""
+    hashes: dict[str, str] = {}
+    for number, path in enumerate(dict.fromkeys(paths), 1):
+        with path.open("rb") as file:
+            name = f"{path.name} ({number})" if path.name in hashes else path.name
+            hashes[name] = hashlib.file_digest(file, "sha256").hexdigest()
+    return hashes

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import h5py
 import xarray as xr
 
 from motorlearn.core.errors import InputError
@@ -30,6 +31,8 @@ def read_netcdf(source: FilePath, *kinds: str) -> tuple[xr.Dataset, dict[str, xr
     """Read a file of one of these kinds into memory: its root, and its groups by name."""
     path = existing_file(source)
     with reading(path, f"a motorlearn {kinds[0]} file"):
+        with h5py.File(path) as file:  # h5netcdf fails noisily, later, on a damaged header.
+            dict(file.attrs)
         # Units such as "seconds" must not turn numbers into time spans.
         opened = xr.open_groups(path, engine="h5netcdf", decode_times=False, decode_timedelta=False)
         try:

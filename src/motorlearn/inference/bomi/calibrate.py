@@ -7,6 +7,7 @@ import pandas as pd
 import xarray as xr
 from scipy.spatial import ConvexHull
 
+from motorlearn.bomi import CITATION
 from motorlearn.bomi.calibration import FIRST_SYNERGY_LENGTH, calibration
 from motorlearn.bomi.datasets import interface_to_dataset
 from motorlearn.bomi.protocol import Protocol
@@ -15,10 +16,6 @@ from motorlearn.core.result import Result
 
 _GRID_POINTS = 100
 _POSTURES_DRAWN = 5000
-_CITATION = (
-    "Kamboj A, Ranganathan R, Tan X, Srivastava V (2024). "
-    "Human motor learning dynamics in high-dimensional tasks."
-)
 
 
 def calibrate(
@@ -97,7 +94,7 @@ def calibrate(
             f"synergy a length of {FIRST_SYNERGY_LENGTH:g}. The span is the share of the screen "
             "inside the convex hull of the postures' cursor positions."
         ),
-        citations=(_CITATION,),
+        citations=(CITATION,),
         data=interface_to_dataset(interface),
     )
 

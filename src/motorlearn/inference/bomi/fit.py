@@ -17,7 +17,7 @@ from motorlearn.core.result import Result
 from motorlearn.core.space import Space
 from motorlearn.inference.bomi import cautions, prose, tables
 from motorlearn.inference.bomi.people import each, outcomes
-from motorlearn.inference.bomi.person import Job, PersonFit, fit_person
+from motorlearn.inference.bomi.person import CURVES, Job, PersonFit, fit_person
 
 _METHODS = ("moments", "nsga2")
 _MOST_GENERATIONS = 10_000
@@ -137,6 +137,7 @@ def _own_arrays(fit: PersonFit) -> xr.Dataset:
         {
             "path": (("source", "phase", "shown", "time", "axis"), paths),
             "target": (("phase", "shown", "axis"), target[shown]),
+            "band": (("measure", "end", "trial"), prediction.bands),
             "distance": xr.concat(phases, "phase"),
             "draws": (
                 ("parameter", "draw"),
@@ -150,6 +151,8 @@ def _own_arrays(fit: PersonFit) -> xr.Dataset:
             "source": ["person", "one run", "mean of runs"],
             "of": ["person", "model"],
             "phase": ["early", "late"],
+            "measure": list(CURVES),
+            "trial": np.arange(1, trials + 1),
             "time": observed.times,
             "parameter": np.array([p.name for p in space.free], str),
         },

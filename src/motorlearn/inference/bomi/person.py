@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from motorlearn.bomi.metrics import Observed
+from motorlearn.bomi.metrics import Observed, averaged
 from motorlearn.bomi.model import CursorModel, Played
 from motorlearn.bomi.recording import Recording
 from motorlearn.bomi.scores import TrialScore, ensemble_crps, path_error, scored_measures
@@ -57,6 +57,8 @@ class Prediction:
 
     curves: dict[str, Floats]
     """For each measure (mean, lower, upper) by trial."""
+    bands: Floats
+    """(measure, end, trial): the interval of the runs' moving averages."""
     path: Floats
     """The mean over runs: (trial, time, axis)."""
     one_path: Floats
@@ -112,12 +114,13 @@ def _predict(job: Job, observed: Observed, estimate: Floats) -> Prediction:
     if (runs := int(np.sum(sound))) < FRESH_RUNS / 2:
         raise simulator.hopeless()
 
-    curves = {}
-    for name in CURVES:
+    curves, bands = {}, np.full((len(CURVES), 2, len(observed)), np.nan)
+    for name, band in zip(CURVES, bands, strict=True):
         curves[name] = np.full((3, len(observed)), np.nan)
         if getattr(blocks[0], name) is not None:
             values = np.hstack([getattr(block, name) for block in blocks])[:, np.concatenate(sound)]
             curves[name] = np.vstack([values.mean(axis=1), np.quantile(values, TAILS, axis=1)])
+            band[:] = np.quantile(averaged(values), TAILS, axis=1)
     scores = {
         f"crps_{name}": ensemble_crps(
             getattr(observed, name), [getattr(b, name) for b in blocks], sound
@@ -137,4 +140,4 @@ def _predict(job: Job, observed: Observed, estimate: Floats) -> Prediction:
                 one_path = own[..., 0].copy()
         if "crps_path" in scores:
             scores = {"path_error": path_error(observed, path), **scores}
-    return Prediction(curves, path, one_path, distance, scores, FRESH_RUNS - runs)
+    return Prediction(curves, bands, path, one_path, distance, scores, FRESH_RUNS - runs)

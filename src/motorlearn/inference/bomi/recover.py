@@ -10,14 +10,16 @@ import pandas as pd
 from motorlearn.bomi.metrics import WINDOW
 from motorlearn.bomi.model import CursorModel
 from motorlearn.bomi.protocol import Protocol
+from motorlearn.bomi.recording import Recordings
 from motorlearn.core.errors import InputError
 from motorlearn.core.result import Result
 from motorlearn.core.seeds import child_seed, stream
 from motorlearn.core.space import Space
 from motorlearn.core.words import counted, listed
 from motorlearn.inference.bomi import prose, tables
+from motorlearn.inference.bomi.compare import compare
 from motorlearn.inference.bomi.people import distinct, each, outcomes
-from motorlearn.inference.bomi.person import Job, PersonFit, fit_person
+from motorlearn.inference.bomi.person import Job, fit_person
 from motorlearn.inference.bomi.simulate import recordings
 from motorlearn.inference.bomi.simulator import Report
 
@@ -35,7 +37,7 @@ def recover(
     *,
     participants: int = 6,
 ) -> Result:
-    """Simulate participants from each model, and fit every model to each of them."""
+    """Simulate participants from each model, fit them, and compare several models on each."""
     named = distinct(models)
     cases = [(name, number) for name in named for number in range(participants)]
     attempts = each(partial(_case, named, protocol, seed), cases, executor)
@@ -46,12 +48,15 @@ def recover(
     shown = {"summary": "How often intervals hold the truth and are narrow, and their usual size"}
     finding = _finding(recovered, summary, len(done))
     if len(named) > 1:
-        choices = pd.DataFrame([(p["model"].iloc[0], chosen) for p, chosen in done])
-        counts = pd.crosstab(choices[0], choices[1]).reindex(columns=list(named), fill_value=0)
-        results["confusion"] = counts.rename_axis(index="true_model", columns=None).reset_index()
-        shown["confusion"] = "Participants by their true model (rows) and the best predictor"
-        right = np.sum(choices[0] == choices[1])
-        finding += f" The true model predicts best for {right} of the {len(done)}."
+        winners = pd.concat([winners for _, winners in done], ignore_index=True)
+        counts = winners.groupby(["true_model", "score", "trials"], sort=False)[
+            "best"
+        ].value_counts()
+        results["confusion"] = counts.unstack(fill_value=0).rename_axis(columns=None).reset_index()
+        shown["confusion"] = "For how many participants each contender scores best"
+        shared = winners[(winners["score"] == _SHARED_SCORE) & (winners["trials"] == "held_out")]
+        right = np.sum(shared["best"] == shared["true_model"])
+        finding += f" The true model predicts held-out reaching error best for {right} of them."
     return Result(
         kind="bomi.recover",
         title=f"Recovery of {listed(list(named))} from synthetic participants",
@@ -68,8 +73,9 @@ def recover(
             f"published or default values (log-normal, SD {_SCATTER}; any delay evenly from "
             "the first three quarters of its range), simulated once, and fitted by simulated "
             "moments. A parameter counts as determined if its interval is within tenfold (for a "
-            "delay, half its range). Models were told apart by their CRPS of reaching error, "
-            "which all have, on the fitted trials."
+            "delay, half its range). Several models were compared on each participant as real "
+            "data would be: with and without any delay, beside the baselines, with the last "
+            "quarter of the sessions held out."
         ),
         citations=prose.citations(models),
     )
@@ -81,8 +87,8 @@ def _case(
     seed: int,
     case: tuple[str, int],
     report: Report,
-) -> tuple[pd.DataFrame, str]:
-    """Return one participant's true and fitted parameters, and the model that predicts best."""
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return one participant's true and fitted parameters, and who wins on each score."""
     name, number = case
     model, own_seed = models[name], child_seed(seed, "participant", *case)
     random = stream(own_seed, "truth")
@@ -95,16 +101,19 @@ def _case(
             break
     else:
         raise InputError("its runs diverge on this protocol. Check the interface with `inspect`.")
-    fits: dict[str, PersonFit] = {}
-    for label, rival in models.items():
-        job = Job(recording, rival, Space.of(rival.parameters), own_seed + 1, WINDOW)
-        fits[label] = fit_person(job, lambda share: report((len(fits) + share) / len(models)))
-    table = tables.parameter_table(fits[name]).drop(columns=["level", "group"])
+    job = Job(recording, model, Space.of(model.parameters), own_seed + 1, WINDOW)
+    fit = fit_person(job, lambda share: report(share / len(models)))
+    table = tables.parameter_table(fit).drop(columns=["level", "group"])
     table = table.assign(participant=f"{name} {number + 1}", model=name)
     table.insert(3, "true", table["parameter"].map(truth))
     table["unit"] = [parameter.unit for parameter in model.parameters]
-    scores = {n: f.prediction.scores[_SHARED_SCORE].over(f.fitted)[0] for n, f in fits.items()}
-    return table, min(scores, key=scores.__getitem__)
+    if len(models) == 1:
+        return table, pd.DataFrame()
+    scores = compare(Recordings((recording,)), list(models.values()), job.seed, None).scores
+    scores = scores[scores["score"].isin(scores.loc[scores["model"] == name, "score"])]
+    best = scores.loc[scores.groupby(["score", "split"], sort=False)["value"].idxmin()]
+    winners = {"score": best["score"], "trials": best["split"], "best": best["model"]}
+    return table, pd.DataFrame({"true_model": name, **winners})
 
 
 def _drawn(model: CursorModel, number: int, random: np.random.Generator) -> dict[str, float]:

@@ -53,19 +53,16 @@ def read_recordings(
         raise InputError(f"screen must be its width, such as 1080 pixels, not {screen!r:.60}.")
     people: list[Recording] = []
     homes: list[str] = []
-    inputs: dict[str, str] = {}
+    inputs: list[Path] = []
     for source in sources:
         in_memory = isinstance(source, pd.DataFrame | xr.Dataset)
         with located("The data" if in_memory else source):
             found, files = _read(source, cursor_map, synergies, sheet)
-        for path in files:
-            [(name, digest)] = fingerprint(path).items()
-            taken = inputs.get(name, digest) != digest
-            inputs[f"{name} ({len(inputs)})" if taken else name] = digest
+        inputs += files
         if isinstance(found, InterfaceOnly):
             if len(sources) > 1:
                 raise InputError(f"{source}: this is an interface, not a recording. Give it alone.")
-            return replace(found, inputs=inputs)
+            return replace(found, inputs=fingerprint(*inputs))
         people += found
         homes += ["" if in_memory else Path(source).resolve().parent.name] * len(found)
     if sessions is not None:
@@ -74,7 +71,7 @@ def read_recordings(
         people = [person.scaled(SCREEN / screen) for person in people]
     if error_time is not None:
         people = [replace(person, error_time=float(error_time)) for person in people]
-    return Recordings(_named_apart(people, homes), inputs)
+    return Recordings(_named_apart(people, homes), fingerprint(*inputs))
 
 
 def _read(

@@ -7,8 +7,9 @@ import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 
+from motorlearn.bomi.metrics import AVERAGED, averaged
 from motorlearn.core.result import Result
-from motorlearn.report.bomi.shared import AVERAGED, averaged, label, screen, trial_axis
+from motorlearn.report.bomi.shared import label, screen, trial_axis
 from motorlearn.report.style import (
     GREY,
     MODEL,
@@ -46,7 +47,7 @@ def figures(result: Result) -> Iterator[Plate]:
 
 def _details(result: Result, name: str) -> Iterator[Plate]:
     arrays = result.arrays.sel(participant=name)
-    yield _curves(result.trials[result.trials["participant"] == name], float(arrays["error_floor"]))
+    yield _curves(result.trials[result.trials["participant"] == name], arrays)
     if arrays["path"].sel(source="one run").notnull().any():
         yield _paths(arrays)
         yield _distance(arrays)
@@ -67,14 +68,13 @@ def _mean_curves(trials: pd.DataFrame) -> Plate:
     return Plate("learning", caption, figure)
 
 
-def _curves(trials: pd.DataFrame, floor: float) -> Plate:
+def _curves(trials: pd.DataFrame, arrays: xr.Dataset) -> Plate:
     shown = {m: s for m, s in _SUFFIXES.items() if trials[f"predicted{s}"].notna().any()}
     figure, axes = panels(len(shown), height=2.0, sharex=True)
     trial, held_out = trials["trial"], trials.loc[trials["split"] == "held_out", "trial"]
     for ax, (measure, suffix) in zip(axes, shown.items(), strict=True):
-        mean, *ends = (
-            averaged(trials[f"{part}{suffix}"]) for part in ("predicted", "lower", "upper")
-        )
+        mean = averaged(trials[f"predicted{suffix}"])
+        ends = arrays["band"].sel(measure=measure).to_numpy()[:, : len(trials)]
         top = np.nanmax(ends[1])
         if (seen := trials.get(f"observed{suffix}")) is not None and seen.notna().any():
             ax.plot(trial, seen, ".", color=GREY, markersize=2.5, label="Single trials")
@@ -84,13 +84,13 @@ def _curves(trials: pd.DataFrame, floor: float) -> Plate:
         if len(held_out):
             ax.axvspan(held_out.min(), held_out.max(), color=PALE, alpha=0.3, label="Held out")
         ax.set(ylabel=label(measure), ylim=(0, 1.08 * top))
-    if floor > 1e-6:
+    if (floor := float(arrays["error_floor"])) > 1e-6:
         axes[-1].axhline(floor, color=GREY, linestyle="--", label=f"Floor ({floor:.2f})")
     trial_axis(axes[-1])
     legend(figure)
     caption = (
         f"Learning curves, averaged over {AVERAGED} trials. The band holds 90% of the model's "
-        "single trials. Forward model error is a hidden state, not measured in the person."
+        "runs, averaged alike. Forward model error is a hidden state, not measured in the person."
     )
     return Plate("learning", caption, figure)
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from motorlearn.bomi.metrics import AVERAGED, averaged
 from motorlearn.core.arrays import Floats, Integers
 from motorlearn.core.result import Result
-from motorlearn.report.bomi.shared import AVERAGED, averaged, label, screen, trial_axis
+from motorlearn.report.bomi.shared import label, screen, trial_axis
 from motorlearn.report.style import GREY, OBSERVED, Plate, panels
 
 _SHOWN = 12

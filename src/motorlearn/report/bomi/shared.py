@@ -3,27 +3,18 @@
 from collections.abc import Iterable
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
-from numpy.typing import ArrayLike
 
 from motorlearn.bomi.model import LABELS
 from motorlearn.core.arrays import Floats
 from motorlearn.report.style import INK, PALETTE, axis_label
 
-AVERAGED = 10
 _SHAPES = "os^D"
 
 
 def label(measure: str) -> str:
     """Return a measure's name and unit, on two lines so that it fits a short axis."""
     return axis_label(*LABELS[measure]).replace(" (", "\n(")
-
-
-def averaged(values: ArrayLike) -> Floats:
-    """Return the centred moving average over trials."""
-    series = pd.Series(np.asarray(values, dtype=float))
-    return series.rolling(AVERAGED, center=True, min_periods=1).mean().to_numpy()
 
 
 def trial_axis(axes: Axes) -> None:

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 import xarray as xr
 
+from motorlearn.bomi.metrics import AVERAGED, averaged
 from motorlearn.core.result import TAILS, Result
 from motorlearn.report.bomi.inspect import early_and_late
-from motorlearn.report.bomi.shared import AVERAGED, averaged, label, trial_axis
+from motorlearn.report.bomi.shared import label, trial_axis
 from motorlearn.report.style import GREY, PALETTE, Plate, band, legend, panels
 
 _MEASURES = (
@@ -28,18 +29,11 @@ def figures(result: Result) -> Iterator[Plate]:
     sets = np.unique(np.linspace(0, len(summary) - 1, _MOST_SETS).round().astype(int))
     for ax, measure in zip(axes, measures, strict=True):
         for colour, chosen in zip(PALETTE, sets, strict=False):
-            runs = arrays[measure].to_numpy()[chosen]
+            runs = averaged(arrays[measure].to_numpy()[chosen].T).T
             with warnings.catch_warnings(action="ignore"):  # All of a set's runs may have diverged.
                 mean, ends = np.nanmean(runs, axis=0), np.nanquantile(runs, TAILS, axis=0)
             name = ", ".join(f"{p} {summary.loc[chosen, p]:.3g}" for p in varied[:3])
-            band(
-                ax,
-                arrays["trial"],
-                averaged(mean),
-                [averaged(e) for e in ends],
-                colour,
-                name or None,
-            )
+            band(ax, arrays["trial"], mean, ends, colour, name or None)
         if measure == "forward_model_error" and arrays.attrs["error_floor"] > 1e-6:
             ax.axhline(arrays.attrs["error_floor"], color=GREY, linestyle="--", label="Floor")
         ax.set(ylabel=label(measure), ylim=(0, None))
