@@ -1,5 +1,7 @@
 """The command line. A command only parses, calls and prints."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -38,6 +40,9 @@ def _describe(
 
 def main() -> None:
     """Run a command. A mistake in the input exits with 2 and one plain message."""
+    # Collecting among the libraries' objects, on import and at exit, takes a third of a short run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows cannot take every name.
         sys.stdout.reconfigure(errors="replace")
     try:
