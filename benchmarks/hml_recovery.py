@@ -5,8 +5,8 @@ import numpy as np
 import motorlearn as ml
 from benchmarks.measure import SHARED, show
 
-# Median upper / lower that a prototype of the method reached on subject 1's design.
-PROTOTYPE = {"gamma": 14, "eta": 7.0, "mu": 7.1, "k_p": 2.7, "sigma_u": 1.05, "sigma_q": 32}
+# The yardstick for median upper / lower on subject 1's design.
+REFERENCE = {"gamma": 14, "eta": 7.0, "mu": 7.1, "k_p": 2.7, "sigma_u": 1.05, "sigma_q": 32}
 
 
 def report(design, result, compare_widths):
@@ -21,8 +21,8 @@ def report(design, result, compare_widths):
         else:
             width = f"upper / lower {row.median_ratio:.3g}"
             if compare_widths:
-                relative = np.log(row.median_ratio) / np.log(PROTOTYPE[row.parameter])
-                width += f", {relative:.2f} of the prototype's in logarithms, at most 1.5"
+                relative = np.log(row.median_ratio) / np.log(REFERENCE[row.parameter])
+                width += f", {relative:.2f} of the yardstick in logarithms, at most 1.5"
         show(f"  {row.parameter}", f"{row.coverage:.0%}", f"at least 75%; {width}")
 
 

@@ -21,8 +21,6 @@ _EXCEL = (".xlsx", ".xlsm", ".xls", ".ods")
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _TOTALS = ("total", "grand total", "sum", "mean", "average")
 _SAMPLE_ROWS = 100
-_LONGEST_LINE = 2**16
-_NOT_ASCII = bytes(range(128, 256))
 _LEADING_ZERO = re.compile(r"0\d+$")
 
 Rows = list[list[str]]
@@ -111,12 +109,7 @@ def _text(
     file: Path, header: bool | None, rows: int | None
 ) -> tuple[list[str] | None, int, pd.DataFrame, str]:
     """Return a text file's column names, its first row of data, its cells and its decimal mark."""
-    with file.open("rb") as stream:
-        limit = -1 if rows is None else (rows + _SAMPLE_ROWS) * _LONGEST_LINE
-        content = stream.read(limit)
-    if len(content) == limit:
-        content = content.rstrip(_NOT_ASCII)  # Part of a character.
-    match = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=10).best()
+    match = charset_normalizer.from_path(file, cp_isolation=_ENCODINGS, threshold=10).best()
     if match is None or "\0" in (text := str(match)):
         raise InputError("this is not a text table. Save it as CSV in UTF-8, or as .xlsx.")
     content = text.lstrip("\ufeff").encode()

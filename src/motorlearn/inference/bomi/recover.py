@@ -27,6 +27,10 @@ _SCATTER = 0.3
 """The standard deviation of participants' log parameters around the values they are drawn from."""
 _SHARED_SCORE = "crps_reaching_error"
 _TRIES = 20
+_COMPARED = (
+    " The models were compared on each participant as on real data: with and without any delay, "
+    "beside the baselines, with the last quarter of the sessions held out."
+)
 
 
 def recover(
@@ -73,9 +77,7 @@ def recover(
             f"published or default values (log-normal, SD {_SCATTER}; any delay evenly from "
             "the first three quarters of its range), simulated once, and fitted by simulated "
             "moments. A parameter counts as determined if its interval is within tenfold (for a "
-            "delay, half its range). Several models were compared on each participant as real "
-            "data would be: with and without any delay, beside the baselines, with the last "
-            "quarter of the sessions held out."
+            "delay, half its range)." + _COMPARED * (len(named) > 1)
         ),
         citations=prose.citations(models),
     )
