@@ -52,6 +52,8 @@ def reduce(cursor_map: Floats, phi: Floats, precision: type) -> tuple[Body, Floa
     if len(others):
         others = np.linalg.svd(cursor_map @ others.T)[2] @ others
     basis = np.vstack([directions[:h], others])
+    # LAPACK's signs differ between builds, and would turn one seed into different runs.
+    basis *= np.sign(basis[np.arange(len(basis)), np.abs(basis).argmax(axis=1)])[:, None]
     c = (cursor_map @ basis.T)[:, : h + 2]
     outside = (c[:, h:] @ c[:, h:].T).ravel()[[0, 1, 3]]
     parts: Iterator[Floats] = (

@@ -4,7 +4,7 @@ import numpy as np
 from cmaes import CMA
 
 from motorlearn.bomi.model import Played
-from motorlearn.bomi.scores import crps, scored_measures
+from motorlearn.bomi.scores import crps, path_error, scored_measures
 from motorlearn.core.arrays import Floats
 from motorlearn.core.lanes import WIDTH
 from motorlearn.core.seeds import child_seed
@@ -15,7 +15,8 @@ _SIDE_BY_SIDE = 8
 """Candidates in one block, each with WIDTH / 8 = 4 runs."""
 _REMATCH = 24
 """Blocks of four runs on which the searches' winners and the first estimate are compared."""
-RUNS = WIDTH * (_SEARCHES * _GENERATIONS * _POPULATION // _SIDE_BY_SIDE + _REMATCH)
+_PATH_BLOCKS = 16
+RUNS = WIDTH * (_SEARCHES * _GENERATIONS * _POPULATION // _SIDE_BY_SIDE + _REMATCH + _PATH_BLOCKS)
 _WEIGHTS = {"path": 0.5, "reaching_error": 0.25, "straightness": 0.25}
 _MARGIN = np.log(1.03)
 """Scores within 3% of each other count as equally good."""
@@ -57,15 +58,32 @@ def refine(simulator: Simulator, first: Found) -> Found:
     finalists = np.resize([first.estimate, *centres], (_SIDE_BY_SIDE, len(low)))
     rematch = _loss(simulator, np.tile(finalists, (_REMATCH, 1)), same_noise=False)
     losses = rematch.reshape(_REMATCH, -1).mean(axis=0)
+    level = losses <= losses.min() + _MARGIN
     good = np.concatenate(tried)[np.concatenate(scores) <= losses.min() + _MARGIN]
-    if not first.is_range and losses[0] <= losses.min() + _MARGIN:
+    if not first.is_range and level[0]:
         return first
-    estimate = finalists[losses.argmin()]
+    # Of equally good fits, the one whose mean path lies nearest the person's.
+    ranks = _path_errors(simulator, finalists) if simulator.model.has_paths else losses
+    estimate = finalists[np.where(level, np.nan_to_num(ranks, nan=_PENALTY), np.inf).argmin()]
     central = ((first.draws >= first.ends[0]) & (first.draws <= first.ends[1])).all(axis=1)
     draws = np.vstack([good, first.draws[central], estimate])
     spanned = np.vstack([first.ends, draws])
     ends = np.array([spanned.min(axis=0), spanned.max(axis=0)])
     return Found(estimate, ends, draws, first.misfit, is_range=True)
+
+
+def _path_errors(simulator: Simulator, points: Floats) -> Floats:
+    """Return the path error of each of one block's points."""
+
+    def mean_paths(played: Played) -> Floats:
+        path = np.asarray(played.path)
+        return np.asarray(path.reshape(*path.shape[:-1], -1, _SIDE_BY_SIDE).mean(axis=-2))
+
+    lanes = simulator.space.values(np.tile(points, (WIDTH // _SIDE_BY_SIDE, 1)))
+    paths = np.mean(simulator.run([lanes] * _PATH_BLOCKS, _SIDE_BY_SIDE, mean_paths), axis=0)
+    every = np.ones(len(simulator.observed), bool)
+    scores = (path_error(simulator.observed, path) for path in np.moveaxis(paths, -1, 0))
+    return np.array([score.over(every)[0] for score in scores])
 
 
 def _loss(simulator: Simulator, points: Floats, same_noise: bool) -> Floats:
