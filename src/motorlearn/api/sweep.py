@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from motorlearn.api.planning import Files, make_plan
 from motorlearn.core.errors import InputError
-from motorlearn.core.parallel import parallel_map, using_workers
+from motorlearn.core.parallel import check_executor, parallel_map, using_workers
 from motorlearn.core.progress import note, progress
 from motorlearn.core.record import recorded
 from motorlearn.core.result import Result
@@ -48,8 +48,7 @@ def sweep(
         raise InputError(f"Give a study's TOML file or a mapping, not {study!r:.60}.")
     if not isinstance(partial, str | PathLike | None):
         raise InputError(f"partial must be the name of a folder, not {partial!r:.60}.")
-    if not isinstance(executor, Executor | None):
-        raise InputError("executor must be an Executor, such as a Dask client's get_executor().")
+    check_executor(executor)
     if isinstance(study, Mapping):
         values, files = {str(key): value for key, value in study.items()}, Files(Path())
     else:

@@ -11,7 +11,7 @@ from motorlearn.api.reading import DataLike, read
 from motorlearn.core.errors import InputError
 from motorlearn.core.model import Data, Family, Model
 from motorlearn.core.options import check_count, check_flags
-from motorlearn.core.parallel import using_workers
+from motorlearn.core.parallel import check_executor, using_workers
 from motorlearn.core.parameters import Values, parameter_sets
 from motorlearn.core.record import recorded
 from motorlearn.core.result import Result
@@ -169,8 +169,7 @@ def _infer(
     options: Mapping[str, Any],
 ) -> Result:
     stream(seed)
-    if not isinstance(executor, Executor | None):
-        raise InputError("executor must be an Executor, such as a Dask client's get_executor().")
+    check_executor(executor)
     catalogue.implementation(family, verb)  # Imported first, so that its BLAS is limited too.
     # Threaded BLAS would compete with our threads, and make sums depend on the number of cores.
     with using_workers(workers), threadpool_limits(1, "blas"):

@@ -213,16 +213,6 @@ def lane(_: Any, value: Any, index: Any) -> Any:
     return value.element(value, types.intp), generate
 
 
-@_intrinsic
-def with_lane(_: Any, value: Any, index: Any, number: Any) -> Any:
-    """Return the lanes with one of them replaced."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.insert_element(args[0], args[2], args[1])
-
-    return value(value, types.intp, value.element), generate
-
-
 @inlined
 def scatter(table: Any, index: Lanes, mask: Lanes, values: Rows) -> None:
     """Set table[index, :, lane] to the rows of `values`, for the lanes in the mask."""

@@ -9,6 +9,7 @@ from contextvars import ContextVar
 from itertools import chain, islice
 from typing import TypeVar
 
+from motorlearn.core.errors import InputError
 from motorlearn.core.options import check_count
 
 Item = TypeVar("Item")
@@ -35,6 +36,12 @@ def using_workers(count: int | None) -> Iterator[None]:
         yield
     finally:
         _workers.reset(token)
+
+
+def check_executor(executor: object) -> None:
+    """Refuse anything but an executor or None."""
+    if not isinstance(executor, Executor | None):
+        raise InputError("executor must be an Executor, such as a Dask client's get_executor().")
 
 
 def parallel_map(
