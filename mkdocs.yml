@@ -20,12 +20,15 @@ plugins:
         python:
           paths: [src]
           options:
+            extensions: [docs/spelled_out.py]
             heading_level: 3
             separate_signature: true
             show_bases: false
             show_root_full_path: false
             show_root_heading: true
             show_source: false
+
+exclude_docs: spelled_out.py
 
 validation:
   anchors: warn

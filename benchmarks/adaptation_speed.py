@@ -13,8 +13,8 @@ from scipy.special import logit
 import motorlearn as ml
 from benchmarks.adaptation_reference import NAMES, SCHEDULE, TwoRateReference, synthetic
 from benchmarks.measure import SHARED, core_seconds, in_new_process, show
-from motorlearn.inference.adaptation.problem import Problem
-from motorlearn.inference.adaptation.search import best_fit, starting_points
+from motorlearn.adaptation.inference.problem import Problem
+from motorlearn.adaptation.inference.search import best_fit, starting_points
 
 
 class Constrained(TwoRateReference):

@@ -9,15 +9,15 @@ from sklearn.decomposition import PCA
 import motorlearn as ml
 from benchmarks.measure import core_seconds, in_new_process, show
 from motorlearn.bomi.calibration import calibration
-from motorlearn.bomi.protocol import Protocol
-from motorlearn.game.rules import Game
-from motorlearn.io.bomi.played import GameFolder
+from motorlearn.bomi.game.rules import Game
+from motorlearn.bomi.protocol import GameProtocol
+from motorlearn.bomi.reading.played import GameFolder
 from tests.game.player import free_movement, script
 
 
 def record(folder):
     """Write the paper's 480 trials, of 5 s each, with 19 channels at 60 Hz."""
-    protocol = Protocol(trial_duration=5)
+    protocol = GameProtocol(trial_duration=5)
     game, files = Game(protocol, protocol.interface, 0), GameFolder(folder, protocol, 0)
     files.keep_interface(protocol.interface)
     for _, time, posture in script(protocol, interface=protocol.interface, rate=60):

@@ -14,15 +14,17 @@ import numpy as np
 
 import motorlearn as ml
 from benchmarks.measure import show
-from motorlearn.bomi.protocol import Protocol
-from motorlearn.game.rules import Game
-from motorlearn.game.sensors import lines
-from motorlearn.game.window import FRAME_SECONDS, Window
-from motorlearn.io.bomi.played import Phase, read_segments
+from motorlearn.bomi.game.rules import Game
+from motorlearn.bomi.game.sensors import lines
+from motorlearn.bomi.game.window import FRAME_SECONDS, Window
+from motorlearn.bomi.protocol import GameProtocol
+from motorlearn.bomi.reading.played import Phase, read_segments
 from tests.game.player import as_lines, script
 
 RATE, CHANNELS = 1000, 64
-PROTOCOL = Protocol(sessions=2, trials=6, calibration_time=10, familiarisation_time=2, rest_time=1)
+PROTOCOL = GameProtocol(
+    sessions=2, trials=6, calibration_time=10, familiarisation_time=2, rest_time=1
+)
 
 # It first prints the moment of its time 0, on the clock that all processes share.
 SENSOR = """

@@ -15,7 +15,7 @@ def report(design, result, compare_widths):
     flagged = rows.groupby("participant")["note"].first().str.contains("range").sum()
     show(f"{design}: all intervals", f"{covered:.1%}", "85% to 97%")
     show("  participants wrongly said to misfit", f"{flagged} of {rows['participant'].nunique()}")
-    for row in result.summary.itertuples():
+    for row in result.accuracy.itertuples():
         if row.parameter == "delay":
             width = f"{row.median_width:.3f} s wide, under 0.1"
         else:

@@ -1,12 +1,15 @@
 """Every example in the docs runs, page by page, in an empty folder."""
 
+import inspect
 import re
 import shlex
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
 
+import motorlearn as ml
 from motorlearn.cli import main
 
 ROOT = Path(__file__).parents[1]
@@ -46,3 +49,16 @@ def test_examples_run(page, tmp_path, monkeypatch, request):
             with pytest.raises(SystemExit) as stop:
                 main()
             assert not stop.value.code, text
+
+
+FUNCTIONS = [name for name in ml.__all__ if inspect.isfunction(getattr(ml, name))]
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_docstrings_examples_run(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    example = textwrap.dedent(getattr(ml, name).__doc__.partition("Example:")[2])
+    [(skipped, _, _, code)] = BLOCK.findall(example)
+    compiled = compile(code, name, "exec")
+    if not skipped:
+        exec(compiled, {"ml": ml})

@@ -22,6 +22,17 @@ def test_a_result(tmp_path):
     assert ml.save(fit, tmp_path / "again").exists()
 
 
+@pytest.mark.parametrize("path", sorted(FIRST.glob("results/*.nc")), ids=lambda path: path.stem)
+def test_every_kind_of_result_opens_and_makes_its_report(path, tmp_path):
+    result = ml.load(path)
+    assert result.kind == path.stem
+    assert type(result) is not ml.Reproduction
+    with h5py.File(path) as file:
+        tables = {name.removeprefix("table_") for name in file if name.startswith("table_")}
+    assert set(result.tables) >= tables
+    assert "<img" in ml.save(result, tmp_path / "again").read_text(encoding="utf-8")
+
+
 def test_a_recording():
     [person] = ml.read(FIRST / "data.nc").people
     assert (person.participant, len(person), len(person.time)) == ("synthetic 1", 12, 612)

@@ -163,14 +163,14 @@ def test_order_holds_with_fixed_and_bounded_parameters(runs):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"method": "nsga2"}, "Unknown method"),
+        ({"method": "nsga2"}, "Unknown `method`"),
         ({"pool": "yes"}, "True or False"),
-        ({"by": "feedback"}, "--differ"),
-        ({"by": "participant", "differ": "rate_fast"}, "Leave out --differ"),
+        ({"by": "feedback"}, "`differ`"),
+        ({"by": "participant", "differ": "rate_fast"}, "Leave out `differ`"),
         ({"by": "nothing"}, "unknown column"),
         ({"by": "trial"}, "2 to 6 different"),
         ({"differ": 3}, "Unknown parameter"),
-        ({"shared": True}, "--average"),
+        ({"shared": True}, "`average`"),
         ({"average": "mean", "method": "likelihood"}, "least squares"),
         ({"fix": {"rate_slow": 0.5, "rate_fast": 0.1}}, "may not exceed"),
         ({"fix": {"rate_fast": 0.1}, "bound": {"rate_slow": (0.2, 0.3)}}, "No room"),

@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import motorlearn as ml
+from motorlearn.adaptation.inference.problem import Problem
 from motorlearn.core.parameters import parameter_sets
-from motorlearn.inference.adaptation.problem import Problem
 
 QUIET = {"motor_noise": 0, "state_noise": 0}
 

@@ -169,15 +169,15 @@ def test_a_habit_gives_the_same_data(runs, tmp_path, habit):
 
 
 DOUBTS = {
-    "--response": lambda t: t.assign(hand_angle=t.response + 1),
-    "repeats trial 1 .*--block": lambda t: pd.concat([t, t]),
-    "--codes 999=clamp": lambda t: coded(t, 999),
-    "--codes empty=0": lambda t: t.assign(perturbation=t.perturbation.replace(0, np.nan)),
-    "--sign same": lambda t: t.assign(response=np.random.default_rng(0).normal(0, 4, len(t))),
-    "--sign each": lambda t: t.assign(response=t.response * np.where(t.index < 180, 1, -1)),
-    "--schedule": lambda t: t.drop(columns="perturbation"),
-    "--participant who": lambda t: t.drop(columns="trial").rename(columns={"participant": "who"}),
-    "--baseline": lambda t: t.assign(response=t.response + 90),
+    "`response`": lambda t: t.assign(hand_angle=t.response + 1),
+    "repeats trial 1 .*`block`": lambda t: pd.concat([t, t]),
+    "codes='999=clamp'": lambda t: coded(t, 999),
+    "codes='empty=0'": lambda t: t.assign(perturbation=t.perturbation.replace(0, np.nan)),
+    "sign='same'": lambda t: t.assign(response=np.random.default_rng(0).normal(0, 4, len(t))),
+    "sign='each'": lambda t: t.assign(response=t.response * np.where(t.index < 180, 1, -1)),
+    "`schedule=": lambda t: t.drop(columns="perturbation"),
+    "participant='who'": lambda t: t.drop(columns="trial").rename(columns={"participant": "who"}),
+    "`baseline=": lambda t: t.assign(response=t.response + 90),
     "'maybe' in 'feedback'": lambda t: t.replace("none", "maybe"),
     "line 8: 'oops'": lambda t: t.assign(
         response=t.response.astype(object).mask(t.index == 7, "oops")
@@ -190,7 +190,7 @@ DOUBTS = {
     "empty=none": lambda t: t.assign(feedback=t.feedback.mask(t.feedback == "none")),
     "as absolute angles would": lambda t: t.assign(response=(t.response + targets(t)) % 360),
     "same unit": lambda t: t.assign(response=np.radians(t.response)),
-    "--participant group,participant": lambda t: t.drop(columns="trial").assign(
+    "participant='group,participant'": lambda t: t.drop(columns="trial").assign(
         participant=t.index // 60 % 3, group=t.index // 180
     ),
     "line 121 names no participant": lambda t: t.replace("run 3", np.nan),
@@ -290,7 +290,7 @@ def test_matlab_matrices(runs, tmp_path, turn):
         n: v.to_numpy(float) for n, v in vectors.items()
     }
     savemat(tmp_path / "a.mat", content)
-    with pytest.raises(ml.InputError, match=r"--response.*young \("):
+    with pytest.raises(ml.InputError, match=r"`response`.*young \("):
         ml.read(tmp_path / "a.mat")
     data = ml.read(tmp_path / "a.mat", response="young,old", perturbation="rot", no_feedback="dark")
     assert_same(data, runs)

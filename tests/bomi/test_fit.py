@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 import motorlearn as ml
+from motorlearn.analysis.people import attempt_each
 from motorlearn.bomi.recording import Recordings
 from motorlearn.core.parallel import using_workers
-from motorlearn.inference.bomi.people import each
 
 PUBLISHED = {p.name: p.default for p in ml.HML.parameters}
 TRUTH = PUBLISHED | {"delay": 0.4, "gamma": 0.3}
@@ -135,7 +135,7 @@ def test_a_delay_of_zero_is_not_held_back_by_its_bound(small_protocol):
     fixed = {name: value for name, value in PUBLISHED.items() if name != "delay"}
     fit = ml.fit(runs, fix=fixed | {"gamma": 1, "k_p": 5})
     assert fit.parameters["note"].iloc[-1] == "on its lower bound"
-    assert not any("--bound" in caution for caution in fit.cautions)
+    assert not any("`bound`" in caution for caution in fit.cautions)
 
 
 def test_nsga2_fits_a_delay_that_was_bounded_and_claims_no_coverage(small_run):
@@ -177,19 +177,19 @@ def test_a_failure_stops_the_fits_that_are_still_running():
         ended.append(job)
 
     with using_workers(2), pytest.raises(KeyboardInterrupt):
-        each(work, range(4), None)
+        attempt_each(work, range(4), None)
     assert not ended
 
 
 def test_recover_tells_models_apart_in_sample_and_held_out():
     protocol = {"sessions": 2, "trials": 15, "trial_duration": 3.0, "interface": {"joints": 4}}
     confusion = ml.recover(["hml", "pierella"], protocol, participants=1).confusion
-    rows = confusion.set_index(["true_model", "score", "trials"]).sort_index()
+    rows = confusion.set_index(["true model", "share of"]).sort_index()
     assert (rows.sum(axis=1) == 1).all()
-    assert rows.loc[("hml", "path_error", "fitted"), "hml"] == 1
+    assert rows.loc[("hml", "people, by path_error, fitted"), "hml"] == 1
     assert rows.loc["pierella"].index.tolist() == [
-        ("crps_reaching_error", "fitted"),
-        ("crps_reaching_error", "held_out"),
+        "people, by crps_reaching_error, fitted",
+        "people, by crps_reaching_error, held_out",
     ]
 
 

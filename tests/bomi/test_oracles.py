@@ -9,10 +9,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 import motorlearn as ml
-from motorlearn.bomi import hml_kernel as k
+from motorlearn.bomi.kernels import hml_kernel as k
+from motorlearn.bomi.kernels.noise import OFFSET_SHIFT, Noise
 from motorlearn.bomi.metrics import reaching_error, straightness
-from motorlearn.bomi.noise import OFFSET_SHIFT, Noise
-from motorlearn.bomi.protocol import Protocol
+from motorlearn.bomi.protocol import GameProtocol
 from motorlearn.core.lanes import WIDTH
 
 DEFAULTS = {p.name: np.full(WIDTH, p.default) for p in ml.HML.parameters}
@@ -54,7 +54,7 @@ class OracleNoise:
 
 def cycling_schedule(sessions):
     """The oracles' free reaching: trial t takes entry t mod 3 of the other targets."""
-    protocol = Protocol(sessions=sessions)
+    protocol = GameProtocol(sessions=sessions)
     start, target = [], []
     for trial in range(60 * sessions):
         start.append(target[-1] if trial % 60 else protocol.start)

@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose
 from scipy.stats import norm
 
 import motorlearn as ml
-from motorlearn.bomi.baselines import baseline_scores, exponential
 from motorlearn.bomi.metrics import Observed, smoothed
+from motorlearn.bomi.models.baselines import baseline_scores, exponential
 from motorlearn.bomi.scores import crps
 from motorlearn.bomi.stability import growth_rate, judge, longest_time_step
 from motorlearn.core.lanes import WIDTH

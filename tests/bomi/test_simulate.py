@@ -12,8 +12,8 @@ from numpy.testing import assert_allclose
 from scipy.stats import ks_2samp, norm
 
 import motorlearn as ml
+from motorlearn.bomi.kernels.noise import POOL_SIZE, noise_for
 from motorlearn.bomi.metrics import reaching_error, smoothed, straightness
-from motorlearn.bomi.noise import POOL_SIZE, noise_for
 from motorlearn.core.parameters import parameter_sets
 from motorlearn.core.seeds import stream
 from tests.bomi.reference import reference_run

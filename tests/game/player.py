@@ -3,8 +3,8 @@
 import numpy as np
 
 from motorlearn.bomi.calibration import calibration, cursor_at
-from motorlearn.game.rules import Game
-from motorlearn.io.bomi.played import Phase
+from motorlearn.bomi.game.rules import Game
+from motorlearn.bomi.reading.played import Phase
 
 
 def free_movement(count=2000, channels=6, seed=0):

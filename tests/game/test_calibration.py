@@ -11,7 +11,7 @@ from sklearn.decomposition import PCA
 
 import motorlearn as ml
 from motorlearn.bomi.calibration import calibration, cursor_at
-from motorlearn.io.bomi.protocol import read_interface
+from motorlearn.bomi.reading.protocol import read_interface
 from tests.game.player import free_movement
 
 POSTURES = free_movement().round(3)

@@ -10,14 +10,14 @@ import pytest
 
 import motorlearn as ml
 from motorlearn.bomi.calibration import calibration, cursor_at
-from motorlearn.bomi.protocol import Protocol
-from motorlearn.game.window import Window
-from motorlearn.io.bomi.played import Phase, read_segments, read_settings
-from motorlearn.io.bomi.protocol import read_interface
+from motorlearn.bomi.game.window import Window
+from motorlearn.bomi.protocol import GameProtocol
+from motorlearn.bomi.reading.played import Phase, read_segments, read_settings
+from motorlearn.bomi.reading.protocol import read_interface
 from tests.game.player import as_lines, as_sensor, free_movement, script
 
 SETTINGS = {"sessions": 2, "trials": 3, "calibration_time": 4, "familiarisation_time": 1}
-SHORT = Protocol(**SETTINGS, rest_time=0.5)
+SHORT = GameProtocol(**SETTINGS, rest_time=0.5)
 SAMPLES = list(script(SHORT))
 FLAGS = [f"--set={name}={getattr(SHORT, name)}" for name in SHORT.model_fields_set]
 TRIAL_4 = [n for n, (stage, *_) in enumerate(SAMPLES) if (stage.phase, stage.trial) == ("trial", 4)]
@@ -171,7 +171,7 @@ def test_samples_that_wait_when_the_window_closes_are_kept(tmp_path, monkeypatch
 
 
 def test_an_earlier_game_can_be_replayed(unfinished, tmp_path, monkeypatch):
-    monkeypatch.setattr("motorlearn.game.sensors._LONGEST_REPLAYED_GAP", 0.0)
+    monkeypatch.setattr("motorlearn.bomi.game.sensors._LONGEST_REPLAYED_GAP", 0.0)
     again = ml.play(tmp_path / "again", unfinished, SHORT).folder
     np.testing.assert_array_equal(*(ml.read(f).people[0].cursor for f in (again, unfinished)))
 
@@ -246,7 +246,7 @@ def test_a_damaged_recording_is_explained(unfinished):
         ({"sensor": "glove"}, "stdin, mouse or a file"),
         ({"sensor": 3}, "must yield"),
         ({"sensor": []}, "no good sample"),
-        ({"clock": "hours"}, "Unknown clock"),
+        ({"clock": "hours"}, "Unknown `clock`"),
         ({"seed": -1}, "seed"),
         ({"resume": True}, "no game to resume"),
         ({"resume": "no"}, "True or False"),

@@ -3,20 +3,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from motorlearn.bomi.game.hold import Hold
+from motorlearn.bomi.game.rules import Game
 from motorlearn.bomi.interface import Interface
-from motorlearn.bomi.protocol import Protocol
-from motorlearn.game.hold import Hold
-from motorlearn.game.rules import Game
-from motorlearn.io.bomi.played import Outcome, Phase
+from motorlearn.bomi.protocol import GameProtocol
+from motorlearn.bomi.reading.played import Outcome, Phase
 from tests.game.player import script
 
 DIRECT = Interface(np.eye(2), np.eye(2), mean_posture=np.zeros(2), centre=(0, 0))
-SHORT = Protocol(sessions=2, trials=2, familiarisation_time=1, rest_time=1, time_limit=5)
+SHORT = GameProtocol(sessions=2, trials=2, familiarisation_time=1, rest_time=1, time_limit=5)
 RATES = [20, 60, 100, 1000]
 
 
 def capture_time(path, rate, seconds=2):
-    hold = Hold((0, 0), Protocol())
+    hold = Hold((0, 0), GameProtocol())
     for time in np.arange(seconds * rate) / rate:
         hold.follow(time, *path(time))
         if hold.share == 1:

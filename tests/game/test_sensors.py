@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from motorlearn import InputError
-from motorlearn.game import sensors
-from motorlearn.game.feed import Feed
+from motorlearn.bomi.game import sensors
+from motorlearn.bomi.game.feed import Feed
 
 
 def drain(sensor, channels=None):
@@ -78,9 +78,9 @@ def test_a_sensor_may_reuse_its_buffer():
     [
         ([], None, "no good sample"),
         (itertools.repeat("text"), None, "samples are bad"),
-        ([(1.7e12 + 16 * n, (1, 2)) for n in range(50)], None, "--clock ms"),
-        ([(np.sin(n), (1, 2)) for n in range(50)], None, "--clock none"),
-        ([(0.3, (1, 2))] * 50, None, "--clock none"),
+        ([(1.7e12 + 16 * n, (1, 2)) for n in range(50)], None, "clock='ms'"),
+        ([(np.sin(n), (1, 2)) for n in range(50)], None, "clock='none'"),
+        ([(0.3, (1, 2))] * 50, None, "clock='none'"),
         ([(n / 50, 1) for n in range(50)], None, "sends 1 channels"),
         ([(n / 50, (1, 2, 3)) for n in range(50)], 2, "interface has 2"),
     ],
@@ -107,7 +107,7 @@ def test_replay_keeps_a_files_stamps_and_pace(tmp_path):
     np.testing.assert_allclose(stamps, np.arange(21) / 100)
     assert postures[5].tolist() == [2, 0.5]
     assert next(sensors.replay(file, 1e-3, ("b", "a")))[1].tolist() == [0.5, 0]
-    with pytest.raises(InputError, match="--clock ms"):
+    with pytest.raises(InputError, match="clock='ms'"):
         sensors.replay(file, 1.0)
 
 

@@ -60,7 +60,7 @@ def fill(folder, text, overwrite=False):
 def test_overwriting_replaces_our_files_and_keeps_the_users(tmp_path):
     fill(tmp_path / "out", "old")
     (tmp_path / "out" / "notes.txt").write_text("mine")
-    with pytest.raises(ml.InputError, match="--overwrite"):
+    with pytest.raises(ml.InputError, match="overwrite=True"):
         fill(tmp_path / "out", "new")
     fill(tmp_path / "out", "new", overwrite=True)
     kept = {path.name: path.read_text() for path in (tmp_path / "out").glob("[!.]*")}

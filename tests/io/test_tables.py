@@ -60,7 +60,7 @@ def test_a_workbook_is_read_from_its_only_table_or_the_named_one(tmp_path):
     assert list(read_table(path).index) == [4, 5, 6, 7]
     with pd.ExcelWriter(path, mode="a") as book:
         table.to_excel(book, sheet_name="more", index=False)
-    with pytest.raises(InputError, match="--sheet"):
+    with pytest.raises(InputError, match="`sheet`"):
         read_table(path)
     assert_is_the_clean_table(read_table(path, sheet="more"))
 

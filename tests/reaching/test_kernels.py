@@ -11,10 +11,10 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import motorlearn as ml
-from motorlearn.reaching import learner, regression
+from motorlearn.reaching.kernels import learner, regression
+from motorlearn.reaching.kernels.noise import fill_normal
+from motorlearn.reaching.kernels.regression import PHI, PSI
 from motorlearn.reaching.metrics import gain_error
-from motorlearn.reaching.noise import fill_normal
-from motorlearn.reaching.regression import PHI, PSI
 from motorlearn.reaching.runs import noise_key
 from tests.reaching import reference
 
@@ -145,7 +145,7 @@ def test_the_learner_needs_the_realised_input_and_exact_sensing(sees):
 
 
 def test_the_learner_imports_nothing_that_knows_the_plant():
-    code = "import sys, motorlearn.reaching.learner; print(*sys.modules)"
+    code = "import sys, motorlearn.reaching.kernels.learner; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     ours = {name.rpartition(".")[2] for name in loaded if name.startswith("motorlearn.reaching.")}
-    assert ours == {"learner", "regression"}
+    assert ours == {"kernels", "learner", "regression"}

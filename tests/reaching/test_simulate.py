@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import motorlearn as ml
-from motorlearn.reaching.protocol import Block, Protocol
+from motorlearn.reaching.protocol import Block, ReachingProtocol
 
 REVERSAL = """
 [[blocks]]
@@ -168,7 +168,7 @@ def some(names, values):
 
 
 @settings(max_examples=150)
-@given(some(Block.model_fields, ANYTHING), some(Protocol.model_fields, ANYTHING), ANYTHING)
+@given(some(Block.model_fields, ANYTHING), some(ReachingProtocol.model_fields, ANYTHING), ANYTHING)
 def test_reading_a_protocol_raises_only_input_errors(block, top, source):
     for given_source in ({"blocks": [{"trials": 3} | block]} | top, source):
         with suppress(ml.InputError):
@@ -180,7 +180,7 @@ def test_reading_a_protocol_raises_only_input_errors(block, top, source):
 @given(
     some(ml.ADP.model_fields, NUMBERS),
     some([parameter.name for parameter in ml.ADP.parameters], NUMBERS),
-    some(Protocol.model_fields, NUMBERS),
+    some(ReachingProtocol.model_fields, NUMBERS),
     st.sampled_from(["divergent", "velocity", "curl"]),
     st.none() | NUMBERS,
 )

@@ -8,7 +8,7 @@ import pytest
 import xarray as xr
 
 import motorlearn as ml
-from motorlearn.io.chunks import discard_chunks
+from motorlearn.analysis.sweep.chunks import discard_chunks
 
 STUDY = """
 model = "hml"

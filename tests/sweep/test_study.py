@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import motorlearn as ml
-from motorlearn.inference.sweep.plan import Axis, Plan, Scoring
+from motorlearn.analysis.sweep.plan import Axis, Plan, Scoring
 
 
 @pytest.mark.parametrize(

@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from motorlearn.adaptation.equations import record
-from motorlearn.adaptation.protocol import STANDARD, Protocol
-from motorlearn.adaptation.steps import simulation_loop
+from motorlearn.adaptation.compiler.equations import record
+from motorlearn.adaptation.compiler.steps import simulation_loop
+from motorlearn.adaptation.protocol import STANDARD, TrialProtocol
 from motorlearn.adaptation.trials import as_matrix
-from motorlearn.core.errors import InputError
-from motorlearn.core.model import Family, Model
-from motorlearn.core.parameters import Parameter, find
+from motorlearn.core.model import Model
+from motorlearn.core.parameters import Parameter
 from motorlearn.core.seeds import stream
 
 RESPONSE_UNIT = "response units"
@@ -44,26 +43,15 @@ class TrialModel(Model):
     length, NumPy's functions and the model's own settings.
     """
 
-    family: ClassVar[Family] = "adaptation"
+    family: ClassVar[str] = "adaptation"
+    added_parameters: ClassVar[tuple[Parameter, ...]] = _NOISE
     states: ClassVar[tuple[str, ...]] = ("state",)
 
     @classmethod
     def __pydantic_init_subclass__(cls, **options: Any) -> None:
         super().__pydantic_init_subclass__(**options)
-        if "name" not in vars(cls):
-            cls.name = cls.__name__
-        own = getattr(cls, "parameters", ())
-        if not isinstance(own, tuple | list) or not all(isinstance(p, Parameter) for p in own):
-            raise InputError(f"{cls.__name__}.parameters must be a tuple of Parameter objects.")
-        names = [parameter.name for parameter in own]
-        cls.parameters = (*own, *(p for p in _NOISE if p.name not in names))
         cls.states = (cls.states,) if isinstance(cls.states, str) else tuple(cls.states)
-        for listed in (names, [*cls.states, *_RESERVED]):
-            if twice := [name for name in listed if listed.count(name) > 1]:
-                raise InputError(f"In {cls.__name__}, the name {twice[0]!r} is taken. Change it.")
-        for parameter in own:
-            if parameter.at_most:
-                find(cls.parameters, parameter.at_most)
+        cls.check_distinct([*cls.states, *_RESERVED])
 
     @abstractmethod
     def update(self, state: Any, p: Any, trial: Any) -> Mapping[str, Any]:
@@ -85,7 +73,13 @@ class TrialModel(Model):
         return sum(state[name] for name in self.states)
 
     def simulate(
-        self, protocol: Protocol, sets: pd.DataFrame, runs: range, seed: int, *, trajectories: bool
+        self,
+        protocol: TrialProtocol,
+        sets: pd.DataFrame,
+        runs: range,
+        seed: int,
+        *,
+        trajectories: bool,
     ) -> xr.Dataset:
         equations, schedule = record(self), protocol.table()
         loop = simulation_loop(equations, with_states=trajectories)

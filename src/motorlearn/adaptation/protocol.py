@@ -7,6 +7,7 @@ import pandas as pd
 from pydantic import Field, field_validator, model_validator
 
 from motorlearn.core.errors import InputError
+from motorlearn.core.model import Protocol
 from motorlearn.core.settings import Settings
 
 FEEDBACK = ("normal", "clamp", "none")
@@ -51,7 +52,7 @@ class Block(Settings):
         return self
 
 
-class Protocol(Settings):
+class TrialProtocol(Protocol):
     """A schedule of perturbations and feedback."""
 
     blocks: tuple[Block, ...] = Field(min_length=1)
@@ -93,7 +94,7 @@ class Protocol(Settings):
         return pd.DataFrame(columns)
 
     @classmethod
-    def of(cls, table: pd.DataFrame) -> "Protocol":
+    def of(cls, table: pd.DataFrame) -> "TrialProtocol":
         """Return the protocol that replays one person's table, with its complete other columns."""
         others = {
             str(name): column.to_numpy(float if pd.api.types.is_numeric_dtype(column) else str)
@@ -144,4 +145,4 @@ BUILT_IN: dict[str, list[dict[str, Any]]] = {
         {"trials": 40, "feedback": "none"},
     ],
 }
-DEFAULT = "spontaneous-recovery"
+"""Each built-in protocol's blocks. The first is the default."""

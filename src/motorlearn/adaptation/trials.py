@@ -8,10 +8,10 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from motorlearn.adaptation.protocol import Protocol
+from motorlearn.adaptation.protocol import TrialProtocol
 from motorlearn.core.arrays import Floats, Integers
 from motorlearn.core.errors import InputError, unknown
-from motorlearn.core.model import Data, Family
+from motorlearn.core.model import Data
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,7 +26,7 @@ class Trials(Data):
         cautions: What looked wrong, and who was left out.
     """
 
-    family: ClassVar[Family] = "adaptation"
+    family: ClassVar[str] = "adaptation"
     table: pd.DataFrame
     reading: Mapping[str, str] = field(default_factory=dict)
     cautions: tuple[str, ...] = ()
@@ -66,9 +66,9 @@ class Trials(Data):
         return np.where(firsts == (-1 if firsts.sum() >= 0 else 1), -1.0, 1.0)[self.person]
 
     @property
-    def protocol(self) -> Protocol:
+    def protocol(self) -> TrialProtocol:
         first, end = self.stretches[0]
-        return Protocol.of(self.table.iloc[first:end])
+        return TrialProtocol.of(self.table.iloc[first:end])
 
     def each(self, values: np.ndarray) -> list[np.ndarray]:
         """Split a column by person."""

@@ -1,1 +1,1 @@
-"""The verbs. Each checks its arguments, finds the family's implementation and records the call."""
+"""The verbs. Each checks its arguments, hands the work to a family, and records the call."""

@@ -1,94 +1,117 @@
-"""The one place that maps names to models, and verbs to each family's implementation."""
+"""Models and protocols by name."""
 
 import inspect
-from collections.abc import Callable, Mapping
-from importlib import import_module
-from importlib.util import find_spec
-from pkgutil import resolve_name
-from typing import Any
+from collections.abc import Sequence
+from typing import TypeAlias
 
+from motorlearn.analysis.family import Deferred
+from motorlearn.api.families import FAMILIES, family_named
 from motorlearn.core.errors import InputError, unknown
-from motorlearn.core.model import Family, Model
+from motorlearn.core.model import Model, Protocol, check_labels
 from motorlearn.core.result import Result
-from motorlearn.core.settings import Settings
+from motorlearn.core.words import listed
+from motorlearn.io.protocols import ProtocolLike
+from motorlearn.io.user_model import load_model
 
-MODELS = {
-    "hml": "motorlearn.bomi.hml:HML",
-    "pierella": "motorlearn.bomi.pierella:Pierella",
-    "adp": "motorlearn.reaching.adp:ADP",
-    "single-rate": "motorlearn.adaptation.single_rate:SingleRate",
-    "two-rate": "motorlearn.adaptation.two_rate:TwoRate",
-}
-DEFAULT_MODEL = {"bomi": "hml", "adaptation": "two-rate"}
-COMPARED_MODELS = {"bomi": ("hml", "pierella"), "adaptation": ("single-rate", "two-rate")}
-SUBJECTS = {
-    "bomi": "cursor recordings",
-    "adaptation": "tables of trials",
-    "reaching": "simulated reaches",
-}
+ModelLike: TypeAlias = Model | type[Model] | str
+"""A model, its class, its built-in name, or the address "file.py:Name"."""
 
 
-def model(name: str | Model, /, **settings: Any) -> Model:
-    """Return a model by name, such as "two-rate" or "file.py:Name", with any settings changed."""
+def built_in_models() -> dict[str, Deferred[type[Model]]]:
+    """Return every family's models by name."""
+    return {name: model for family in FAMILIES for name, model in family.models.items()}
+
+
+def model(name: ModelLike, /, **settings: object) -> Model:
+    """Return a model, with any of its settings changed.
+
+    Args:
+        name: A built-in name such as "two-rate", the address "file.py:Name", or a model.
+        **settings: Its settings, which `motorlearn models NAME` lists.
+
+    Returns:
+        The model, which every verb takes.
+
+    Example:
+        ```python
+        ml.model("hml", synergies=3)
+        ```
+    """
     if isinstance(name, Model):
-        return name.replace(**settings) if settings else name
-    kind: type[Model]
-    if isinstance(name, type) and issubclass(name, Model):
-        kind = name
-    elif not isinstance(name, str):
-        raise InputError(f"Give a model or its name, not {name!r:.60}.")
-    elif name.casefold() in MODELS:
-        kind = resolve_name(MODELS[name.casefold()])
-    elif ".py" in name:
-        from motorlearn.io.user_model import load_model
-
-        kind = load_model(name)
+        learner = name.replace(**settings) if settings else name
     else:
-        raise unknown("model", name, [*MODELS, "file.py:Name"])
-    return kind(**settings)
+        learner = _model_class(name)(**settings)
+    if not learner.parameters:
+        raise InputError(f"{learner.name} has no parameters. Declare them, as Parameter objects.")
+    return learner
+
+
+def protocol(
+    learner: ModelLike, source: ProtocolLike | None = None, /, **settings: object
+) -> Protocol:
+    """Return a protocol for a model, with any of its settings changed.
+
+    Args:
+        learner: The model, or its name. Its family decides the kind of protocol.
+        source: A TOML file, a built-in name, a mapping or a protocol. By default the family's own.
+        **settings: The protocol's keys, which `motorlearn models NAME` lists.
+
+    Returns:
+        The protocol, which `simulate`, `recover` and `sweep` take.
+
+    Example:
+        ```python
+        ml.protocol("hml", sessions=2, interface={"joints": 12})
+        ```
+    """
+    found: Protocol = family_named(model(learner).family).protocols().read(source, **settings)
+    return found
+
+
+def models_of_one_family(
+    names: ModelLike | Sequence[ModelLike], family: str | None = None
+) -> list[Model]:
+    """Return models that can be told apart, and that all belong to a family, or to the first's."""
+    if isinstance(names, str) or not isinstance(names, Sequence):
+        names = [names]
+    models = [model(name) for name in names]
+    if not models:
+        raise InputError("Name at least one model.")
+    wanted = family_named(family or models[0].family)
+    for one in models:
+        if one.family != wanted.name:
+            raise InputError(
+                f"{one.name} is a model of {family_named(one.family).subject}, "
+                f"not of {wanted.subject}. Choose another model."
+            )
+    check_labels(one.label for one in models)
+    return models
 
 
 def as_fitted(learner: Model, estimates: object) -> Model:
     """Give a model the settings under which a fit's estimates were made, unless it has its own."""
-    used = (
-        estimates.record.get("settings", {}).get("model") if isinstance(estimates, Result) else None
-    )
-    if not used or used["name"] != learner.name:
+    if not isinstance(estimates, Result):
         return learner
-    open_ = type(learner).model_fields.keys() - learner.model_fields_set
-    return model(learner, **{name: value for name, value in used.items() if name in open_})
+    fitted = estimates.record.get("settings", {}).get("model")
+    if not fitted or fitted["name"] != learner.name:
+        return learner
+    unset = type(learner).model_fields.keys() - learner.model_fields_set
+    return model(learner, **{name: value for name, value in fitted.items() if name in unset})
 
 
-def protocol(learner: str | Model, source: Any = None, /, **settings: Any) -> Settings:
-    """Return a protocol for a model, with any settings changed.
-
-    `source` is a TOML file, a built-in protocol's name, a mapping or a protocol. None is the
-    family's default.
-    """
-    reader = import_module(f"motorlearn.io.{model(learner).family}.protocol")
-    read: Callable[..., Settings] = reader.read_protocol
-    if isinstance(source, Mapping):
-        source = {str(key): value for key, value in source.items()}
-    return read(source, **settings)
-
-
-def implementation(family: Family, verb: str) -> Callable[..., Any]:
-    """Return a family's function for a verb: `inference/FAMILY/VERB.py` defines `VERB`."""
-    module = f"motorlearn.inference.{family}.{verb}"
-    if find_spec(module) is None:
-        raise InputError(f"{verb} does not apply to {SUBJECTS[family]}. Use simulate or sweep.")
-    function: Callable[..., Any] = getattr(import_module(module), verb)
-    return function
-
-
-def option_names(function: Callable[..., Any]) -> list[str]:
-    """Return the names of a function's keyword-only arguments, which are its options."""
-    arguments = inspect.signature(function).parameters.values()
-    return [argument.name for argument in arguments if argument.kind is argument.KEYWORD_ONLY]
-
-
-def check_options(options: Mapping[str, Any], valid: list[str], family: Family) -> None:
-    """Refuse an option that is mistyped or belongs to another family."""
-    for name in options:
-        if name not in valid:
-            raise unknown("option", name, valid, f"For {SUBJECTS[family]}")
+def _model_class(name: object) -> type[Model]:
+    built_in = built_in_models()
+    if isinstance(name, type) and issubclass(name, Model):
+        found = name
+    elif not isinstance(name, str):
+        raise InputError(f"Give a model or its name, not {name!r:.60}.")
+    elif name.casefold() in built_in:
+        found = built_in[name.casefold()]()
+    elif ".py" in name:
+        found = load_model(name)
+    else:
+        raise unknown("model", name, [*built_in, "file.py:Name"])
+    if inspect.isabstract(found):
+        missing = listed(sorted(found.__abstractmethods__))
+        raise InputError(f"{found.__name__} is not a whole model yet. Write its method {missing}.")
+    return found

@@ -1,27 +1,32 @@
 """A whole job with nothing to download: a synthetic participant, fitted blind."""
 
 from dataclasses import replace
+from typing import Unpack
 
-import numpy as np
-
+from motorlearn.analysis.options import RunOptions
 from motorlearn.api import catalogue
 from motorlearn.api.verbs import fit, simulate
+from motorlearn.core.options import checked
 from motorlearn.core.parameters import parameter_sets
-from motorlearn.core.result import Result
+from motorlearn.core.results import Fit
 from motorlearn.core.seeds import child_seed
 
 _TRUTH = {"gamma": 0.1, "k_p": 2.0, "delay": 0.5}
 
 
-def demo(*, seed: int = 0, workers: int | None = None) -> Result:
+def demo(**options: Unpack[RunOptions]) -> Fit:
     """Simulate one HML learner, fit them, and set the true values beside the estimates."""
+    options = checked(RunOptions, options)
+    seed = options["seed"]
     model = catalogue.model("hml")
     protocol = catalogue.protocol(model, sessions=4, trial_duration=3.6)
     runs = simulate(model, protocol, parameters=_TRUTH, trajectories=True, seed=seed)
-    result = fit(runs, model, seed=child_seed(seed, "demo"), workers=workers)
+    options["seed"] = child_seed(seed, "demo")  # The fit must not meet the participant's own noise.
+    result = fit(runs, model, **options)
+
     truth = result.parameters[["parameter", "estimate", "lower", "upper", "note"]]
     truth.insert(1, "true", parameter_sets(model.parameters, _TRUTH).iloc[0].to_numpy())
-    held = np.sum(truth["true"].between(truth["lower"], truth["upper"]))
+    held = truth["true"].between(truth["lower"], truth["upper"]).sum()
     shown = {name: heading for name, heading in result.shown.items() if name != "parameters"}
     return replace(
         result,

@@ -11,17 +11,19 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from motorlearn.analysis.sweep.plan import OWNERS, Axis, Owner, Plan
+from motorlearn.analysis.sweep.study import MAX_CELLS, Study, labels
 from motorlearn.api import catalogue
+from motorlearn.api.families import family_named
 from motorlearn.api.reading import read
 from motorlearn.core.errors import InputError, unknown
-from motorlearn.core.model import Model
+from motorlearn.core.model import Model, Protocol
 from motorlearn.core.parameters import find, parameter_sets
 from motorlearn.core.result import Result
 from motorlearn.core.settings import Settings
-from motorlearn.inference.sweep.plan import OWNERS, Axis, Owner, Plan
 from motorlearn.io.files import fingerprint, located
 from motorlearn.io.results import RESULT_FILE, load
-from motorlearn.io.study import MAX_CELLS, Study, labels
+from motorlearn.io.user_model import split_address
 
 Base = TypeVar("Base", bound=Settings)
 
@@ -82,7 +84,7 @@ def make_plan(study: Study, files: Files) -> Plan:
                     values = _numbers(model, name, values)
                 if table == "grid":
                     axes.append(Axis(key, owner, labels(values), unit))
-                choices[owner][name] = [_setting(name, value, files) for value in values]
+                choices[owner][name] = [_setting(model, name, value, files) for value in values]
     variants = prod(len(axis.labels) for axis in axes if axis.owner != "parameter")
     if variants > MAX_VARIANTS:
         raise InputError(
@@ -101,17 +103,19 @@ def make_plan(study: Study, files: Files) -> Plan:
 
 
 def _model(given: Any, files: Files) -> Model:
-    if isinstance(given, str) and ".py:" in given:
-        file, _, name = given.rpartition(":")
+    if isinstance(given, str) and ".py" in given:
+        file, name = split_address(given)
         given = f"{files.find(file)}:{name}"
     return catalogue.model(given)
 
 
-def _protocol(model: Model, study: Study, files: Files) -> Settings:
+def _protocol(model: Model, study: Study, files: Files) -> Protocol:
     source, settings = study.protocol, {}
     with located("protocol"):
         if isinstance(source, Mapping):
-            settings = {str(key): _setting(key, value, files) for key, value in source.items()}
+            settings = {
+                str(key): _setting(model, key, value, files) for key, value in source.items()
+            }
             source = None
         elif isinstance(source, PathLike) or str(source).casefold().endswith(".toml"):
             source = files.find(source)
@@ -122,7 +126,8 @@ def _protocol(model: Model, study: Study, files: Files) -> Settings:
         with located("like"):
             data = read(files.find(options.pop("file", None)), **options)
             if data.family != model.family:
-                raise InputError(f"{model.name} is no model of {catalogue.SUBJECTS[data.family]}.")
+                subject = family_named(data.family).subject
+                raise InputError(f"{model.name} is no model of {subject}.")
         source = data.protocol
     with located("protocol"):
         if source is None and settings:
@@ -130,13 +135,10 @@ def _protocol(model: Model, study: Study, files: Files) -> Settings:
         return catalogue.protocol(model, source, **settings)
 
 
-def _setting(name: str, value: Any, files: Files) -> Any:
-    """Read an interface once, however many cells use it."""
-    if name != "interface":
-        return value
-    from motorlearn.io.bomi.protocol import read_interface
-
-    return read_interface(files.find(value))
+def _setting(model: Model, name: str, value: Any, files: Files) -> Any:
+    """Read a protocol's setting that names a file, once however many cells use it."""
+    readers = family_named(model.family).protocols().file_settings
+    return readers[name](files.find(value), Path()) if name in readers else value
 
 
 def _owner(table: str, key: str, known: Mapping[Owner, list[str]]) -> tuple[Owner, str]:

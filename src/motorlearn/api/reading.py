@@ -1,59 +1,79 @@
 """From files and DataFrames to a family's data."""
 
-from collections.abc import Sequence
-from os import PathLike
-from pkgutil import resolve_name
-from typing import Any, TypeAlias
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias, Unpack
 
 import pandas as pd
 
-from motorlearn.api.catalogue import check_options, option_names
+from motorlearn.api.families import FAMILIES, AnyFamily, checked_options, options_of
+from motorlearn.api.keywords import ReadOptions
 from motorlearn.core.errors import InputError
-from motorlearn.core.model import Data, Family
+from motorlearn.core.model import Data
+from motorlearn.core.options import declarations, documented, for_the_record
 from motorlearn.core.result import Result
-from motorlearn.io.bomi.recognise import holds_recording
+from motorlearn.core.words import listed
 from motorlearn.io.files import FilePath
+from motorlearn.io.sources import Source
 
-Source: TypeAlias = FilePath | pd.DataFrame | Result
-DataLike: TypeAlias = Data | Source | Sequence[Source]
-
-_READERS = {
-    "bomi": "motorlearn.io.bomi.recordings:read_recordings",
-    "adaptation": "motorlearn.io.adaptation.trials:read_trials",
-}
+Readable: TypeAlias = FilePath | pd.DataFrame | Result
+DataLike: TypeAlias = Data | Readable | Sequence[Readable]
+"""Data, or anything that `read` makes data of without options."""
 
 
-def read(source: DataLike, /, **options: Any) -> Data:
-    """Read cursor recordings or a table of trials, whichever the source holds.
+@documented(options_of("read"))
+def read(source: DataLike, /, **options: Unpack[ReadOptions]) -> Data:
+    """Read people's data, of whichever kind the source holds.
+
+    Options are needed only for what the source does not say. Where a guess could change the result,
+    an error names the option that settles it.
 
     Args:
         source: A file, a DataFrame or a simulation's result, or a list of them.
-        **options: How to read it, where the source does not say. See the file formats.
+
+    Returns:
+        `Trials` for a table of trials, or `Recordings` for cursor recordings.
+
+    Example:
+        ```python
+        ml.simulate("two-rate", runs=4).data.to_csv("reaches.csv", index=False)
+        data = ml.read("reaches.csv", response="response", baseline="1:40")
+        ```
     """
     if isinstance(source, Data):
         if options:
             raise InputError(f"These data are already read. Give {', '.join(options)} to `read`.")
         return source
-    sources = [_unwrap(one) for one in (source if isinstance(source, list | tuple) else [source])]
-    kinds = {"cursor_map" in options or holds_recording(one) for one in sources}
-    if len(kinds) != 1:
-        raise InputError("Give one or more sources, either all cursor recordings or all tables.")
-    family: Family = "bomi" if kinds.pop() else "adaptation"
-    reader = resolve_name(_READERS[family])
-    check_options(options, option_names(reader), family)
-    data: Data = reader(sources, **options)
-    object.__setattr__(data, "read_with", options)  # Data are frozen from here on.
+    sources = [Source(one) for one in (source if isinstance(source, list | tuple) else [source])]
+    owners = [_owner(one, options) for one in sources]
+    subjects = sorted({family.subject for family in owners})
+    if len(subjects) != 1:
+        mixed = f", not {listed(subjects)} together" if subjects else ""
+        raise InputError(f"Give one or more sources of one kind{mixed}.")
+    reader = owners[0].reader
+    assert reader is not None
+    chosen = checked_options(owners[0], "read", options)
+    data: Data = reader.read()([one.content for one in sources], chosen)
+    # Data are frozen from here on.
+    object.__setattr__(data, "read_with", for_the_record(reader.options, chosen))
     return data
 
 
-def _unwrap(source: object) -> Any:
-    if isinstance(source, Result):
-        if source.data is None:
-            raise InputError(
-                "This result holds no data to read. That takes a run that did not diverge, and "
-                "trajectories=True for a cursor model or channel trials for a reaching model."
-            )
-        return source.data
-    if not isinstance(source, str | PathLike | pd.DataFrame):
-        raise InputError(f"Give a file name or a DataFrame, not {source!r:.60}.")
-    return source
+def _owner(source: Source, options: Mapping[str, object]) -> AnyFamily:
+    """Ask each family whether a source is its own, and return the surest.
+
+    Of several that are equally sure, the one that has all the given options is taken.
+    """
+    answers = []
+    for family in FAMILIES:
+        if family.reader:
+            has_options = options.keys() <= declarations(family.reader.options).keys()
+            answers.append(((family.reader.recognise()(source, options), has_options), family))
+    surest = max(answer for answer, _ in answers)
+    families = [family for answer, family in answers if answer == surest]
+    if len(families) > 1:
+        raise InputError(
+            f"{source.path or 'The table'}: this could hold "
+            f"{' or '.join(family.subject for family in families)}. Give a reading option that "
+            "only one of them has."
+        )
+    return families[0]

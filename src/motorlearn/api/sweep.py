@@ -5,58 +5,58 @@ from concurrent.futures import Executor
 from contextlib import nullcontext
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import xarray as xr
-from threadpoolctl import threadpool_limits
 
+from motorlearn.analysis.options import SweepOptions
+from motorlearn.analysis.sweep.chunks import ChunkFolder
+from motorlearn.analysis.sweep.moments import Totals, run_chunk
+from motorlearn.analysis.sweep.plan import Chunk, Plan
+from motorlearn.analysis.sweep.study import Study
+from motorlearn.analysis.sweep.summary import check_layout, summarise
 from motorlearn.api.planning import Files, make_plan
 from motorlearn.core.errors import InputError
-from motorlearn.core.parallel import check_executor, parallel_map, using_workers
+from motorlearn.core.options import checked, declarations, documented
+from motorlearn.core.parallel import parallel_map, running
 from motorlearn.core.progress import note, progress
-from motorlearn.core.record import recorded
-from motorlearn.core.result import Result
-from motorlearn.inference.sweep.moments import Totals, run_chunk
-from motorlearn.inference.sweep.plan import Chunk, Plan
-from motorlearn.inference.sweep.summary import check_layout, summarise
-from motorlearn.io.chunks import ChunkFolder
+from motorlearn.core.record import recorded, versions
+from motorlearn.core.results import Sweep
 from motorlearn.io.files import FilePath, located, read_toml
-from motorlearn.io.study import Study
 
 
-def sweep(
-    study: FilePath | Mapping[str, Any],
-    *,
-    seed: int | None = None,
-    workers: int | None = None,
-    executor: Executor | None = None,
-    partial: FilePath | None = None,
-) -> Result:
+@documented(declarations(SweepOptions).values())
+def sweep(study: FilePath | Mapping[str, Any], **options: Unpack[SweepOptions]) -> Sweep:
     """Run a model over a grid, many times in each cell, and average its measures over the runs.
-
-    Each measure is an array over the grid, beside NAME_lower, NAME_upper, NAME_sd and NAME_scored.
-    The tables are `sweep` and, if the model has any to count, `outcomes`.
 
     Args:
         study: A TOML file, or a mapping with the same keys, which may hold models and protocols.
-        seed: In place of the study's own. It gives the same numbers on any number of workers.
-        workers: How many local cores to use. By default all.
-        executor: Somewhere else to run the work, such as a Dask client's `get_executor()`.
-        partial: A folder for finished chunks. Given again, it lets a stopped sweep go on.
+
+    Returns:
+        Each measure as an array over the grid, and the tidy table `sweep`.
+
+    Example:
+        ```python
+        study = {"model": "single-rate", "grid": {"rate": [0.05, 0.1, 0.2]}, "runs": 100}
+        ml.sweep(study).response
+        ```
     """
+    options = checked(SweepOptions, options)
+    executor = options.get("executor")
+    partial = options.get("partial")
     if not isinstance(study, Mapping | str | PathLike):
         raise InputError(f"Give a study's TOML file or a mapping, not {study!r:.60}.")
     if not isinstance(partial, str | PathLike | None):
         raise InputError(f"partial must be the name of a folder, not {partial!r:.60}.")
-    check_executor(executor)
     if isinstance(study, Mapping):
         values, files = {str(key): value for key, value in study.items()}, Files(Path())
     else:
         values, files = read_toml(study), Files(Path(study).parent, [Path(study)])
-    # Threaded BLAS would compete with our threads, and make sums depend on the number of cores.
-    with using_workers(workers), threadpool_limits(1, "blas"):
+    if "seed" in options:
+        values["seed"] = options["seed"]
+    with running(options.get("workers"), executor):
         with nullcontext() if isinstance(study, Mapping) else located(study):
-            plan = make_plan(Study(**values | ({} if seed is None else {"seed": seed})), files)
+            plan = make_plan(Study(**values), files)
             note(f"Runs to make: {plan.cells * plan.runs:,} ({plan.design}).")
             samples = [run_chunk(corner) for corner in plan.corners()]
             check_layout(plan, samples)
@@ -88,8 +88,7 @@ def _run(
         parts = parallel_map(run_chunk, chunks(), executor)
     else:
         # The samples give away a change in code that neither the plan nor the versions show.
-        versions = recorded(Result("", "", "")).record["versions"]
-        folder = ChunkFolder(Path(partial), (plan, samples, versions))
+        folder = ChunkFolder(Path(partial), (plan, samples, versions()))
         parts = _resumed(chunks, folder, executor)
     totals = Totals(plan.cells)
     with progress("Sweeping", plan.cells * plan.runs) as advance:

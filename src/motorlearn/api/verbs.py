@@ -1,208 +1,198 @@
 """Inspect, fit, compare, simulate and recover, for every family."""
 
 from collections.abc import Mapping, Sequence
-from concurrent.futures import Executor
-from typing import Any, cast
+from typing import Any, Unpack
 
-from threadpoolctl import threadpool_limits
-
+from motorlearn.analysis.options import MAX_RUNS
 from motorlearn.api import catalogue
+from motorlearn.api.catalogue import ModelLike
+from motorlearn.api.families import checked_options, family_named, options_of
+from motorlearn.api.keywords import CompareOptions, FitOptions, RecoverOptions, SimulateOptions
 from motorlearn.api.reading import DataLike, read
-from motorlearn.core.errors import InputError
-from motorlearn.core.model import Data, Family, Model
-from motorlearn.core.options import check_count, check_flags
-from motorlearn.core.parallel import check_executor, using_workers
-from motorlearn.core.parameters import Values, parameter_sets
+from motorlearn.core.model import Data, Model, Protocol
+from motorlearn.core.options import declarations, documented, for_the_record
+from motorlearn.core.parallel import running
+from motorlearn.core.parameters import parameter_sets
+from motorlearn.core.parsing import check_count
 from motorlearn.core.record import recorded
 from motorlearn.core.result import Result
-from motorlearn.core.seeds import stream
-from motorlearn.core.settings import Settings
+from motorlearn.core.results import Comparison, Fit, Inspection, Recovery, Simulation
 from motorlearn.core.space import Space
-
-MAX_RUNS = 1_000_000
-MAX_PARTICIPANTS = 10_000
+from motorlearn.io.protocols import ProtocolLike
 
 
-def inspect(data: DataLike, **options: Any) -> Result:
-    """Say what was read, how it was understood, and what looks wrong."""
+def inspect(data: DataLike) -> Inspection:
+    """Say what was read, how it was understood, and what looks wrong.
+
+    Args:
+        data: What `read` returns, or anything that it takes.
+
+    Returns:
+        A description of the data. `plot` and `save` draw them.
+
+    Example:
+        ```python
+        print(ml.inspect(ml.simulate("two-rate", runs=4)))
+        ```
+    """
     data = read(data)
-    return recorded(_run(data.family, "inspect", data, **options), **_origin(data), **options)
+    call = _Call(data.family, "inspect", {})
+    result: Inspection = call.run(data)
+    return recorded(result, **_origin(data))
 
 
-def fit(
-    data: DataLike,
-    model: Model | str | None = None,
-    *,
-    fix: Mapping[str, float] | None = None,
-    bound: Mapping[str, tuple[float, float]] | None = None,
-    seed: int = 0,
-    workers: int | None = None,
-    executor: Executor | None = None,
-    **options: Any,
-) -> Result:
+@documented(options_of("fit"))
+def fit(data: DataLike, model: ModelLike | None = None, **options: Unpack[FitOptions]) -> Fit:
     """Estimate a model's parameters, with 90% intervals.
 
     Args:
         data: What `read` returns, or anything that it takes.
-        model: By default `hml` for cursor recordings and `two-rate` for tables of trials.
-        fix: Parameters to hold at a value.
-        bound: Ranges to search in place of the declared ones.
-        seed: The same seed gives the same numbers on any number of workers.
-        workers: How many local cores to use. By default all.
-        executor: Somewhere else to run the work, such as a Dask client's `get_executor()`.
-        **options: The family's own, such as `method`.
+        model: A model or its name. By default `two-rate` for tables of trials, and `hml` for cursor
+            recordings.
+
+    Returns:
+        The estimates, in `parameters`, with the model's predictions and what the data cannot tell.
+
+    Example:
+        ```python
+        data = ml.read(ml.simulate("single-rate", runs=6))
+        fit = ml.fit(data, "single-rate", bound={"retention": (0.5, 1)}, seed=1)
+        fit.parameters
+        ```
     """
     data = read(data)
-    [learner] = _models([model or catalogue.DEFAULT_MODEL[data.family]], data.family)
-    space = Space.of(learner.parameters, fix, bound)
-    result = _infer(data.family, "fit", (data, learner, space), seed, workers, executor, options)
-    return recorded(
-        result, seed=seed, **_origin(data), model=learner, fix=fix, bound=bound, **options
-    )
+    call = _Call(data.family, "fit", options)
+    [learner] = catalogue.models_of_one_family([model or call.family.default_model], data.family)
+    space = Space.of(learner.parameters, options.get("fix"), options.get("bound"))
+    result: Fit = call.run(data, learner, space)
+    return recorded(result, **_origin(data), model=learner, **call.settings)
 
 
+@documented(options_of("compare"))
 def compare(
-    data: DataLike,
-    models: Sequence[Model | str] | None = None,
-    *,
-    seed: int = 0,
-    workers: int | None = None,
-    executor: Executor | None = None,
-    **options: Any,
-) -> Result:
+    data: DataLike, models: Sequence[ModelLike] | None = None, **options: Unpack[CompareOptions]
+) -> Comparison:
     """Score models and trivial baselines on one footing, in sample and on held-out trials.
 
-    By default it compares the built-in models for the kind of data. See `fit` for the arguments.
+    Args:
+        data: What `read` returns, or anything that it takes.
+        models: Models or their names. By default the built-in ones for the kind of data.
+
+    Returns:
+        The contenders' `ranking`, with how far each is behind the best, and everyone's `scores`.
+
+    Example:
+        ```python
+        data = ml.read(ml.simulate("two-rate", runs=4))
+        ml.compare(data, ["single-rate", "two-rate"]).ranking
+        ```
     """
     data = read(data)
-    learners = _models(models or catalogue.COMPARED_MODELS[data.family], data.family)
-    result = _infer(data.family, "compare", (data, learners), seed, workers, executor, options)
-    return recorded(result, seed=seed, **_origin(data), models=learners, **options)
+    call = _Call(data.family, "compare", options)
+    learners = catalogue.models_of_one_family(models or call.family.compared, data.family)
+    result: Comparison = call.run(data, learners)
+    return recorded(result, **_origin(data), models=learners, **call.settings)
 
 
+@documented(options_of("simulate"))
 def simulate(
-    model: Model | str,
-    protocol: Any = None,
-    *,
-    parameters: Values | None = None,
-    runs: int = 1,
-    trajectories: bool = False,
-    seed: int = 0,
-    workers: int | None = None,
-    **options: Any,
-) -> Result:
-    """Run a model through a protocol. Arrays have the dimensions (parameter_set, run, trial).
+    model: ModelLike,
+    protocol: ProtocolLike | Data | Result | None = None,
+    **options: Unpack[SimulateOptions],
+) -> Simulation:
+    """Run a model through a protocol.
 
     Args:
         model: A model or its name.
         protocol: A protocol, its TOML file or built-in name, or data whose protocol to replay.
-        parameters: Values by name (lists of equal length make a batch), or a fit. A fit also
-            brings the model's settings, except those that `model` was given.
-        runs: Independent runs. Within a run, every parameter set meets the same noise.
-        trajectories: Keep movements within trials. A cursor recording needs them to be fitted.
-        seed: The same seed gives the same numbers on any number of workers.
-        workers: How many local cores to use. By default all.
-        **options: The family's own, such as `joints`.
+
+    Returns:
+        The model's measures, as arrays with the dimensions (parameter_set, run, trial). `read` and
+        `fit` take the result as synthetic data.
+
+    Example:
+        ```python
+        runs = ml.simulate("single-rate", "gradual", parameters={"rate": [0.02, 0.2]}, runs=50)
+        runs.response.mean("run")
+        ```
     """
-    learner = catalogue.as_fitted(catalogue.model(model), parameters)
-    plan = _protocol(learner, protocol)
-    sets = parameter_sets(learner.parameters, parameters)
-    check_count("runs", runs, 1, MAX_RUNS // len(sets))
-    check_flags(trajectories=trajectories)
-    stream(seed)
-    with using_workers(workers):
-        arguments = (learner, plan, sets, range(runs), seed)
-        result = _run(learner.family, "simulate", *arguments, trajectories=trajectories, **options)
+    learner = catalogue.as_fitted(catalogue.model(model), options.get("parameters"))
+    call = _Call(learner.family, "simulate", options)
+    plan = call.protocol(learner, protocol)
+    sets = parameter_sets(learner.parameters, options.get("parameters"))
+    check_count("`runs`", call.options["runs"], 1, MAX_RUNS // len(sets))
+    result: Simulation = call.run(learner, plan, sets)
+    values = {name: column.to_numpy() for name, column in sets.items()}
     return recorded(
         result,
-        seed=seed,
         **_origin(protocol),
         model=learner,
         protocol=plan,
-        parameters={name: column.to_numpy() for name, column in sets.items()},
-        runs=runs,
-        **options,
+        parameters=values,
+        **call.settings,
     )
 
 
+@documented(options_of("recover"))
 def recover(
-    models: Model | str | Sequence[Model | str],
-    protocol: Any = None,
-    *,
-    participants: int | None = None,
-    seed: int = 0,
-    workers: int | None = None,
-    executor: Executor | None = None,
-    **options: Any,
-) -> Result:
+    models: ModelLike | Sequence[ModelLike],
+    protocol: ProtocolLike | Data | Result | None = None,
+    **options: Unpack[RecoverOptions],
+) -> Recovery:
     """Ask whether an experiment would find the parameters and tell the models apart.
 
-    Synthetic participants are drawn from each model and fitted with all of them. See `simulate`
-    for `protocol`, and `fit` for the other arguments.
+    Synthetic participants are drawn from each model, and analysed as `fit` and `compare` would.
+
+    Args:
+        models: One or more models, or their names.
+        protocol: A protocol, its TOML file or built-in name, or data whose protocol to replay.
+
+    Returns:
+        The `accuracy` of each parameter, and the `confusion` between models.
+
+    Example:
+        ```python
+        ml.recover("single-rate", "gradual", participants=6, experiments=2).accuracy
+        ```
     """
-    learners = _models(models)
-    plan = _protocol(learners[0], protocol)
-    if participants is not None:
-        check_count("participants", participants, 1, MAX_PARTICIPANTS)
-        options["participants"] = participants
-    family = learners[0].family
-    result = _infer(family, "recover", (learners, plan), seed, workers, executor, options)
-    return recorded(
-        result, seed=seed, **_origin(protocol), models=learners, protocol=plan, **options
-    )
+    learners = catalogue.models_of_one_family(models)
+    call = _Call(learners[0].family, "recover", options)
+    plan = call.protocol(learners[0], protocol)
+    result: Recovery = call.run(learners, plan)
+    return recorded(result, **_origin(protocol), models=learners, protocol=plan, **call.settings)
 
 
-def _run(family: Family, verb: str, /, *arguments: Any, **options: Any) -> Result:
-    function = catalogue.implementation(family, verb)
-    catalogue.check_options(options, catalogue.option_names(function), family)
-    result: Result = function(*arguments, **options)
-    return result
+class _Call:
+    """One call of a family's verb, with its options checked."""
+
+    def __init__(self, family: str, verb: str, given: Mapping[str, object]) -> None:
+        self.family = family_named(family)
+        self.options = checked_options(self.family, verb, given)
+        self._verb = self.family.verbs[verb]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The options that belong in the result's record."""
+        return for_the_record(self._verb.options, self.options)
+
+    def protocol(self, model: Model, source: Any) -> Protocol:
+        """Return the protocol that a user named, or that some data were gathered in."""
+        if isinstance(source, Result | Data):
+            data = read(source)
+            catalogue.models_of_one_family(model, data.family)
+            source = data.protocol
+        changing = declarations(self.family.protocol_options)
+        changes = {name: value for name, value in self.options.items() if name in changing}
+        return catalogue.protocol(model, source, **changes)
+
+    def run(self, *arguments: object) -> Any:
+        """Hand the work to the family."""
+        function = self._verb.run()
+        with running(self.options.get("workers"), self.options.get("executor")):
+            return function(*arguments, self.options)
 
 
-def _infer(
-    family: Family,
-    verb: str,
-    arguments: tuple[Any, ...],
-    seed: int,
-    workers: int | None,
-    executor: Executor | None,
-    options: Mapping[str, Any],
-) -> Result:
-    stream(seed)
-    check_executor(executor)
-    catalogue.implementation(family, verb)  # Imported first, so that its BLAS is limited too.
-    # Threaded BLAS would compete with our threads, and make sums depend on the number of cores.
-    with using_workers(workers), threadpool_limits(1, "blas"):
-        return _run(family, verb, *arguments, seed, executor, **options)
-
-
-def _models(
-    names: Model | str | Sequence[Model | str], family: Family | None = None
-) -> list[Model]:
-    several = isinstance(names, Sequence) and not isinstance(names, str)
-    models = [catalogue.model(name) for name in cast(Any, names if several else [names])]
-    if not models:
-        raise InputError("Name at least one model.")
-    family = family or models[0].family
-    for model in models:
-        if model.family != family:
-            raise InputError(
-                f"{model.name} is a model of {catalogue.SUBJECTS[model.family]}, "
-                f"not of {catalogue.SUBJECTS[family]}. Choose another model."
-            )
-    return models
-
-
-def _protocol(model: Model, source: Any) -> Settings:
-    if isinstance(source, Result):
-        source = read(source)
-    if isinstance(source, Data):
-        _models(model, source.family)
-        source = source.protocol
-    return catalogue.protocol(model, source)
-
-
-def _origin(source: Any) -> dict[str, Any]:
+def _origin(source: object) -> dict[str, Any]:
     """Return what a record should say of where data came from."""
     if isinstance(source, Data):
         return {"inputs": source.inputs, "reading": source.read_with}

@@ -1,7 +1,6 @@
 """Learning a body-machine interface: many joints drive one cursor."""
 
-CITATION = (
-    "Kamboj A, Ranganathan R, Tan X, Srivastava V (2024). "
-    "Human motor learning dynamics in high-dimensional tasks."
-)
-"""The paper behind the game, its calibration and the HML model."""
+import lazy_loader
+
+# What `family.py` refers to is listed in `__init__.pyi`, and imported on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

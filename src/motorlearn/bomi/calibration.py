@@ -8,7 +8,7 @@ import numpy as np
 from motorlearn.bomi.interface import MAX_JOINTS, USUAL_SYNERGIES, Interface
 from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
-from motorlearn.core.options import check_count
+from motorlearn.core.parsing import check_count
 
 MIN_POSTURES = 20
 FIRST_SYNERGY_LENGTH = 2.0

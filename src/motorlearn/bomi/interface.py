@@ -7,7 +7,7 @@ import numpy as np
 
 from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
-from motorlearn.core.options import check_count
+from motorlearn.core.parsing import check_count
 from motorlearn.core.seeds import stream
 
 SynergyChoice: TypeAlias = int | Literal["joints"] | None

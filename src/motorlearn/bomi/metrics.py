@@ -10,7 +10,7 @@ from motorlearn.bomi.protocol import Schedule
 from motorlearn.bomi.recording import LONGEST_BRIDGED_GAP, Recording
 from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.errors import InputError
-from motorlearn.core.options import check_count
+from motorlearn.core.parsing import check_count
 
 WINDOW = (0.3, 3.5)
 _SPACING = 0.1
@@ -89,7 +89,7 @@ class Observed:
         if last < window[0]:
             raise InputError(
                 f"no trial lasts into the window {window[0]:g} to "
-                f"{window[1]:g} s. Check that time is in seconds, or change --window."
+                f"{window[1]:g} s. Check that time is in seconds, or change `window`."
             )
         # In whole tenths, so that participants whose trials differ in length share their times.
         spacing = _SPACING * max(1, np.ceil((last - window[0]) / _SPACING / (_MOST_TIMES - 1)))
@@ -119,5 +119,5 @@ class Observed:
         if hold_out is None and len(sessions) == 1:
             return np.arange(len(self)) < 0.75 * len(self)
         count = max(1, len(sessions) // 4) if hold_out is None else hold_out
-        check_count(f"With {len(sessions)} sessions, hold_out", count, 0, len(sessions) - 1)
+        check_count(f"With {len(sessions)} sessions, `hold_out`", count, 0, len(sessions) - 1)
         return np.asarray(self.schedule.session <= sessions[-1 - count])

@@ -10,11 +10,11 @@ import pandas as pd
 import xarray as xr
 
 from motorlearn.bomi.interface import Interface
-from motorlearn.bomi.protocol import Protocol, Schedule
+from motorlearn.bomi.protocol import GameProtocol, Schedule
 from motorlearn.core.arrays import Booleans, Floats, Integers
 from motorlearn.core.errors import InputError
 from motorlearn.core.lanes import WIDTH
-from motorlearn.core.model import Family, Model
+from motorlearn.core.model import Model
 from motorlearn.core.parallel import parallel_map
 from motorlearn.core.progress import progress
 
@@ -57,7 +57,7 @@ class Block(NamedTuple):
     runs: int = WIDTH
     """How many of the runs are wanted. The other lanes are padding."""
 
-    def schedules(self, protocol: Protocol) -> list[Schedule]:
+    def schedules(self, protocol: GameProtocol) -> list[Schedule]:
         """Return a schedule for each run's lanes."""
         drawn = [protocol.schedule(self.seed, self.first_run + n) for n in range(self.runs)]
         return drawn + drawn[:1] * (WIDTH // self.repeats - self.runs)
@@ -90,7 +90,7 @@ class Played:
 class CursorModel(Model):
     """A learner of the target game, simulated in blocks of lanes."""
 
-    family: ClassVar[Family] = "bomi"
+    family: ClassVar[str] = "bomi"
     has_paths: ClassVar[bool] = True
     onset: ClassVar[str | None] = None
     """The parameter, if any, that only shifts movements in time."""
@@ -107,7 +107,7 @@ class CursorModel(Model):
 
     @abstractmethod
     def measurer(
-        self, protocol: Protocol, trajectories: bool, joints: bool
+        self, protocol: GameProtocol, trajectories: bool, joints: bool
     ) -> Callable[[Block], dict[str, xr.Variable]]:
         """Return the function that gives all of a block's measures, each led by the lane."""
 
@@ -129,7 +129,7 @@ class CursorModel(Model):
 
     def simulate(
         self,
-        protocol: Protocol,
+        protocol: GameProtocol,
         sets: pd.DataFrame,
         runs: range,
         seed: int,
@@ -208,7 +208,7 @@ def check_trajectory_size(shape: tuple[int, ...]) -> None:
     if np.prod(shape, dtype=float) > MAX_TRAJECTORY_NUMBERS:
         raise InputError(
             f"These trajectories are more than the limit of {MAX_TRAJECTORY_NUMBERS:,} numbers. "
-            "Use fewer runs, or --no-trajectories."
+            "Use fewer runs, or `trajectories=False`."
         )
 
 

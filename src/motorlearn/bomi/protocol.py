@@ -1,5 +1,6 @@
 """What happens to a player of the target game."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Annotated, Self
@@ -10,8 +11,8 @@ from pydantic import Field, InstanceOf, model_validator
 from motorlearn.bomi.interface import Interface
 from motorlearn.core.arrays import Booleans, Floats, Integers
 from motorlearn.core.errors import InputError
+from motorlearn.core.model import Protocol
 from motorlearn.core.seeds import stream
-from motorlearn.core.settings import Settings
 
 MAX_TRIALS = 20_000
 MAX_TRIAL_SECONDS = 3600.0
@@ -74,7 +75,7 @@ class Schedule:
         return replace(self, **{name: getattr(self, name)[:count] for name in per_trial})
 
 
-class Protocol(Settings):
+class GameProtocol(Protocol):
     """The target game. The defaults are those of Kamboj et al. (2024), on a synthetic interface."""
 
     interface: InstanceOf[Interface] = Field(default_factory=cache(lambda: Interface.synthetic()))
@@ -132,6 +133,10 @@ class Protocol(Settings):
         if self.recorded is not None and clash:
             raise InputError(f"{min(clash)} cannot change when a recording's trials are replayed.")
         return self
+
+    def cautions(self) -> Iterator[str]:
+        if self.interface.is_synthetic:
+            yield "The interface is synthetic. Give a real one as the protocol's interface."
 
     def schedule(self, seed: int = 0, run: int = 0) -> Schedule:
         """Return the recorded trials, or draw one run's targets."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, TypeAlias
 
 import numpy as np
 
@@ -13,12 +13,12 @@ from motorlearn.bomi.protocol import (
     MAX_TRIAL_SECONDS,
     MAX_TRIALS,
     SCREEN,
-    Protocol,
+    GameProtocol,
     Schedule,
 )
 from motorlearn.core.arrays import Booleans, Floats, Integers
 from motorlearn.core.errors import InputError
-from motorlearn.core.model import Data, Family
+from motorlearn.core.model import Data
 
 LONGEST_BRIDGED_GAP = 0.5
 """Seconds without a sample, beyond which the cursor's position counts as unknown."""
@@ -141,8 +141,8 @@ class Recording:
         )
 
     @property
-    def protocol(self) -> Protocol:
-        return Protocol(interface=self.interface, recorded=self.schedule)
+    def protocol(self) -> GameProtocol:
+        return GameProtocol(interface=self.interface, recorded=self.schedule)
 
     def unit_fault(self) -> str:
         """Say why positions cannot be in grid units, which the parameters' ranges assume."""
@@ -151,7 +151,7 @@ class Recording:
             return ""
         return (
             f"the longest reach is {longest:,.4g}, but the parameters' ranges assume a screen "
-            f"{SCREEN:g} wide. Give the screen's width in the recording's units with --screen."
+            f"{SCREEN:g} wide. Give the screen's width in the recording's units with `screen`."
         )
 
     def scaled(self, factor: float) -> "Recording":
@@ -184,14 +184,14 @@ class Recording:
 class Recordings(Data):
     """The cursor recordings of one or more participants."""
 
-    family: ClassVar[Family] = "bomi"
+    family: ClassVar[str] = "bomi"
     people: tuple[Recording, ...]
     inputs: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     @property
-    def protocol(self) -> Protocol:
+    def protocol(self) -> GameProtocol:
         """The first participant's trials, on the interface that all share."""
-        return Protocol(interface=self.interface, recorded=self.people[0].schedule)
+        return GameProtocol(interface=self.interface, recorded=self.people[0].schedule)
 
     @property
     def interface(self) -> Interface:
@@ -209,14 +209,17 @@ class Recordings(Data):
 class InterfaceOnly(Data):
     """An interface that nobody has played yet."""
 
-    family: ClassVar[Family] = "bomi"
+    family: ClassVar[str] = "bomi"
     interface: Interface
     inputs: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     @property
-    def protocol(self) -> Protocol:
-        return Protocol(interface=self.interface)
+    def protocol(self) -> GameProtocol:
+        return GameProtocol(interface=self.interface)
 
     @property
     def people(self) -> tuple[Recording, ...]:
         raise InputError("This is an interface, with no movements in it. Give a recording.")
+
+
+CursorData: TypeAlias = Recordings | InterfaceOnly

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from motorlearn.bomi.hml import HML
 from motorlearn.bomi.interface import Interface
+from motorlearn.bomi.models.hml import HML
 from motorlearn.core.arrays import Floats
 
 NOMINAL_TIME_STEP: float = HML.model_fields["dt"].default

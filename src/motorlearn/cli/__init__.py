@@ -4,23 +4,33 @@ import atexit
 import gc
 import io
 import sys
-from importlib import import_module
 from typing import Annotated
 
 import typer
 
 import motorlearn as ml
+from motorlearn.cli.calibrate import calibrate
+from motorlearn.cli.compare import compare
+from motorlearn.cli.demo import demo
+from motorlearn.cli.fit import fit
+from motorlearn.cli.inspect import inspect
+from motorlearn.cli.models import models
+from motorlearn.cli.play import play
+from motorlearn.cli.recover import recover
+from motorlearn.cli.reproduce import reproduce
+from motorlearn.cli.simulate import simulate
+from motorlearn.cli.spelling import in_shell_spelling
+from motorlearn.cli.sweep import sweep
 from motorlearn.core.errors import InputError
-from motorlearn.core.progress import note
 
 _COMMANDS = (
-    *("demo", "inspect", "fit", "compare", "simulate", "recover"),
-    *("sweep", "reproduce", "calibrate", "play", "models"),
+    *(demo, inspect, fit, compare, simulate, recover),
+    *(sweep, reproduce, calibrate, play, models),
 )
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for _name in _COMMANDS:
-    app.command()(getattr(import_module(f"motorlearn.cli.{_name}"), _name))
+for _command in _COMMANDS:
+    app.command()(_command)
 
 
 def _print_version(wanted: bool) -> None:
@@ -48,5 +58,5 @@ def main() -> None:
     try:
         app(prog_name="motorlearn")
     except InputError as error:
-        note(f"Error: {error}")
+        print(f"Error: {in_shell_spelling(str(error))}", file=sys.stderr)
         sys.exit(2)

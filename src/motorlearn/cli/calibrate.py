@@ -1,29 +1,34 @@
 """`motorlearn calibrate`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import motorlearn as ml
-from motorlearn.cli.options import Protocol, taking
-from motorlearn.cli.output import OUTPUT, Output
-from motorlearn.core.progress import note
+from motorlearn.bomi.options import CalibrateOptions
+from motorlearn.cli.options import (
+    Flags,
+    ProtocolName,
+    taking,
+)
+from motorlearn.cli.output import SAVING, Out, Output
+from motorlearn.core.options import declarations
+
+_CALIBRATING = Flags(declarations(CalibrateOptions).values())
 
 
-@taking(OUTPUT)
+@taking(SAVING, _CALIBRATING)
 def calibrate(
     postures: Annotated[
         Path, typer.Argument(help="A table with one column a channel, or a folder from `play`.")
     ],
-    protocol: Protocol = None,
-    synergies: Annotated[
-        int | None, typer.Option(metavar="N", help="How many synergies make up Phi (default 4).")
-    ] = None,
-    sheet: Annotated[str | None, typer.Option(help="The sheet of an Excel workbook.")] = None,
+    protocol: ProtocolName = None,
+    out: Out = None,
     **options: Any,
 ) -> None:
     """Make an interface from free movement, for `play`, `simulate` and `sweep`."""
-    output = Output.checked("calibrate", options, [postures])
-    output.deliver(ml.calibrate(postures, protocol, synergies=synergies, sheet=sheet))
-    note(f"Interface: {output.folder / 'interface.nc'}")
+    output = Output("calibrate", out, options, [postures])
+    output.deliver(ml.calibrate(postures, protocol, **_CALIBRATING.given(options)))
+    print(f"Interface: {output.folder / 'interface.nc'}", file=sys.stderr)

@@ -5,25 +5,27 @@ from typing import Annotated, Any
 import typer
 
 import motorlearn as ml
-from motorlearn.cli import cursor_options, trial_options
+from motorlearn.api.families import options_of
 from motorlearn.cli.data import READING, read_data
-from motorlearn.cli.options import CLUSTER, RUNNING, DataFiles, Group, given, running, taking
-from motorlearn.cli.output import OUTPUT, Output
+from motorlearn.cli.options import DataFiles, Flags, Scheduler, on_cluster, taking
+from motorlearn.cli.output import SAVING, Out, Output
 
-COMPARING: Group = {**trial_options.COMPARING, **cursor_options.COMPARING}
+_COMPARING = Flags(options_of("compare"))
 
 
-@taking(OUTPUT, COMPARING, READING, RUNNING, CLUSTER)
+@taking(SAVING, _COMPARING, READING)
 def compare(
     data: DataFiles,
     model: Annotated[
         list[str] | None, typer.Option(help="Repeat for each model. Default: the built-in ones.")
     ] = None,
+    scheduler: Scheduler = None,
+    out: Out = None,
     **options: Any,
 ) -> None:
     """Score models and trivial baselines on one footing, in sample and held out."""
-    output = Output.checked("compare", options, data)
+    output = Output("compare", out, options, data)
     observed = read_data(data, options)
-    with running(options) as where:
-        result = ml.compare(observed, model, **given(options, COMPARING), **where)
+    with on_cluster(scheduler) as cluster:
+        result = ml.compare(observed, model, **_COMPARING.given(options), **cluster)
     output.deliver(result)

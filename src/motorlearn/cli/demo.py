@@ -2,14 +2,21 @@
 
 from typing import Any
 
-from motorlearn.cli.options import RUNNING, given, taking
-from motorlearn.cli.output import OUTPUT, Output
+from motorlearn.analysis.options import RunOptions
+from motorlearn.cli.options import (
+    Flags,
+    taking,
+)
+from motorlearn.cli.output import SAVING, Out, Output
+from motorlearn.core.options import declarations
+
+_RUNNING = Flags(declarations(RunOptions).values())
 
 
-@taking(OUTPUT, RUNNING)
-def demo(**options: Any) -> None:
+@taking(SAVING, _RUNNING)
+def demo(out: Out = None, **options: Any) -> None:
     """Simulate a participant, fit them, and write the report."""
     from motorlearn.api.demo import demo
 
-    output = Output.checked("demo", options)
-    output.deliver(demo(**given(options, RUNNING)))
+    output = Output("demo", out, options)
+    output.deliver(demo(**_RUNNING.given(options)))

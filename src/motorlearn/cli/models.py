@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 import motorlearn as ml
+from motorlearn.api.families import FAMILIES
 from motorlearn.cli.output import print_table
 
 
@@ -12,11 +13,12 @@ def models(
     model: Annotated[str | None, typer.Argument(help="A model's name, or file.py:Name.")] = None,
 ) -> None:
     """List the models, or one model's parameters, settings and protocol keys."""
-    from motorlearn.api.catalogue import MODELS, SUBJECTS
-
     if model is None:
-        learners = [ml.model(name) for name in MODELS]
-        rows = [(m.name, SUBJECTS[m.family], (m.__doc__ or "").split("\n")[0]) for m in learners]
+        rows = [
+            (name, family.subject, (built_in().__doc__ or "").partition("\n")[0])
+            for family in FAMILIES
+            for name, built_in in family.models.items()
+        ]
         print_table("Models", ("name", "for", "what it is"), rows)
         return
     learner = ml.model(model)

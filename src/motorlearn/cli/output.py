@@ -3,54 +3,77 @@
 import itertools
 import sys
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
+import typer
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
 import motorlearn as ml
-from motorlearn.cli.options import Group, option
-from motorlearn.core.progress import note
+from motorlearn.analysis.options import SaveOptions
+from motorlearn.cli.options import Flags
+from motorlearn.cli.spelling import in_shell_spelling
+from motorlearn.core.options import checked, declarations
 
 if TYPE_CHECKING:
     from motorlearn.core.result import Result
 
-OUTPUT: Group = {
-    "out": option(Path, "Folder for the result and its report.", "Output", metavar="DIR"),
-    "overwrite": option(bool, "Replace an earlier result in --out.", "Output", "--overwrite"),
-    "figures": option(Literal["svg", "pdf", "png"], "Also save each figure as a file.", "Output"),
-}
+Out = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="DIR", help="The folder for the result and its report.", rich_help_panel="Output"
+    ),
+]
+SAVING = Flags(declarations(SaveOptions).values(), "Output")
+
+_PIPED_WIDTH = 160
 
 
-@dataclass(frozen=True)
 class Output:
-    """A folder that has been checked, so that no long work is done for nothing."""
+    """A command's folder, which is checked at once so that no long work is done for nothing.
 
-    folder: Path
-    overwrite: bool
-    figures: str | None
+    Args:
+        command: The command's name.
+        out: What --out gave. By default the first free of motorlearn-COMMAND, -2, -3 and so on.
+        options: The command's flags.
+        inputs: The files that it reads, which must not be replaced.
+    """
 
-    @classmethod
-    def checked(
-        cls, command: str, options: Mapping[str, Any], inputs: Iterable[Path | None] = ()
-    ) -> "Output":
-        """Take --out, or else the first free name of motorlearn-COMMAND, -2, -3 and so on."""
+    def __init__(
+        self,
+        command: str,
+        out: Path | None,
+        options: Mapping[str, Any],
+        inputs: Iterable[Path | str | None] = (),
+    ) -> None:
         from motorlearn.io.folder import check_destination
 
-        suffixes = (f"-{number}" if number > 1 else "" for number in itertools.count(1))
-        names = (Path(f"motorlearn-{command}{suffix}") for suffix in suffixes)
-        folder = options["out"] or next(name for name in names if not name.exists())
-        check_destination(folder, bool(options["overwrite"]), filter(None, inputs))
-        return cls(folder, bool(options["overwrite"]), options["figures"])
+        self.folder = out or unused_folder(command)
+        self._saving = checked(SaveOptions, SAVING.given(options))
+        check_destination(self.folder, self._saving["overwrite"], map(Path, filter(None, inputs)))
 
     def deliver(self, result: "Result") -> None:
         """Save the result and print its summary."""
-        report = ml.save(result, self.folder, overwrite=self.overwrite, figures=self.figures)
+        result = for_the_shell(result)
+        report = ml.save(result, self.folder, **self._saving)
         print_summary(result)
-        note(f"Report: {report}")
+        print(f"Report: {report}", file=sys.stderr)
+
+
+def unused_folder(command: str) -> Path:
+    """Return the first of motorlearn-COMMAND, motorlearn-COMMAND-2 and so on that is free."""
+    numbered = (f"motorlearn-{command}-{number}" for number in itertools.count(2))
+    names = itertools.chain([f"motorlearn-{command}"], numbered)
+    return next(path for path in map(Path, names) if not path.exists())
+
+
+def for_the_shell(result: "Result") -> "Result":
+    """Return a result whose advice names flags, where the library's names keywords."""
+    cautions = tuple(map(in_shell_spelling, result.cautions))
+    return replace(result, finding=in_shell_spelling(result.finding), cautions=cautions)
 
 
 def print_summary(result: "Result") -> None:
@@ -76,5 +99,5 @@ def print_table(heading: str, columns: Iterable[str], rows: Iterable[Iterable[st
 
 def _console() -> Console:
     # Without markup, a participant called [bold] stays text.
-    width = None if sys.stdout.isatty() else 160
+    width = None if sys.stdout.isatty() else _PIPED_WIDTH
     return Console(markup=False, emoji=False, highlight=False, width=width)

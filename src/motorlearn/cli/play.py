@@ -2,61 +2,58 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any
 
 import typer
 
 import motorlearn as ml
-from motorlearn.cli.options import Protocol, assignments
-from motorlearn.cli.output import Output
+from motorlearn.bomi.options import PlayOptions
+from motorlearn.cli.options import (
+    Flags,
+    ProtocolName,
+    taking,
+)
+from motorlearn.cli.output import unused_folder
+from motorlearn.cli.spelling import in_shell_spelling
+from motorlearn.cli.values import assignments
 from motorlearn.core.errors import InputError
+from motorlearn.core.options import declarations
+
+_PLAYING = Flags(declarations(PlayOptions).values())
 
 
+@taking(_PLAYING)
 def play(
     out: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Folder to record in: the participant's name."),
+        typer.Option(metavar="DIR", help="The folder to record in: the participant's name."),
     ] = None,
     sensor: Annotated[
         str | None,
         typer.Option(
             metavar="stdin|mouse|FILE",
-            help="Where postures come from (default: stdin if it is piped, else the mouse).",
+            help="Where postures come from. Default: stdin if it is piped, else the mouse.",
         ),
     ] = None,
-    clock: Annotated[
-        Literal["s", "ms", "us", "ns", "none"],
-        typer.Option(help="Unit of the time that begins each line; none if lines have no time."),
-    ] = "s",
-    protocol: Protocol = None,
+    protocol: ProtocolName = None,
     settings: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="Change a setting of the protocol."),
     ] = None,
-    interface: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Use this interface; skip calibration.")
-    ] = None,
-    seed: Annotated[
-        int | None, typer.Option(help="Seed of the targets' order (default 0).")
-    ] = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Go on with the game in --out.")] = False,
-    fullscreen: Annotated[bool, typer.Option("--fullscreen", help="Fill the screen.")] = False,
+    **options: Any,
 ) -> None:
     """Run the target game in a window, and record it for `fit`."""
-    from motorlearn.io.bomi.protocol import read_protocol
+    from motorlearn.bomi.reading.protocol import PROTOCOLS
+    from motorlearn.io.folder import check_destination
 
-    if resume and out is None:
-        raise InputError("--resume needs --out, the folder of the game to go on with.")
-    changes = assignments("--set", settings)
-    unused = {"out": None, "overwrite": False, "figures": None}
+    if out is None:
+        if options["resume"]:
+            raise InputError("--resume needs --out, the folder of the game to go on with.")
+        out = unused_folder("play")
+        check_destination(out, overwrite=False)
+    is_piped = sys.stdin is not None and not sys.stdin.isatty()
+    plan = PROTOCOLS.read(protocol, **assignments("--set", settings))
     played = ml.play(
-        out or Output.checked("play", unused).folder,
-        sensor or ("mouse" if sys.stdin is None or sys.stdin.isatty() else "stdin"),
-        read_protocol(protocol, **changes) if protocol or changes else None,
-        interface=interface,
-        clock=clock,
-        seed=seed,
-        resume=resume,
-        fullscreen=fullscreen,
+        out, sensor or ("stdin" if is_piped else "mouse"), plan, **_PLAYING.given(options)
     )
-    print(played)
+    print(in_shell_spelling(str(played)))

@@ -5,25 +5,26 @@ from typing import Annotated, Any
 import typer
 
 import motorlearn as ml
-from motorlearn.cli.cursor_options import SIMULATING
+from motorlearn.api.families import options_of
 from motorlearn.cli.data import READING, chosen_protocol
-from motorlearn.cli.options import CLUSTER, RUNNING, Like, Protocol, given, running, taking
-from motorlearn.cli.output import OUTPUT, Output
-from motorlearn.cli.trial_options import RECOVERING
+from motorlearn.cli.options import Flags, Like, ProtocolName, Scheduler, on_cluster, taking
+from motorlearn.cli.output import SAVING, Out, Output
+
+_RECOVERING = Flags(options_of("recover"))
 
 
-@taking(OUTPUT, RECOVERING, {"interface": SIMULATING["interface"]}, READING, RUNNING, CLUSTER)
+@taking(SAVING, _RECOVERING, READING)
 def recover(
     models: Annotated[list[str], typer.Argument(metavar="MODEL", help="One or more models.")],
     like: Like = None,
-    protocol: Protocol = None,
-    participants: Annotated[int | None, typer.Option(help="People in the experiment.")] = None,
+    protocol: ProtocolName = None,
+    scheduler: Scheduler = None,
+    out: Out = None,
     **options: Any,
 ) -> None:
     """Ask whether an experiment would find the parameters and tell the models apart."""
-    output = Output.checked("recover", options, [like])
-    plan = chosen_protocol(ml.model(models[0]), like, protocol, options)
-    with running(options) as where:
-        design = given(options, RECOVERING)
-        result = ml.recover(models, plan, participants=participants, **design, **where)
+    output = Output("recover", out, options, [like])
+    plan = chosen_protocol(like, protocol, options)
+    with on_cluster(scheduler) as cluster:
+        result = ml.recover(models, plan, **_RECOVERING.given(options), **cluster)
     output.deliver(result)

@@ -1,47 +1,39 @@
 """`motorlearn simulate`."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import motorlearn as ml
-from motorlearn.cli.cursor_options import SIMULATING
+from motorlearn.api.families import options_of
 from motorlearn.cli.data import READING, chosen_protocol
-from motorlearn.cli.options import RUNNING, Like, Protocol, Set, given, model_and_values, taking
-from motorlearn.cli.output import OUTPUT, Output
+from motorlearn.cli.options import Flags, Like, ProtocolName, Set, taking
+from motorlearn.cli.output import SAVING, Out, Output
+from motorlearn.cli.values import model_and_values
+
+_SIMULATING = Flags(options_of("simulate"))
 
 
-@taking(OUTPUT, SIMULATING, READING, RUNNING)
+@taking(SAVING, _SIMULATING, READING)
 def simulate(
     model: Annotated[str, typer.Argument(help="A name from `motorlearn models`, or file.py:Name.")],
     like: Like = None,
-    protocol: Protocol = None,
+    protocol: ProtocolName = None,
     settings: Set = None,
-    parameters: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="Start from a saved fit's values and settings."),
-    ] = None,
-    runs: Annotated[int, typer.Option(help="Independent runs: synthetic participants.")] = 1,
-    trajectories: Annotated[bool, typer.Option(help="Keep movements within trials.")] = True,
+    out: Out = None,
     **options: Any,
 ) -> None:
     """Run a model through a protocol, and write data that `fit` reads."""
     from motorlearn.api.catalogue import as_fitted
     from motorlearn.core.parameters import parameter_sets
 
-    output = Output.checked("simulate", options, [like, parameters])
+    simulating: dict[str, Any] = {"trajectories": True} | _SIMULATING.given(options)
+    saved_fit = simulating.pop("parameters", None)
+    output = Output("simulate", out, options, [like, saved_fit])
     learner, values = model_and_values(model, settings)
-    if parameters:
-        fit = ml.load(parameters)
-        learner, estimates = as_fitted(learner, fit), parameter_sets(learner.parameters, fit)
-        values = {str(name): list(column) for name, column in estimates.items()} | values
-    result = ml.simulate(
-        learner,
-        chosen_protocol(learner, like, protocol, options),
-        parameters=values,
-        runs=runs,
-        trajectories=trajectories,
-        **given(options, RUNNING, {"joints": None}),
-    )
-    output.deliver(result)
+    if saved_fit:  # --set then changes single values among the fit's.
+        fit = ml.load(saved_fit)
+        learner = as_fitted(learner, fit)
+        values = parameter_sets(learner.parameters, fit).to_dict("list") | values  # type: ignore[assignment]
+    plan = chosen_protocol(like, protocol, options)
+    output.deliver(ml.simulate(learner, plan, parameters=values, **simulating))

@@ -6,21 +6,32 @@ from typing import Annotated, Any
 import typer
 
 import motorlearn as ml
-from motorlearn.cli.options import CLUSTER, RUNNING, running, taking
-from motorlearn.cli.output import OUTPUT, Output
+from motorlearn.analysis.options import SweepOptions
+from motorlearn.cli.options import (
+    Flags,
+    Scheduler,
+    on_cluster,
+    taking,
+)
+from motorlearn.cli.output import SAVING, Out, Output
+from motorlearn.core.options import declarations
+
+_SWEEPING = Flags(declarations(SweepOptions).values())
 
 
-@taking(OUTPUT, RUNNING, CLUSTER)
+@taking(SAVING, _SWEEPING)
 def sweep(
     study: Annotated[Path, typer.Argument(metavar="STUDY.toml", help="The model, grid and runs.")],
+    scheduler: Scheduler = None,
+    out: Out = None,
     **options: Any,
 ) -> None:
     """Run a model over a grid of settings. If it is stopped, the same command goes on."""
-    from motorlearn.io.chunks import discard_chunks
+    from motorlearn.analysis.sweep.chunks import discard_chunks
 
-    output = Output.checked("sweep", options, [study])
+    output = Output("sweep", out, options, [study])
     partial = Path(f"{output.folder.resolve()}.partial")
-    with running(options) as where:
-        result = ml.sweep(study, partial=partial, **where)
+    with on_cluster(scheduler) as cluster:
+        result = ml.sweep(study, partial=partial, **_SWEEPING.given(options), **cluster)
     output.deliver(result)
     discard_chunks(partial)

@@ -4,23 +4,42 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib.util import find_spec
 
+_MOST_LISTED = 40
+
 
 class InputError(ValueError):
-    """A mistake in a file, an option or a setting. The message names the place and the remedy."""
+    """A mistake in a file, an option or a setting. The message names the place and the remedy.
+
+    Messages and cautions spell an option as Python does, in backticks: `by`, or `sign='same'`. The
+    command line shows the flag in its place.
+    """
 
 
 def unknown(kind: str, name: object, valid: Iterable[str], place: str = "") -> InputError:
-    """Build the error for a mistyped name, with the nearest valid one."""
+    """Build the error for a mistyped name, with the nearest valid one.
+
+    Args:
+        kind: What the name should be the name of, such as "column".
+        name: What was given.
+        valid: The names that would do.
+        place: The file or option where it was met.
+    """
     choices = {choice.casefold(): choice for choice in valid}
     nearest = get_close_matches(str(name).casefold()[:100], choices, n=1, cutoff=0.5)
     hint = f" Did you mean {choices[nearest[0]]!r}?" if nearest else ""
     prefix = f"{place}: unknown" if place else "Unknown"
-    listed = ", ".join(list(choices.values())[:40]) or "none"
+    listed = ", ".join(list(choices.values())[:_MOST_LISTED]) or "none"
     return InputError(f"{prefix} {kind} {name!r}.{hint} Valid: {listed}.")
 
 
 def require_extra(module: str, extra: str, purpose: str) -> None:
-    """Stop with the command that installs an optional dependency, if it is missing."""
+    """Stop with the command that installs an optional dependency, if it is missing.
+
+    Args:
+        module: The module that would be imported.
+        extra: The extra of motorlearn that brings it.
+        purpose: What needs it, as the subject of a sentence.
+    """
     if find_spec(module) is None:
         raise InputError(
             f"{purpose} needs the {extra!r} extra. In motorlearn's source folder, run: "

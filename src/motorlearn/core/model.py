@@ -1,50 +1,127 @@
-"""What a model, and a family's data, must offer."""
+"""What the models, protocols and data of every family offer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from types import MappingProxyType
-from typing import Any, ClassVar, Literal, TypeAlias
+from typing import Any, ClassVar
 
 import pandas as pd
 import xarray as xr
 
-from motorlearn.core.parameters import Parameter
+from motorlearn.core.errors import InputError
+from motorlearn.core.parameters import Parameter, find
 from motorlearn.core.settings import Settings
 
-Family: TypeAlias = Literal["bomi", "adaptation", "reaching"]
+
+class Protocol(Settings):
+    """What happens to a learner in an experiment. Each family has its own kind."""
+
+    def cautions(self) -> Iterable[str]:
+        """Return what a reader of any simulation in this protocol should know."""
+        return ()
 
 
 class Model(Settings, ABC):
-    """A learner's settings (its fields) and declared parameters. Values travel apart from it."""
+    """A learner: its settings, which are its fields, and its declared parameters.
+
+    The parameters' values are not part of it. They are given to each simulation, or found by a fit.
+
+    Attributes:
+        name: What reports call it. By default the name of its class; it is never inherited.
+        family: The name of the family whose data it explains.
+        parameters: What a fit estimates.
+        added_parameters: Those that every model of its family gains.
+        citation: The paper that it comes from.
+    """
 
     name: ClassVar[str]
-    family: ClassVar[Family]
-    parameters: ClassVar[tuple[Parameter, ...]]
+    family: ClassVar[str]
+    parameters: ClassVar[tuple[Parameter, ...]] = ()
+    added_parameters: ClassVar[tuple[Parameter, ...]] = ()
     citation: ClassVar[str] = ""
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        """Name and check each model as it is defined, whoever wrote it."""
+        super().__pydantic_init_subclass__(**options)
+        if "name" not in vars(cls):
+            cls.name = cls.__name__
+        if not (isinstance(cls.name, str) and cls.name.strip()):
+            raise InputError(f"{cls.__name__}.name must be some text, not {cls.name!r:.60}.")
+        own: object = cls.parameters
+        if "parameters" in cls.model_fields:  # A type annotation would make it a setting.
+            raise InputError(f"In {cls.__name__}, write parameters = (...), with no annotation.")
+        if not isinstance(own, tuple | list) or not all(isinstance(p, Parameter) for p in own):
+            raise InputError(f"{cls.__name__}.parameters must be a tuple of Parameter objects.")
+        names = [parameter.name for parameter in own]
+        cls.check_distinct(names)
+        cls.parameters = (*own, *(p for p in cls.added_parameters if p.name not in names))
+        for parameter in cls.parameters:
+            if parameter.at_most:
+                find(cls.parameters, parameter.at_most)
+
+    @classmethod
+    def check_distinct(cls, names: list[str]) -> None:
+        """Refuse a definition that uses one name for two things."""
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise InputError(f"In {cls.__name__}, the name {twice[0]!r} is taken. Change it.")
+
+    @property
+    def label(self) -> str:
+        """The name with any changed settings, under which it competes: "hml (synergies=3)"."""
+        changed = self.model_dump(exclude_defaults=True)
+        settings = ", ".join(f"{name}={value}" for name, value in changed.items())
+        return f"{self.name} ({settings})" if settings else self.name
 
     @abstractmethod
     def simulate(
         self, protocol: Any, sets: pd.DataFrame, runs: range, seed: int, *, trajectories: bool
     ) -> xr.Dataset:
-        """Run every parameter set through the protocol once for each run number.
+        """Run every parameter set through the protocol, once for each run number.
 
-        A run's noise depends on `seed` and its number alone, so any split of the sets and runs
-        gives the same numbers. Variables lead with the dimensions (parameter_set, run), and carry
-        `long_name` and `units`. Boolean ones, such as `diverged`, mark outcomes that are counted
-        and not averaged. A measure that a run or trial does not have is NaN, never zero.
+        Args:
+            protocol: A protocol of the model's family.
+            sets: One row a parameter set, and one column a parameter.
+            runs: The runs' numbers. A run's noise depends on `seed` and its number alone, so any
+                split of the sets and runs gives the same numbers.
+            seed: The seed of all noise.
+            trajectories: Whether to keep movements within trials, and hidden states.
+
+        Returns:
+            Variables that lead with the dimensions (parameter_set, run), and carry `long_name` and
+            `units`. Boolean ones, such as `diverged`, mark outcomes that are counted and not
+            averaged. A measure that a run or trial does not have is NaN, never zero.
         """
 
 
 class Data(ABC):
-    """What people did, with the protocol they did it in."""
+    """What people did, with the protocol that they did it in.
 
-    family: ClassVar[Family]
+    Attributes:
+        family: The name of the family whose models explain it.
+        inputs: The SHA-256 of each file that was read, by file name.
+        read_with: The options that `read` was given.
+    """
+
+    family: ClassVar[str]
     inputs: Mapping[str, str]
-    """The SHA-256 of each file that was read, by file name."""
-    read_with: Mapping[str, Any] = MappingProxyType({})
-    """The options that `read` was given."""
+    read_with: Mapping[str, object] = MappingProxyType({})
 
     @property
     @abstractmethod
-    def protocol(self) -> Settings:
+    def protocol(self) -> Protocol:
         """What happened to the (first) participant, as `simulate` takes it."""
+
+
+def check_labels(labels: Iterable[str]) -> None:
+    """Refuse two contenders of one name, models or baselines, whose scores would be confused."""
+    seen = set()
+    for label in labels:
+        if label in seen:
+            raise InputError(f"Two models are called {label}. Give each once, with its own `name`.")
+        seen.add(label)
+
+
+def citations(models: Iterable[Model]) -> tuple[str, ...]:
+    """Return the papers that the models come from, each once."""
+    return tuple(dict.fromkeys(model.citation for model in models if model.citation))

@@ -1,79 +1,182 @@
-"""Checks of the options that the verbs share."""
+'''Options that are declared once, for the keyword, the flag, the help and the record.
 
-import re
-from collections.abc import Iterable, Mapping
-from numbers import Integral
-from typing import Any
+A verb's options are the keys of a `TypedDict`, each followed by its meaning:
 
-import numpy as np
+    class FitOptions(TypedDict, total=False):
+        keep_wild: Annotated[bool, Option(default=False)]
+        """Keep the trials that the likelihood would set aside."""
 
-from motorlearn.core.errors import InputError, unknown
+Editors and type checkers read that directly, through `**options: Unpack[FitOptions]`. This module
+reads it for everyone else. It imports no numerical library, so that `--help` is quick.
+'''
 
-_END, _OPEN = r"\d{0,9}\.?\d{1,9}", 1e9
+import ast
+import inspect
+import sys
+import textwrap
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+from typing import Any, ForwardRef, TypeVar, cast, get_args
 
+from typing_extensions import get_original_bases, is_typeddict
 
-def choice(name: str, value: object, valid: Iterable[str]) -> str:
-    """Return one of the valid words, however it was capitalised or joined."""
-    word = str(value).strip().casefold().replace("_", "-").replace(" ", "-")
-    if word not in valid:
-        raise unknown(name, value, valid)
-    return word
+from motorlearn.core.errors import unknown
+from motorlearn.core.parsing import check_count, check_flag, check_number, choice
 
+Options = TypeVar("Options", bound=Mapping[str, object])
+Function = TypeVar("Function", bound=Callable[..., Any])
 
-def check_flags(**flags: object) -> None:
-    """Refuse anything but True, False or None."""
-    for name, value in flags.items():
-        if not (value is None or isinstance(value, bool | np.bool_)):
-            raise InputError(f"{name} must be True or False, not {value!r:.60}.")
-
-
-def check_count(name: str, value: object, low: int, high: int) -> None:
-    """Refuse anything but a whole number within the limits."""
-    if not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise InputError(
-            f"{name} must be a whole number from {low} to {high:,}, not {value!r:.60}."
-        )
+_DOCSTRING_WIDTH = 96
 
 
-def names(value: object) -> list[str]:
-    """Return the names in a list, or in text with commas."""
-    if value is None:
-        return []
-    items = value if isinstance(value, list | tuple) else str(value).split(",")
-    return [name for item in items if (name := str(item).strip())]
+@dataclass(frozen=True)
+class Option:
+    """What there is to say of an option beyond its type and its meaning.
+
+    Attributes:
+        default: The value unless another is given. With None, the key is then absent.
+        choices: The words that it may be, in any letter case.
+        within: The lowest and the highest value of an `int` or a `float`.
+        metavar: What stands for the value in the shell's help, such as "COLUMN".
+        negatable: Whether a switch also has a flag that turns it off, as --no-pool does.
+        in_shell: Whether it has a flag. An executor, for one, cannot be typed.
+        recorded: Whether it belongs in the record, because it can change a result.
+    """
+
+    default: object = None
+    choices: tuple[str, ...] = ()
+    within: tuple[float, float] | None = None
+    metavar: str | None = None
+    negatable: bool = False
+    in_shell: bool = True
+    recorded: bool = True
 
 
-def check_distinct(models: list[str]) -> None:
-    """Refuse two models of one name, whose scores could not be told apart."""
-    if twice := [name for name in models if models.count(name) > 1]:
-        raise InputError(f"Two models are called {twice[0]}. Give each once, with its own `name`.")
+@dataclass(frozen=True)
+class Declaration:
+    """One option as it was declared.
+
+    Attributes:
+        name: The keyword.
+        annotation: Its type, or the text of one that names a library which is not yet imported.
+        meaning: Its docstring, on one line.
+        details: The rest.
+        applies_to: The kind of data that it is for, or "" for all.
+    """
+
+    name: str
+    annotation: Any
+    meaning: str
+    details: Option
+    applies_to: str = ""
+
+    @property
+    def description(self) -> str:
+        """The meaning, followed by any choices and the default."""
+        sentences = [self.meaning]
+        if self.details.choices:
+            sentences.append(f"One of: {', '.join(self.details.choices)}.")
+        if self.details.default is not None and self.details.default is not False:
+            sentences.append(f"Default: {self.details.default}.")
+        return " ".join(sentences)
+
+    def check(self, given: object) -> object:
+        """Return a value that a user gave, with a choice in its standard spelling."""
+        label = f"`{self.name}`"
+        if self.details.choices:
+            return choice(label, given, self.details.choices)
+        if self.annotation is bool:
+            check_flag(label, given)
+        elif self.details.within:
+            check = check_count if self.annotation is int else check_number
+            check(label, given, *self.details.within)
+        return given
 
 
-def values(option: str, given: object) -> dict[str, Any]:
-    """Return the values in a mapping, or in text such as "rate=0.1,retention=0.9"."""
-    if isinstance(given, Mapping):
-        return dict(given)
-    pairs = [entry.partition("=") for entry in names(given)]
-    if not all(name and value for name, _, value in pairs):
-        raise InputError(f"--{option} {given!s:.60}: write it as NAME=VALUE, with commas between.")
-    return {name.strip(): value.strip() for name, _, value in pairs}
+@cache
+def declarations(options: type) -> Mapping[str, Declaration]:
+    """Return the options of a `TypedDict` by name: its own, and then those that it inherits."""
+    found = {}
+    for name, meaning in _meanings(options.__module__)[options.__name__].items():
+        annotation = options.__annotations__[name]
+        details = Option()
+        if hasattr(annotation, "__metadata__"):  # Annotated[type, Option(...)]
+            annotation, details = get_args(annotation)
+        if isinstance(annotation, ForwardRef):
+            annotation = annotation.__forward_arg__
+        found[name] = Declaration(name, annotation, meaning, details)
+    for base in filter(is_typeddict, get_original_bases(options)):
+        found |= {name: one for name, one in declarations(base).items() if name not in found}
+    if missing := options.__annotations__.keys() - found.keys():
+        raise TypeError(f"The option {min(missing)} of {options.__name__} needs a docstring.")
+    return found
 
 
-def span(name: str, given: object) -> tuple[float, float]:
-    """Read "FIRST:LAST", a pair or one number as a range with its ends. An end left out is open."""
-    text = ":".join(map(str, given)) if isinstance(given, list | tuple) else str(given)
-    both = f"{text}:{text}" if re.fullmatch(_END, text) else text
-    if match := re.fullmatch(rf"\s*({_END})?\s*[:-]\s*({_END})?\s*", both):
-        first, last = float(match[1] or 0), float(match[2] or _OPEN)
-        if first <= last:
-            return first, last
-    raise InputError(f"{name} {text:.60}: write it as a rising range FIRST:LAST, such as 2:5.")
+def checked(options: type[Options], given: Mapping[str, object]) -> Options:
+    """Check the options that a user gave, and fill in the defaults.
+
+    Args:
+        options: The `TypedDict` that declares them.
+        given: Values by keyword. None counts as not given.
+    """
+    declared = declarations(options)
+    values = {name: one.details.default for name, one in declared.items()}
+    for name, value in given.items():
+        if name not in declared:
+            raise unknown("option", name, declared)
+        if value is not None:
+            values[name] = declared[name].check(value)
+    return cast(Options, {name: value for name, value in values.items() if value is not None})
 
 
-def trial_span(name: str, given: object) -> tuple[int, int]:
-    """Read a range of trials, which are counted from 1."""
-    first, last = span(name, given)
-    bare = re.fullmatch(_END, str(given))  # "40" could as well mean the first forty.
-    if first % 1 or last % 1 or bare or last < 1:
-        raise InputError(f"{name} {given!s:.60}: write it as FIRST:LAST, such as 11:50.")
-    return max(1, int(first)), int(last)
+def for_the_record(options: type, values: Mapping[str, object]) -> dict[str, object]:
+    """Return those of the values that can change a result."""
+    declared = declarations(options)
+    return {name: value for name, value in values.items() if declared[name].details.recorded}
+
+
+def documented(declared: Iterable[Declaration]) -> Callable[[Function], Function]:
+    """Spell out a function's `**options` in its signature and its docstring.
+
+    `help`, a notebook's completion and the API page then show each one. They are listed before the
+    docstring's "Returns:".
+    """
+
+    def spell_out(function: Function) -> Function:
+        signature = inspect.signature(function)
+        *arguments, _ = signature.parameters.values()
+        lines = ["Keyword Args:"]
+        for one in declared:
+            keyword = inspect.Parameter(one.name, inspect.Parameter.KEYWORD_ONLY)
+            arguments.append(
+                keyword.replace(default=one.details.default, annotation=one.annotation)
+            )
+            scope = f"For {one.applies_to}. " if one.applies_to else ""
+            lines += textwrap.wrap(
+                f"{one.name}: {scope}{one.description}",
+                _DOCSTRING_WIDTH,
+                initial_indent=" " * 4,
+                subsequent_indent=" " * 8,
+            )
+        before, returns, after = (inspect.getdoc(function) or "").partition("Returns:")
+        function.__doc__ = before + "\n".join(lines) + "\n\n" + returns + after
+        function.__signature__ = signature.replace(parameters=arguments)  # type: ignore[attr-defined]
+        return function
+
+    return spell_out
+
+
+@cache
+def _meanings(module: str) -> dict[str, dict[str, str]]:
+    """Return the docstring of each attribute of each class in a module. Python discards them."""
+    meanings: dict[str, dict[str, str]] = {}
+    for node in ast.parse(inspect.getsource(sys.modules[module])).body:
+        if isinstance(node, ast.ClassDef):
+            meanings[node.name] = {}
+            for statements in pairwise(node.body):
+                match statements:
+                    case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(meaning))):
+                        meanings[node.name][name] = " ".join(meaning.split())
+    return meanings

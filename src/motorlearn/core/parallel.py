@@ -9,14 +9,17 @@ from contextvars import ContextVar
 from itertools import chain, islice
 from typing import TypeVar
 
+from threadpoolctl import threadpool_limits
+
 from motorlearn.core.errors import InputError
-from motorlearn.core.options import check_count
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
-MAX_WORKERS = 1024
-_REMOTE_IN_FLIGHT = 256
+# How many tasks are submitted ahead of the one whose answer is awaited. That must be enough to keep
+# every worker busy, and a cluster's size is unknown; any more only hold answers in memory.
+_AHEAD_FOR_EACH_THREAD = 4
+_AHEAD_ON_A_CLUSTER = 256
 _workers: ContextVar[int | None] = ContextVar("workers", default=None)
 
 
@@ -29,8 +32,6 @@ def worker_count() -> int:
 @contextmanager
 def using_workers(count: int | None) -> Iterator[None]:
     """Limit the threads of all work inside the block. None changes nothing."""
-    if count is not None:
-        check_count("workers", count, 1, MAX_WORKERS)
     token = _workers.set(count or _workers.get())
     try:
         yield
@@ -38,41 +39,52 @@ def using_workers(count: int | None) -> Iterator[None]:
         _workers.reset(token)
 
 
-def check_executor(executor: object) -> None:
-    """Refuse anything but an executor or None."""
+@contextmanager
+def running(workers: int | None, executor: object = None) -> Iterator[None]:
+    """Set the stage for a verb's work, with a user's options `workers` and `executor`.
+
+    BLAS is held to one thread, since its own would compete with ours, and make sums depend on the
+    number of cores. That reaches only the libraries that are loaded, so import the work first.
+    """
     if not isinstance(executor, Executor | None):
         raise InputError("executor must be an Executor, such as a Dask client's get_executor().")
+    with using_workers(workers), threadpool_limits(1, "blas"):
+        yield
 
 
 def parallel_map(
     function: Callable[[Item], Answer], items: Iterable[Item], executor: Executor | None = None
 ) -> Iterator[Answer]:
-    """Yield `function(item)` in order, with few answers in memory at once.
+    """Yield `function(item)` for each item in order, with few answers in memory at once.
 
-    Work nested inside `function` stays on its thread. An `executor` needs picklable arguments.
+    Args:
+        function: The work. Any parallel work inside it stays on its own thread.
+        items: Its arguments, which are drawn only as they are needed.
+        executor: Where to run it, if not on local threads. Both must then be picklable.
     """
     remaining = iter(items)
-    first = list(islice(remaining, 2))
+    first_two = list(islice(remaining, 2))
+    every_item = chain(first_two, remaining)
     workers = worker_count()
-    if executor is None and (workers == 1 or len(first) < 2):
-        yield from map(function, chain(first, remaining))
+    if executor is None and (workers == 1 or len(first_two) < 2):
+        yield from map(function, every_item)
         return
-    in_flight = _REMOTE_IN_FLIGHT if executor else 4 * workers
+    ahead = _AHEAD_ON_A_CLUSTER if executor else _AHEAD_FOR_EACH_THREAD * workers
     pending: deque[Future[Answer]] = deque()
     with ExitStack() as stack:
         pool = executor or stack.enter_context(ThreadPoolExecutor(workers))
         try:
-            for item in chain(first, remaining):
-                pending.append(pool.submit(_alone, function, item))
-                if len(pending) >= in_flight:
+            for item in every_item:
+                pending.append(pool.submit(_on_one_thread, function, item))
+                if len(pending) >= ahead:
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()
-        finally:
+        finally:  # After an error or Ctrl-C, nothing more should start.
             for future in pending:
                 future.cancel()
 
 
-def _alone(function: Callable[[Item], Answer], item: Item) -> Answer:
+def _on_one_thread(function: Callable[[Item], Answer], item: Item) -> Answer:
     with using_workers(1):
         return function(item)

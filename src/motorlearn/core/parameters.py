@@ -12,6 +12,7 @@ from motorlearn.core.errors import InputError, unknown
 from motorlearn.core.result import Result
 
 Values: TypeAlias = Mapping[str, Any] | pd.DataFrame | Result
+"""Parameters' values: numbers or equally long lists by name, a table of sets, or a fit."""
 
 _LIMITS = {"linear": (-math.inf, math.inf), "log": (0.0, math.inf), "logit": (0.0, 1.0)}
 
@@ -61,8 +62,11 @@ class Parameter:
         low, high = self.limits or _LIMITS[self.scale]
         wrong = ~(np.isfinite(numbers) & (numbers >= low) & (numbers <= high))
         if wrong.any():
-            allowed = f" of at least {low:g}" if math.isfinite(low) else ""
-            allowed = f" from {low:g} to {high:g}" if math.isfinite(high) else allowed
+            allowed = ""
+            if math.isfinite(high):
+                allowed = f" from {low:g} to {high:g}"
+            elif math.isfinite(low):
+                allowed = f" of at least {low:g}"
             raise InputError(
                 f"{self.name} must be a finite number{allowed}, not {numbers[wrong][0]:g}."
             )
@@ -70,7 +74,7 @@ class Parameter:
 
 
 def find(declared: Sequence[Parameter], name: str) -> Parameter:
-    """Look a parameter up by name."""
+    """Return the declared parameter of this name, or stop with the nearest name."""
     named = {parameter.name: parameter for parameter in declared}
     if name not in named:
         raise unknown("parameter", name, named)
@@ -78,9 +82,14 @@ def find(declared: Sequence[Parameter], name: str) -> Parameter:
 
 
 def parameter_sets(declared: Sequence[Parameter], values: Values | None = None) -> pd.DataFrame:
-    """Check values and fill in defaults: one row a set, one column a parameter, in declared order.
+    """Check values, and fill in the defaults.
 
-    `values` maps names to numbers or to sequences of equal length, or is a fit or its table.
+    Args:
+        declared: A model's parameters.
+        values: Numbers or sequences of equal length by name, or a fit, or its table of estimates.
+
+    Returns:
+        One row a parameter set, and one column a parameter, in the declared order.
     """
     if isinstance(values, Result):
         if "parameters" not in values.tables:
@@ -88,7 +97,7 @@ def parameter_sets(declared: Sequence[Parameter], values: Values | None = None) 
         values = values.tables["parameters"]
     if isinstance(values, pd.DataFrame) and {"parameter", "estimate"} <= set(values.columns):
         values = _estimates(values)
-    given = by_name("parameters", values)
+    given = by_name("`parameters`", values)
     columns = {name: find(declared, str(name)).check(value) for name, value in given.items()}
     lengths = {len(column) for column in columns.values()} - {1}
     if len(lengths) > 1:
@@ -104,10 +113,10 @@ def parameter_sets(declared: Sequence[Parameter], values: Values | None = None) 
     return sets
 
 
-def by_name(what: str, values: Any) -> dict[Any, Any]:
-    """Return a mapping, a Series or a DataFrame's columns as a dictionary."""
+def by_name(label: str, values: Any) -> dict[Any, Any]:
+    """Return a mapping, a Series or a DataFrame's columns as a dictionary. None is empty."""
     if values is not None and not hasattr(values, "items"):
-        raise InputError(f"Give {what} by name, as a mapping; not as {values!r:.60}.")
+        raise InputError(f"Give {label} by name, as a mapping; not as {values!r:.60}.")
     return {} if values is None else dict(values.items())
 
 

@@ -4,11 +4,14 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
-_QUIET_SECONDS = 0.5
+from rich.console import Console
+from rich.progress import Progress
+
+_SECONDS_BEFORE_A_BAR = 0.5
+_SECONDS_BEFORE_A_LINE = 2.0
 _SECONDS_BETWEEN_LINES = 5.0
-_WIDTH = 24
 _one_bar = threading.Lock()
 
 
@@ -19,32 +22,49 @@ def note(text: str) -> None:
 
 @contextmanager
 def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
-    """Show a bar for work that takes a while, and yield the function that advances it.
+    """Show the progress of work that takes a while. Only the outermost job shows any.
 
-    Only the outermost job shows one. A log file gets an occasional line in its place.
+    Args:
+        label: What is being done, such as "Fitting".
+        total: The amount of work, in any unit.
+
+    Yields:
+        The function to call with each amount that is done.
     """
     if not _one_bar.acquire(blocking=False):
         yield lambda _: None
         return
-    live = sys.stderr.isatty() or "ipykernel" in sys.modules
-    due, done, line = time.monotonic() + (_QUIET_SECONDS if live else 2.0), 0, ""
-    first: tuple[float, int] | None = None  # The pace is taken from here, after any compiling.
-
-    def advance(amount: int) -> None:
-        nonlocal due, done, line, first
-        now, done = time.monotonic(), done + amount
-        first = first or (now, done)
-        if now >= due and 0 < done < total:
-            due = now + (0.1 if live else _SECONDS_BETWEEN_LINES)
-            line = f"{label} [{'#' * round(done / total * _WIDTH):.<{_WIDTH}}] {done / total:.0%}"
-            if now - first[0] > _QUIET_SECONDS and done > first[1]:
-                line += f", {(now - first[0]) * (total - done) / (done - first[1]):.0f} s left"
-            print(f"\r{line}  " if live else line, end="" if live else "\n", file=sys.stderr)
-            sys.stderr.flush()
-
     try:
-        yield advance
+        with closing(_Bar(label, total)) as bar:
+            yield bar.advance
     finally:
         _one_bar.release()
-        if live and line:
-            print("\r" + " " * (len(line) + 2), end="\r", file=sys.stderr, flush=True)
+
+
+class _Bar:
+    """Rich's bar, which quick jobs never show. A log file gets an occasional line in its place."""
+
+    def __init__(self, label: str, total: int) -> None:
+        self._is_live = sys.stderr.isatty() or "ipykernel" in sys.modules
+        # A notebook is drawn on as a terminal is, since Rich's own way needs ipywidgets.
+        console = Console(file=sys.stderr, force_terminal=self._is_live, force_jupyter=False)
+        self._bar = Progress(console=console, transient=True, redirect_stdout=False)
+        self._bar.add_task(label, total=total)
+        [self._task] = self._bar.tasks
+        wait = _SECONDS_BEFORE_A_BAR if self._is_live else _SECONDS_BEFORE_A_LINE
+        self._due = time.monotonic() + wait
+
+    def advance(self, amount: int) -> None:
+        self._bar.advance(self._task.id, amount)
+        if time.monotonic() < self._due or self._task.finished:
+            return
+        self._due = time.monotonic() + _SECONDS_BETWEEN_LINES
+        if self._is_live:
+            self._bar.start()
+        else:
+            left = self._task.time_remaining
+            line = f"{self._task.description}: {self._task.percentage:.0f}%"
+            note(line if left is None else f"{line}, {left:.0f} s left")
+
+    def close(self) -> None:
+        self._bar.live.stop()

@@ -9,7 +9,7 @@ from hashlib import sha256
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,29 +17,40 @@ from motorlearn.core.model import Model
 from motorlearn.core.result import Result
 from motorlearn.core.settings import Settings
 
+AnyResult = TypeVar("AnyResult", bound=Result)
+
 _PACKAGES = ("motorlearn", "numba", "numpy", "pandas", "scipy", "xarray")
 _LONGEST_LIST = 100
+"""A longer array is recorded by its hash, and a longer list by its type."""
 
 
 def recorded(
-    result: Result,
+    result: AnyResult,
     *,
-    seed: int | None = None,
+    seed: object = None,
     inputs: Mapping[str, str] | None = None,
-    **settings: Any,
-) -> Result:
-    """Return the result with its seed, settings, input hashes and package versions."""
+    **settings: object,
+) -> AnyResult:
+    """Return the result with the record of how it was made, and with which package versions.
+
+    Args:
+        result: What a verb found.
+        seed: Its seed, if it drew random numbers.
+        inputs: The SHA-256 of each file that it read, by file name.
+        **settings: Its models, protocol and options.
+    """
     record = {
         "seed": _plain(seed),
         "settings": _plain(settings),
         "inputs": dict(inputs or {}),
-        "versions": dict(_versions()),
+        "versions": dict(versions()),
     }
     return replace(result, record={**result.record, **record})
 
 
 @cache
-def _versions() -> dict[str, str]:
+def versions() -> Mapping[str, str]:
+    """Return the version of Python, and of each package that can move a number."""
     return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
 
 

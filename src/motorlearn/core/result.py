@@ -1,29 +1,47 @@
-"""What every verb returns."""
+"""A finding with its evidence: what the results of all verbs have in common."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from html import escape
-from typing import Any
+from typing import Any, Generic, TypeVar, cast
 
 import pandas as pd
 import xarray as xr
 
+Value = TypeVar("Value")
+
 LEVEL = 0.9
 """The probability that every interval is meant to hold."""
 TAILS = (0.05, 0.95)
+"""The quantiles that end such an interval."""
 
-PARAMETER_COLUMNS = (
-    *("level", "group", "participant", "model", "parameter"),
-    *("estimate", "lower", "upper", "note"),
-)
-SCORE_COLUMNS = ("participant", "model", "score", "split", "value", "standard_error")
 _CONTEXT = ("level", "group", "participant", "model", "split")
 """Columns that a reader does not need where every row has the same value."""
 
 
+class _Protected(Generic[Value]):
+    """A field that is handed out as a cheap copy, so that nobody can change a result through it."""
+
+    def __init__(self, default: Value) -> None:
+        self._default = default
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __set__(self, result: object, value: Value) -> None:
+        # For a field that was not given, `dataclass` passes this very object.
+        is_given = not isinstance(value, _Protected)
+        vars(result)[self._name] = value if is_given else self._default
+
+    def __get__(self, result: object, owner: type) -> Value:
+        return cast(Value, self if result is None else _copy(vars(result)[self._name]))
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Result:
-    """A finding with its evidence. Tables and arrays are attributes too: `fit.parameters`.
+    """A finding with its evidence. Its tables and arrays are attributes too: `fit.parameters`.
+
+    A result never changes. Tables come as copies that you may edit, and arrays are read-only.
 
     Attributes:
         kind: What made it, such as "bomi.fit" or "sweep". It selects the figures.
@@ -35,31 +53,30 @@ class Result:
         cautions: What the data cannot tell, and what looks wrong.
         methods: A paragraph fit for a paper.
         citations: The works that `methods` draws on.
-        data: Simulated runs in the form that `read` and `fit` take.
+        data: Simulated runs, or an interface, in the form that `read` takes.
         record: How it was made: settings, seed, package versions and input hashes.
     """
 
     kind: str
     title: str
     finding: str
-    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
-    arrays: xr.Dataset = field(default_factory=xr.Dataset)
-    shown: Mapping[str, str] = field(default_factory=dict)
+    tables: _Protected[Mapping[str, pd.DataFrame]] = _Protected({})
+    arrays: _Protected[xr.Dataset] = _Protected(xr.Dataset())
+    shown: _Protected[Mapping[str, str]] = _Protected({})
     cautions: tuple[str, ...] = ()
     methods: str = ""
     citations: tuple[str, ...] = ()
-    data: pd.DataFrame | xr.Dataset | None = None
-    record: Mapping[str, Any] = field(default_factory=dict)
+    data: _Protected[pd.DataFrame | xr.Dataset | None] = _Protected(None)
+    record: _Protected[Mapping[str, Any]] = _Protected({})
 
     def __getattr__(self, name: str) -> Any:
         # Through vars(), because unpickling asks for attributes before there are any.
-        tables, arrays = vars(self).get("tables", {}), vars(self).get("arrays", {})
+        tables = vars(self).get("tables", {})
+        arrays = vars(self).get("arrays", {})
         if name in tables:
-            return tables[name].copy(deep=False)
+            return _copy(tables[name])
         if name in arrays:
-            view = arrays[name].to_numpy().view()
-            view.flags.writeable = False
-            return arrays[name].copy(deep=False, data=view)
+            return _copy(arrays[name])
         held = ", ".join(map(str, [*tables, *arrays]))
         raise AttributeError(f"This result has no {name!r}. It holds: {held}.")
 
@@ -67,16 +84,22 @@ class Result:
         return [*super().__dir__(), *self.tables, *map(str, self.arrays)]
 
     def readable_tables(self, rows: int = 30) -> Iterator[tuple[str, pd.DataFrame]]:
-        """Yield each shown table's heading and its first rows as text, without idle columns."""
+        """Yield the heading of each shown table, and its first `rows` as text.
+
+        Columns that are empty, or that only repeat the context, are left out.
+        """
+        tables = self.tables
         for name, heading in self.shown.items():
-            table = self.tables[name]
-            same = [
-                c for c in _CONTEXT if c in table and len(table) > 1 and table[c].nunique() == 1
-            ]
-            text = table.head(rows).drop(columns=same).map(_cell)
-            cut = f" (first {rows} of {len(table):,} rows; all are in {name}.csv)"
-            if len(table):
-                yield heading + (cut if len(table) > rows else ""), text.loc[:, (text != "").any()]
+            table = tables[name]
+            if not len(table):
+                continue
+            if len(table) > 1:
+                context = table.columns.intersection(pd.Index(_CONTEXT))
+                table = table.drop(columns=[c for c in context if table[c].nunique() == 1])
+            if len(table) > rows:
+                heading += f" (first {rows} of {len(table):,} rows; all are in {name}.csv)"
+            text = table.head(rows).map(_cell_text)
+            yield heading, text.loc[:, (text != "").any()]
 
     def __repr__(self) -> str:
         tables = self.readable_tables()
@@ -92,7 +115,28 @@ class Result:
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
 
-def _cell(value: Any) -> str:
+def _copy(value: Any) -> Any:
+    """Copy a value but not its numbers: pandas copies them on writing, and arrays refuse it."""
+    match value:
+        case pd.DataFrame():
+            return value.copy(deep=False)
+        case xr.DataArray() | xr.Dataset():
+            copy = value.copy(deep=False)
+            arrays = [copy] if isinstance(copy, xr.DataArray) else copy.data_vars.values()
+            for array in (*arrays, *copy.coords.values()):
+                if not isinstance(array.variable, xr.IndexVariable):  # Those are read-only already.
+                    view = array.to_numpy().view()
+                    view.flags.writeable = False
+                    array.variable.data = view
+            return copy
+        case Mapping():
+            return {key: _copy(item) for key, item in value.items()}
+        case list():
+            return [_copy(item) for item in value]
+    return value
+
+
+def _cell_text(value: Any) -> str:
     if pd.isna(value):
         return ""
     if isinstance(value, float):

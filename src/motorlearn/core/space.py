@@ -12,7 +12,12 @@ from motorlearn.core.parameters import Parameter, by_name, find
 
 @dataclass(frozen=True)
 class Space:
-    """A model's parameters, split into the free (with the ranges to search) and the fixed."""
+    """A model's parameters, split into the free and the fixed.
+
+    Attributes:
+        declared: All of them, each with the range to search.
+        fixed: The values of those that are held.
+    """
 
     declared: tuple[Parameter, ...]
     fixed: Mapping[str, float]
@@ -25,13 +30,14 @@ class Space:
         bound: Mapping[str, tuple[float, float]] | None = None,
     ) -> "Space":
         """Apply a user's `fix` and `bound` to the declared parameters."""
-        fixed, bounded = {}, {}
-        for name, value in by_name("fix", fix).items():
+        fixed = {}
+        for name, value in by_name("`fix`", fix).items():
             numbers = find(declared, name).check(value)
             if len(numbers) != 1:
                 raise InputError(f"Fix {name} at one number, not at {len(numbers)}.")
             fixed[name] = float(numbers[0])
-        for name, ends in by_name("bound", bound).items():
+        bounded = {}
+        for name, ends in by_name("`bound`", bound).items():
             parameter = find(declared, name)
             numbers = parameter.check(ends)
             if len(numbers) != 2:
@@ -43,14 +49,18 @@ class Space:
 
     @property
     def free(self) -> tuple[Parameter, ...]:
+        """Those that are searched, in the order of the cube's axes."""
         return tuple(p for p in self.declared if p.name not in self.fixed)
 
     def values(self, unit: Floats) -> dict[str, Floats]:
         """Map points of the unit cube (last axis: free parameters) to all parameters' values."""
         values = {name: np.full(unit.shape[:-1], value) for name, value in self.fixed.items()}
         for axis, parameter in enumerate(self.free):
-            (low, high), share = parameter.range, unit[..., axis]
-            logarithmic = parameter.scale == "log"
-            value = low * (high / low) ** share if logarithmic else low + (high - low) * share
-            values[parameter.name] = np.clip(value, low, high)
+            low, high = parameter.range
+            share = unit[..., axis]
+            if parameter.scale == "log":
+                value = low * (high / low) ** share
+            else:
+                value = low + (high - low) * share
+            values[parameter.name] = np.clip(value, low, high)  # Rounding can overshoot an end.
         return {p.name: values[p.name] for p in self.declared}

@@ -17,24 +17,26 @@ def check_destination(folder: Path, overwrite: bool, inputs: Iterable[Path] = ()
     """Stop, before any long work, if a result could not be saved in `folder`."""
     with _writing(folder):
         if folder.exists() and not folder.is_dir():
-            raise InputError(f"{folder}: this is a file. Give --out the name of a new folder.")
+            raise InputError(f"{folder}: this is a file. Give `folder` the name of a new folder.")
         if folder.exists() and any(folder.iterdir()):
             if not (folder / RESULT_FILE).exists():
                 raise InputError(
                     f"{folder}: this folder holds files but no earlier result. "
-                    "Give --out a new or empty folder."
+                    "Give a new or empty `folder`."
                 )
             if not overwrite:
                 raise InputError(
                     f"{folder}: an earlier result is there. "
-                    "Add --overwrite to replace it, or give --out another folder."
+                    "Add `overwrite=True` to replace it, or give another `folder`."
                 )
             if _must_stay(folder):
-                raise InputError(f"{folder}: this folder cannot be replaced. Give another --out.")
+                raise InputError(
+                    f"{folder}: this folder cannot be replaced. Give another `folder`."
+                )
             replaced = {(folder / name).resolve() for name in _ours(folder)}
             for path in inputs:
                 if path.resolve() in replaced or path.resolve() == folder.resolve():
-                    raise InputError(f"{path}: this input would be lost. Give another --out.")
+                    raise InputError(f"{path}: this input would be lost. Give another `folder`.")
         nearest = next(parent for parent in _scratch(folder).parents if parent.exists())
         Path(tempfile.mkdtemp(dir=nearest)).rmdir()
 
@@ -114,5 +116,5 @@ def _writing(folder: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(
-            f"{folder}: cannot write there ({error.strerror or error}). Give --out another folder."
+            f"{folder}: cannot write there ({error.strerror or error}). Give another `folder`."
         ) from None

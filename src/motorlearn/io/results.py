@@ -11,6 +11,7 @@ import pandas as pd
 import xarray as xr
 
 from motorlearn.core.result import Result
+from motorlearn.core.results import result_type
 from motorlearn.io.files import FilePath, as_path, reading
 from motorlearn.io.netcdf import read_netcdf, write_netcdf
 
@@ -35,14 +36,27 @@ def write_result(result: Result, path: Path) -> None:
 
 
 def load(source: FilePath) -> Result:
-    """Open a saved result, from its folder or its `result.nc`."""
+    """Open a saved result.
+
+    Args:
+        source: Its folder, or its `result.nc`.
+
+    Returns:
+        The result, of the same type as the verb that made it returned.
+
+    Example:
+        ```python
+        ml.save(ml.simulate("two-rate"), "saved")
+        ml.load("saved").response
+        ```
+    """
     path = as_path(source)
     path = path / RESULT_FILE if path.is_dir() else path
     arrays, groups = read_netcdf(path, "result")
     with reading(path, "a motorlearn result"):
         described = json.loads(arrays.attrs.pop("result"))
         data_table = groups.get("data_table")
-        return Result(
+        return result_type(described["kind"])(
             **{name: described[name] for name in (*_TEXTS, "shown", "record")},
             cautions=tuple(described["cautions"]),
             citations=tuple(described["citations"]),

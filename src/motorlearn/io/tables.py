@@ -90,7 +90,7 @@ def _sheet(file: Path, name: str | None, rows: int | None) -> pd.DataFrame:
             names = [n for n in names if counts[n] > max(counts.values()) / 20] or names[:1]
             if len(names) > 1:
                 raise InputError(
-                    f"several sheets hold tables ({', '.join(names)}). Choose one with --sheet."
+                    f"several sheets hold tables ({', '.join(names)}). Choose one with `sheet`."
                 )
         if name is not None and name not in names:
             raise unknown("sheet", name, names)

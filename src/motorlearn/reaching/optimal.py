@@ -8,7 +8,7 @@ from scipy.linalg import solve_continuous_are
 
 from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
-from motorlearn.reaching.learner import MAX_GAIN
+from motorlearn.reaching.kernels.learner import MAX_GAIN
 
 
 class Controller(NamedTuple):

@@ -8,6 +8,7 @@ from pydantic import Field, field_validator, model_validator
 
 from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError, unknown
+from motorlearn.core.model import Protocol
 from motorlearn.core.settings import Settings
 
 MAX_TRIALS = 5_000
@@ -90,7 +91,7 @@ class Block(ForceField):
         return self
 
 
-class Protocol(Settings):
+class ReachingProtocol(Protocol):
     """Reaches along y to a target at the origin, in a sequence of blocks."""
 
     blocks: tuple[Block, ...] = Field(min_length=1)

@@ -14,13 +14,13 @@ from motorlearn.core.errors import InputError
 from motorlearn.core.parallel import parallel_map
 from motorlearn.core.progress import progress
 from motorlearn.core.seeds import stream
-from motorlearn.reaching import regression
-from motorlearn.reaching.arm import ABORTED, HIDDEN_DRIFT, STATES, TIMED_OUT, Arm, Task
-from motorlearn.reaching.experiment import COLUMNS, Plan, run_trials
-from motorlearn.reaching.learner import FAST, NET, SLOW, Rule
+from motorlearn.reaching.kernels import regression
+from motorlearn.reaching.kernels.arm import ABORTED, HIDDEN_DRIFT, STATES, TIMED_OUT, Arm, Task
+from motorlearn.reaching.kernels.experiment import COLUMNS, Plan, run_trials
+from motorlearn.reaching.kernels.learner import FAST, NET, SLOW, Rule
 from motorlearn.reaching.metrics import CONVERGED, gain_error
 from motorlearn.reaching.optimal import Controller, Problem
-from motorlearn.reaching.protocol import Protocol
+from motorlearn.reaching.protocol import ReachingProtocol
 
 MAX_STEPS = 100_000
 SAMPLES = 200
@@ -66,10 +66,10 @@ class Reacher(Interface):
     def rule(self, values: Mapping[str, float] | None) -> Rule: ...
 
 
-class Simulation:
+class Simulator:
     """A model in a protocol, with the optimal gain of each block."""
 
-    def __init__(self, model: Reacher, protocol: Protocol) -> None:
+    def __init__(self, model: Reacher, protocol: ReachingProtocol) -> None:
         start = model.baseline()
         if protocol.adapted_to:
             start = model.problem(protocol.field_scale * protocol.adapted_to.force).solve()

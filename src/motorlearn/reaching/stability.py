@@ -8,7 +8,7 @@ from scipy.optimize import brentq
 
 from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
-from motorlearn.reaching.arm import HIDDEN_DRIFT, HIDDEN_NOISE, Arm
+from motorlearn.reaching.kernels.arm import HIDDEN_DRIFT, HIDDEN_NOISE, Arm
 from motorlearn.reaching.optimal import Problem
 
 _LARGEST_SEARCHED = 1e6

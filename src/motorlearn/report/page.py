@@ -11,14 +11,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from motorlearn.core.result import Result
-from motorlearn.report.style import Plate, styled
+from motorlearn.report.style import ReportFigure, styled
 
 _TABLE_ROWS = 500
 _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
-FIGURE_FORMATS = tuple(_UNDATED)
 
 
-def render(result: Result, plates: Sequence[Plate]) -> str:
+def render(result: Result, figures: Sequence[ReportFigure]) -> str:
     """Return the page for a result and its figures."""
     environment = Environment(
         loader=PackageLoader("motorlearn.report", "."),
@@ -28,7 +27,7 @@ def render(result: Result, plates: Sequence[Plate]) -> str:
     )
     return environment.get_template("page.html").render(
         result=result,
-        images=[(plate.caption, image_address(plate.figure)) for plate in plates],
+        images=[(one.caption, image_address(one.figure)) for one in figures],
         tables=list(result.readable_tables(_TABLE_ROWS)),
         record=json.dumps(dict(result.record), indent=2, ensure_ascii=False),
     )

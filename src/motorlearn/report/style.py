@@ -1,6 +1,7 @@
 """The one visual style, and the pieces that figures share."""
 
 import io
+import math
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Literal, NamedTuple
@@ -12,16 +13,24 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from numpy.typing import ArrayLike
 
+from motorlearn.core.arrays import Integers
+
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW = PALETTE = (
     *("#0072B2", "#E69F00", "#009E73", "#CC79A7"),
     *("#56B4E9", "#D55E00", "#F0E442"),
 )
-INK, GREY, PALE = "#222222", "#777777", "#CCCCCC"
-OBSERVED, MODEL, TRUTH = INK, BLUE, RED
+INK = "#222222"
+GREY = "#777777"
+PALE = "#CCCCCC"
+OBSERVED = INK
+MODEL = BLUE
+TRUTH = RED
 HEAT = "cividis"
 
 WIDTH_INCHES = 9.0
+_LETTERS_ACROSS = 100
+_LETTERS_A_MARKER = 6
 
 _STYLE: Any = {
     "axes.prop_cycle": mpl.rcsetup.cycler(color=PALETTE),
@@ -53,7 +62,7 @@ class _NotebookFigure(Figure):
         return buffer.getvalue()
 
 
-class Plate(NamedTuple):
+class ReportFigure(NamedTuple):
     """A figure with the name of its file and the caption that says how to read it."""
 
     name: str
@@ -69,9 +78,30 @@ def styled() -> AbstractContextManager[None]:
 def panels(
     rows: int = 1, columns: int = 1, *, height: float = 2.8, **sharing: Any
 ) -> tuple[Figure, list[Axes]]:
-    """Start a page-wide figure; `height` is in inches a row. The axes come row by row."""
+    """Start a page-wide figure.
+
+    Args:
+        rows: How many rows of panels it has.
+        columns: How many panels stand in a row.
+        height: The height of a row, in inches.
+        **sharing: Options of Matplotlib's `subplots`, such as `sharex`.
+
+    Returns:
+        The figure, and its panels row by row.
+    """
     figure = _NotebookFigure(figsize=(WIDTH_INCHES, rows * height), layout="constrained")
     return figure, list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
+
+
+def grid(
+    count: int, *, most_columns: int = 4, height: float = 2.2, **sharing: Any
+) -> tuple[Figure, list[Axes]]:
+    """Start a figure of `count` panels, in rows that are as full as can be. See `panels`."""
+    rows = math.ceil(count / most_columns)
+    figure, axes = panels(rows, math.ceil(count / rows), height=height, **sharing)
+    for spare in axes[count:]:
+        spare.remove()
+    return figure, axes[:count]
 
 
 def band(
@@ -92,10 +122,11 @@ def log_scale(axes: Axes, which: Literal["x", "y"]) -> None:
     axes.set(**{f"{which}scale": "log"})
     axis = axes.xaxis if which == "x" else axes.yaxis
     low, high = sorted(axis.get_view_interval())
+    # How many ticks there is room for. Numbers such as 0.001 are wider than Matplotlib expects.
     room = max(3, axis.get_tick_space() * 3 // 4 if which == "x" else axis.get_tick_space())
-    if high < 4 * low:
+    if high < 4 * low:  # Too narrow to be sure of two ticks at 1, 2 or 5.
         axis.set_major_locator(MaxNLocator(min(room, 4)))
-    elif high < max(30, 10 ** (room / 2.5)) * low:
+    elif high < max(30, 10 ** (room / 2.5)) * low:  # There is room for about three a decade.
         axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     else:
         axis.set_major_locator(LogLocator(numticks=room))
@@ -110,10 +141,22 @@ def legend(figure: Figure) -> None:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
     if entries:
-        columns = max(1, min(len(entries), 100 // (max(map(len, entries)) + 6)))
+        widest = max(map(len, entries)) + _LETTERS_A_MARKER
+        columns = max(1, min(len(entries), _LETTERS_ACROSS // widest))
         figure.legend(entries.values(), entries, loc="outside upper center", ncols=columns)
 
 
 def axis_label(name: str, unit: str = "") -> str:
     """Join a quantity and its unit."""
     return f"{name} ({unit})" if unit else name
+
+
+def short(label: object, most: int = 24) -> str:
+    """Cut a user's label to one line of at most so many letters."""
+    text = " ".join(str(label).split())
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def evenly_spaced(count: int, most: int) -> Integers:
+    """Return the positions of at most `most` among `count` things, from the first to the last."""
+    return np.unique(np.linspace(0, count - 1, min(count, most)).round().astype(int))

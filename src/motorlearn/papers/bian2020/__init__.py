@@ -7,7 +7,7 @@ import xarray as xr
 from motorlearn.core.errors import InputError
 from motorlearn.core.progress import progress
 from motorlearn.core.record import recorded
-from motorlearn.core.result import Result
+from motorlearn.core.results import Reproduction
 from motorlearn.papers.bian2020 import fields, robustness, step_sizes
 from motorlearn.papers.bian2020.laboratory import LEARNER, Laboratory
 from motorlearn.papers.claims import claims_table, tally
@@ -19,10 +19,10 @@ _STUDIES = (
 )
 
 
-def reproduce(data: Any, quick: bool, seed: int) -> Result:
+def reproduce(data: Any, quick: bool, seed: int) -> Reproduction:
     """Run the paper's simulations, and judge each claim by its checks."""
     if data is not None:
-        raise InputError("bian2020 is simulation alone and takes no data. Leave out --data.")
+        raise InputError("bian2020 is simulation alone and takes no data. Leave out `data`.")
     lab = Laboratory(seed, *((20, 100) if quick else (500, 500)))
     studies = []
     with progress("Reproducing", len(_STUDIES)) as advance:
@@ -40,7 +40,7 @@ def reproduce(data: Any, quick: bool, seed: int) -> Result:
         *(caution for study in studies for caution in study.cautions),
         *["This quick run has few trials and seeds, so a verdict may be luck."] * quick,
     )
-    result = Result(
+    result = Reproduction(
         kind="bian2020",
         title="Bian, Wolpert and Jiang (2020), reproduced",
         finding=tally(claims),

@@ -13,7 +13,7 @@ from motorlearn.papers.bian2020.laboratory import (
     straighter,
 )
 from motorlearn.papers.claims import Check, Claim
-from motorlearn.reaching.arm import STATES
+from motorlearn.reaching.kernels.arm import STATES
 from motorlearn.reaching.metrics import gain_error
 
 # As printed in section 3.2.1, for the x axis and then the y axis; all else is printed as zero.

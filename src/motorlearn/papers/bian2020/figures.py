@@ -9,25 +9,25 @@ from motorlearn.core.result import Result
 from motorlearn.papers.bian2020.laboratory import TRIALS
 from motorlearn.papers.bian2020.step_sizes import WASHOUT
 from motorlearn.papers.claims import verdicts_on
-from motorlearn.reaching.protocol import Protocol
+from motorlearn.reaching.figures import drawing
+from motorlearn.reaching.protocol import ReachingProtocol
 from motorlearn.report import style
-from motorlearn.report.reaching import drawing
-from motorlearn.report.style import Plate
+from motorlearn.report.style import ReportFigure
 
-_RADIUS = Protocol.model_fields["target_radius"].default
+_RADIUS = ReachingProtocol.model_fields["target_radius"].default
 _STAGE_COLOURS = (style.ORANGE, style.BLUE, style.GREEN)
 _PROCESS_COLOURS = (style.BLUE, style.RED, style.GREEN)
 _OFF_SCALE = 150
 _UNITS = {"p": "m", "v": "m/s", "a": "N"}
 
 
-def figures(result: Result) -> Iterator[Plate]:
+def figures(result: Result) -> Iterator[ReportFigure]:
     """Draw each figure above the claims that are made of it."""
     arrays = result.arrays
 
-    def plate(number: int, text: str, figure: Figure, *sources: str) -> Plate:
+    def plate(number: int, text: str, figure: Figure, *sources: str) -> ReportFigure:
         verdicts = verdicts_on(result.tables["claims"], f"Figure {number}", *sources)
-        return Plate(f"figure-{number:02}", f"Figure {number}. {text} {verdicts}", figure)
+        return ReportFigure(f"figure-{number:02}", f"Figure {number}. {text} {verdicts}", figure)
 
     stages = "five reaches of one learner at each stage."
     series = "Position, velocity and actuator force of the reaches in Figure"

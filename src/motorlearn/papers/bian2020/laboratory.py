@@ -9,7 +9,7 @@ import xarray as xr
 
 from motorlearn.api.verbs import simulate
 from motorlearn.papers.claims import Check, Claim
-from motorlearn.reaching.adp import ADP
+from motorlearn.reaching.models.adp import ADP
 
 LEARNER = ADP(restart_each_block=True)
 TRIALS = 50

@@ -14,8 +14,8 @@ from motorlearn.papers.bian2020.laboratory import (
     straighter,
 )
 from motorlearn.papers.claims import Check, Claim
-from motorlearn.reaching.protocol import Protocol
-from motorlearn.reaching.runs import Simulation
+from motorlearn.reaching.protocol import ReachingProtocol
+from motorlearn.reaching.runs import Simulator
 from motorlearn.reaching.stability import (
     certificate,
     mean_square_growth,
@@ -136,8 +136,8 @@ def conditioning(lab: Laboratory) -> Study:
     """Table 2, from singular values: the Gram matrix's own eigenvalues drown in rounding."""
     block = {"field": "divergent", "trials": 1, "learning": False, "lateral_limit": 10}
     protocol = catalogue.protocol(_ROBUST, {"blocks": [block], **_FIXED_TIME})
-    assert isinstance(protocol, Protocol)
-    simulation = Simulation(_ROBUST, protocol)
+    assert isinstance(protocol, ReachingProtocol)
+    simulation = Simulator(_ROBUST, protocol)
 
     def median(uncertainty: float) -> float:
         values = {"uncertainty_gain": uncertainty}

@@ -7,11 +7,12 @@ import xarray as xr
 
 from motorlearn.api.reading import read
 from motorlearn.api.verbs import fit
-from motorlearn.bomi.hml import HML
-from motorlearn.bomi.pierella import Pierella
+from motorlearn.bomi.models.hml import HML
+from motorlearn.bomi.models.pierella import Pierella
 from motorlearn.bomi.recording import Recordings
 from motorlearn.core.record import recorded
 from motorlearn.core.result import Result
+from motorlearn.core.results import Reproduction
 from motorlearn.core.seeds import stream
 from motorlearn.core.words import counted, listed
 from motorlearn.papers.claims import claims_table, tally
@@ -32,7 +33,7 @@ _METHODS = (
 )
 
 
-def reproduce(data: Any, quick: bool, seed: int) -> Result:
+def reproduce(data: Any, quick: bool, seed: int) -> Reproduction:
     """Redraw the paper from its subjects' recordings, or its studies on a synthetic interface."""
     stream(seed)
     recordings = None if data is None else read(data)
@@ -77,7 +78,7 @@ def reproduce(data: Any, quick: bool, seed: int) -> Result:
     if replays:
         parts["people"] = xr.concat(replays, "subject", join="outer")
     basis = listed([subject.name for subject in subjects]) or "a synthetic interface"
-    result = Result(
+    result = Reproduction(
         kind="kamboj2024",
         title="Kamboj et al. (2024), reproduced",
         finding=f"Kamboj et al. (2024), on {basis}. {tally(claims)}",
@@ -113,7 +114,7 @@ def _cautions(
         yield (
             "No data were given, so the interface is synthetic, and claims about people have no "
             "data. The other verdicts describe the model on this interface, and some would differ "
-            "on subject 1's. To judge the paper, give --data data_save_01_syn.mat."
+            "on subject 1's. To judge the paper, give `data='data_save_01_syn.mat'`."
         )
     elif subjects[0].number != 1:
         yield (

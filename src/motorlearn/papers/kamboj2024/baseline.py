@@ -6,9 +6,9 @@ import numpy as np
 from scipy.optimize import Bounds, differential_evolution, minimize
 
 from motorlearn.api.verbs import simulate
-from motorlearn.bomi.baselines import exponential
 from motorlearn.bomi.metrics import reaching_error, smoothed
-from motorlearn.bomi.pierella import Pierella
+from motorlearn.bomi.models.baselines import exponential
+from motorlearn.bomi.models.pierella import Pierella
 from motorlearn.bomi.recording import Recording
 from motorlearn.core.arrays import Floats
 from motorlearn.core.compiled import kernel

@@ -17,7 +17,7 @@ from motorlearn.report.style import (
     MODEL,
     PALETTE,
     RED,
-    Plate,
+    ReportFigure,
     axis_label,
     band,
     legend,
@@ -34,7 +34,7 @@ _STEP_ARTEFACT = (
 )
 
 
-def figures(result: Result) -> Iterator[Plate]:
+def figures(result: Result) -> Iterator[ReportFigure]:
     """Draw every figure for which the result holds evidence, in the paper's order."""
     plates = dict(_study_figures(result.arrays))
     if people := part(result.arrays, "people"):
@@ -49,7 +49,7 @@ def figures(result: Result) -> Iterator[Plate]:
         text, figure = plates[source]
         also = ("Remark 2",) if source == "Theorem 1" else ()
         caption = f"{source}. {text} {verdicts_on(result.claims, source, *also)}"
-        yield Plate(source.lower().replace(" ", "-"), caption, figure)
+        yield ReportFigure(source.lower().replace(" ", "-"), caption, figure)
 
 
 def part(arrays: xr.Dataset, prefix: str) -> xr.Dataset:

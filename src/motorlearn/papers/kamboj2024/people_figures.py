@@ -6,8 +6,8 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from motorlearn.bomi.hml import HML
 from motorlearn.bomi.model import LABELS
+from motorlearn.bomi.models.hml import HML
 from motorlearn.core.result import LEVEL
 from motorlearn.papers.kamboj2024.people import FIGURE_9_SUBJECT
 from motorlearn.report.style import (

@@ -8,10 +8,10 @@ import xarray as xr
 
 from motorlearn.api.reading import read
 from motorlearn.api.verbs import simulate
-from motorlearn.bomi.baselines import exponential, minimum_jerk
-from motorlearn.bomi.hml import HML
 from motorlearn.bomi.metrics import Observed, paths, smoothed
-from motorlearn.bomi.pierella import Pierella
+from motorlearn.bomi.models.baselines import exponential, minimum_jerk
+from motorlearn.bomi.models.hml import HML
+from motorlearn.bomi.models.pierella import Pierella
 from motorlearn.bomi.recording import Recording, Recordings
 from motorlearn.bomi.scores import path_error
 from motorlearn.core.arrays import Floats

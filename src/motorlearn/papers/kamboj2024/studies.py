@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from motorlearn.api.sweep import sweep
-from motorlearn.bomi.hml import HML
 from motorlearn.bomi.interface import Interface
+from motorlearn.bomi.models.hml import HML
 from motorlearn.bomi.protocol import MAX_TRIAL_SECONDS
 from motorlearn.core.result import Result
 from motorlearn.core.seeds import child_seed, stream

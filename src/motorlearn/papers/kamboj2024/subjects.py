@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from motorlearn.bomi.hml import PUBLISHED
 from motorlearn.bomi.interface import Interface
+from motorlearn.bomi.models.hml import PUBLISHED
 from motorlearn.bomi.recording import Recording, Recordings
 from motorlearn.core.errors import InputError
 from motorlearn.core.model import Data

@@ -6,8 +6,8 @@ import numpy as np
 import xarray as xr
 
 from motorlearn.api.sweep import sweep
-from motorlearn.bomi.hml import HML
 from motorlearn.bomi.interface import Interface
+from motorlearn.bomi.models.hml import HML
 from motorlearn.bomi.stability import convergence_radius, growth_rate
 from motorlearn.core.arrays import Floats
 from motorlearn.core.seeds import stream

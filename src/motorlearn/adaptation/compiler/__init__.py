@@ -1,0 +1,1 @@
+"""From a model written in plain Python to a compiled Kalman filter."""

@@ -1,0 +1,20 @@
+"""What the family of trial-by-trial models offers."""
+
+from motorlearn import adaptation
+from motorlearn.adaptation.options import CompareOptions, FitOptions, ReadOptions, RecoverOptions
+from motorlearn.analysis.family import Family, Reader, Verb
+from motorlearn.analysis.options import NoOptions, SimulateOptions
+
+ADAPTATION: "Family[adaptation.Trials, adaptation.TrialModel, adaptation.TrialProtocol]" = Family(
+    name="adaptation",
+    subject="tables of trials",
+    models={"two-rate": lambda: adaptation.TwoRate, "single-rate": lambda: adaptation.SingleRate},
+    compared=("single-rate", "two-rate"),
+    protocols=lambda: adaptation.PROTOCOLS,
+    reader=Reader(ReadOptions, lambda: adaptation.recognise, lambda: adaptation.read_trials),
+    inspect=Verb(NoOptions, lambda: adaptation.inspect, lambda: adaptation.draw_inspection),
+    fit=Verb(FitOptions, lambda: adaptation.fit, lambda: adaptation.draw_fit),
+    compare=Verb(CompareOptions, lambda: adaptation.compare, lambda: adaptation.draw_comparison),
+    simulate=Verb(SimulateOptions, lambda: adaptation.simulate, lambda: adaptation.draw_simulation),
+    recover=Verb(RecoverOptions, lambda: adaptation.recover, lambda: adaptation.draw_recovery),
+)

@@ -1,0 +1,116 @@
+"""The options of each verb for tables of trials. Nothing numerical is imported here."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typing_extensions import TypedDict
+
+from motorlearn.analysis import options as common
+from motorlearn.analysis.options import MAX_PARTICIPANTS, Names, Span
+from motorlearn.core.options import Option
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from motorlearn.core.parameters import Values
+    from motorlearn.io.protocols import ProtocolLike
+
+MAX_EXPERIMENTS = 1000
+
+_COLUMN = Option(metavar="COLUMN")
+_RANGE = Option(metavar="FIRST:LAST")
+
+
+class ColumnOptions(TypedDict, total=False):
+    """The options that name a column for a role, where its own name does not say."""
+
+    participant: Annotated[Names, _COLUMN]
+    """The column that says who did each trial, or several that do so together."""
+    trial: Annotated[str, _COLUMN]
+    """The column of trial numbers."""
+    block: Annotated[Names, _COLUMN]
+    """The column of blocks, if trial numbers restart in each."""
+    response: Annotated[Names, _COLUMN]
+    """The column of responses. In a wide table, one column a person; a * matches any text."""
+    perturbation: Annotated[str, _COLUMN]
+    """The column of rotations, field strengths or clamped errors."""
+    feedback: Annotated[str, _COLUMN]
+    """The column that says what was seen: normal, clamp or none; or 1 and 0."""
+    clamp: Annotated[str, _COLUMN]
+    """The column that is 1 on clamp trials."""
+    clamp_value: Annotated[str, _COLUMN]
+    """The column of clamped errors, if they are apart from the perturbation."""
+    no_feedback: Annotated[str, _COLUMN]
+    """The column that is 1 on trials without feedback."""
+    breaks: Annotated[str, _COLUMN]
+    """The column that is 1 where a break follows the trial."""
+    target: Annotated[str, _COLUMN]
+    """The column of the targets' angles, in degrees."""
+
+
+class ReadOptions(ColumnOptions, common.SheetOptions, total=False):
+    """How to read a table of trials, where the file does not say."""
+
+    ignore: Annotated[Names, _COLUMN]
+    """Columns to leave out."""
+    codes: Annotated[str | Mapping[Any, str | float], Option(metavar="CODE=MEANING")]
+    """What the codes for feedback or perturbations mean, as in 360=clamp,empty=0."""
+    schedule: Annotated["ProtocolLike | pd.DataFrame", Option(metavar="FILE")]
+    """A protocol or a table that holds the schedule, if the data do not."""
+    sign: Annotated[str, Option(choices=("same", "opposite", "each"))]
+    """The sign of learned responses against the perturbation's; "each" finds it person by person.
+    By default one sign is found for everyone."""
+    angles: Annotated[str, Option(choices=("absolute", "relative"))]
+    """Whether responses are absolute angles, or relative to the target."""
+    baseline: Annotated[Span, _RANGE]
+    """Subtract each person's median response over these trials."""
+    trials: Annotated[Span, _RANGE]
+    """Use only these trials."""
+    exclude: Annotated[Names, Option(metavar="NAMES")]
+    """Participants to leave out."""
+    only: Annotated[str, Option(metavar="COLUMN=VALUES")]
+    """Keep only the people who have one of some values, as in group=A,B."""
+
+
+class CompareOptions(common.InferenceOptions, total=False):
+    """The options of `compare`."""
+
+    keep_wild: Annotated[bool, Option(default=False)]
+    """Keep the wild trials, which the likelihood would otherwise set aside."""
+
+
+class FitOptions(CompareOptions, common.FitOptions, total=False):
+    """The options of `fit`."""
+
+    method: Annotated[str, Option(choices=("likelihood", "least-squares"))]
+    """How to fit. By default by likelihood, or by least squares for an average curve."""
+    pool: Annotated[bool, Option(negatable=True)]
+    """Draw people's parameters from their group's distribution. By default, if there are enough
+    people."""
+    by: Annotated[str, _COLUMN]
+    """Compare the groups of people, or the conditions within each person, that a column names."""
+    differ: Annotated[Names, Option(metavar="NAMES")]
+    """The parameters that change between a person's conditions."""
+    average: Annotated[str, Option(choices=("mean", "median"))]
+    """Fit each group's average curve, in place of its people."""
+    shared: Annotated[bool, Option(default=False)]
+    """Fit all groups' average curves with one set of parameters."""
+
+
+class RecoverOptions(common.InferenceOptions, total=False):
+    """The options of `recover`."""
+
+    participants: Annotated[int, Option(default=20, within=(1, MAX_PARTICIPANTS))]
+    """How many people there are in one experiment, in all."""
+    experiments: Annotated[int, Option(within=(1, MAX_EXPERIMENTS))]
+    """How often the experiment is repeated. By default 10 times, or 40 to look for an effect."""
+    typical: Annotated["str | Values", Option(metavar="VALUES")]
+    """The typical person's parameters, as in rate=0.1,motor_noise=4, or in Python a pilot's fit. By
+    default the model's own."""
+    spread: Annotated[float, Option(default=0.5, within=(0, 3))]
+    """The standard deviation of a parameter between people, in logits."""
+    effect: Annotated[str | Mapping[str, float], Option(metavar="VALUES")]
+    """The change to look for, which is added to parameters, as in rate=0.05."""
+    by: Annotated[str, _COLUMN]
+    """The protocol's column whose later conditions have the effect. Without it, a second group of
+    people has it."""

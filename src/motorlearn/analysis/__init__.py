@@ -1,0 +1,1 @@
+"""What the results of every family are made of."""

@@ -1,0 +1,68 @@
+"""The list of families, and the options that they have between them.
+
+The commands, their flags, `help` and the API page are all made from this list. Nothing numerical is
+imported here.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from motorlearn.adaptation.family import ADAPTATION
+from motorlearn.analysis.family import Family
+from motorlearn.bomi.family import BOMI
+from motorlearn.core.errors import InputError, unknown
+from motorlearn.core.options import Declaration, checked, declarations
+from motorlearn.core.words import listed
+from motorlearn.reaching.family import REACHING
+
+AnyFamily = Family[Any, Any, Any]
+
+FAMILIES: tuple[AnyFamily, ...] = (ADAPTATION, BOMI, REACHING)
+
+
+def family_named(name: str) -> AnyFamily:
+    """Return the family that some data or a model give as theirs."""
+    by_name = {family.name: family for family in FAMILIES}
+    if name not in by_name:
+        raise unknown("family", name, by_name)
+    return by_name[name]
+
+
+def options_of(verb: str) -> list[Declaration]:
+    """Return every option that any family has for a verb, or for `read`.
+
+    Each says which data it applies to, unless it is the same for all. Where families give one name
+    different meanings, these are joined.
+    """
+    families = [family for family in FAMILIES if verb in family.options]
+    subjects: dict[str, dict[Declaration, list[str]]] = {}
+    for family in families:
+        for name, option in declarations(family.options[verb]).items():
+            subjects.setdefault(name, {}).setdefault(option, []).append(family.subject)
+    options = []
+    for meanings in subjects.values():
+        option, applies_to = next(iter(meanings.items()))
+        if len(meanings) > 1:
+            each = (f"For {listed(whose)}: {one.description}" for one, whose in meanings.items())
+            details = replace(option.details, default=None, choices=())
+            option = replace(option, meaning=" ".join(each), details=details)
+        elif len(applies_to) < len(families):
+            option = replace(option, applies_to=listed(applies_to))
+        options.append(option)
+    return options
+
+
+def checked_options(family: AnyFamily, verb: str, given: Mapping[str, object]) -> Any:
+    """Return a family's options for a verb, checked and with their defaults filled in."""
+    if verb not in family.options:
+        raise InputError(f"{verb} does not apply to {family.subject}. Use simulate or sweep.")
+    own = declarations(family.options[verb])
+    for name in given:
+        if name in own:
+            continue
+        if any(option.name == name for option in options_of(verb)):
+            raise InputError(f"`{name}` does not apply to {family.subject}. Leave it out.")
+        if any(option.name == name for option in options_of("read")):
+            raise InputError(f"`{name}` says how to read the data. Give it to `read`.")
+    return checked(family.options[verb], given)

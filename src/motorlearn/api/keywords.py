@@ -1,0 +1,28 @@
+"""The families' options joined verb by verb, for editors and type checkers, which run no code.
+
+Nothing depends on these at run time. A family that is not named here works in full, but an editor
+does not complete its keywords.
+"""
+
+from motorlearn.adaptation import options as adaptation
+from motorlearn.bomi import options as bomi
+
+
+class ReadOptions(adaptation.ReadOptions, bomi.ReadOptions, total=False):
+    """Every option of `read`."""
+
+
+class FitOptions(adaptation.FitOptions, bomi.FitOptions, total=False):
+    """Every option of `fit`."""
+
+
+class CompareOptions(adaptation.CompareOptions, bomi.CompareOptions, total=False):
+    """Every option of `compare`."""
+
+
+class SimulateOptions(bomi.SimulateOptions, total=False):
+    """Every option of `simulate`."""
+
+
+class RecoverOptions(adaptation.RecoverOptions, bomi.RecoverOptions, total=False):
+    """Every option of `recover`."""

@@ -1,0 +1,6 @@
+"""The paper behind the game, its calibration and the HML model."""
+
+CITATION = (
+    "Kamboj A, Ranganathan R, Tan X, Srivastava V (2024). "
+    "Human motor learning dynamics in high-dimensional tasks."
+)

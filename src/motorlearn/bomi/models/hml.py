@@ -1,0 +1,224 @@
+"""The human motor learning (HML) model of Kamboj et al. (2024)."""
+
+import math
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import Annotated, ClassVar, Literal, Self
+
+import numpy as np
+import xarray as xr
+from pydantic import Field, model_validator
+
+from motorlearn.bomi.citation import CITATION
+from motorlearn.bomi.interface import MAX_JOINTS, Interface
+from motorlearn.bomi.kernels.hml_kernel import STEPS
+from motorlearn.bomi.kernels.hml_run import Learner, Outcome
+from motorlearn.bomi.model import (
+    Block,
+    Columns,
+    CursorModel,
+    Played,
+    Samples,
+    by_lane,
+    check_trajectory_size,
+)
+from motorlearn.bomi.protocol import GameProtocol, Schedule
+from motorlearn.core.arrays import Booleans, Floats
+from motorlearn.core.errors import InputError
+from motorlearn.core.parameters import Parameter
+
+PUBLISHED = {
+    "gamma": (0.06638312, 0.00302845, 0.04560625, 0.13975294, 0.00127168, 0.12519652),
+    "eta": (3.17414901, 3.14480612, 1.53826924, 1.98565370, 2.49159204, 0.71310447),
+    "mu": (2.45812435, 3.30565657, 3.30723253, 3.57353247, 3.53825520, 3.97435408),
+    "k_p": (1.30978218, 1.59646841, 3.27134663, 1.89765196, 1.55688299, 2.25149752),
+    "sigma_u": (0.87637697, 1.01647669, 1.00814878, 0.95556190, 1.97490096, 0.92981486),
+    "sigma_q": (0.13695541, 0.54508928, 0.05076906, 0.01692007, 0.71182446, 0.00643546),
+}
+"""The paper's Table 1: its six subjects. The first gives the defaults."""
+
+_REPLAY_MEASURES = ("reaching_error", "straightness", "forward_model_error", "weight_error")
+_REACH_MEASURES = ("driving_effort", "exploratory_effort", "speed", "accuracy")
+_Weight = Annotated[float, Field(ge=-1e6, le=1e6)]
+
+
+def _fitted(name: str, low: float, high: float, unit: str, meaning: str) -> Parameter:
+    return Parameter(name, PUBLISHED[name][0], (low, high), "log", unit, meaning)
+
+
+class HML(CursorModel):
+    """A learner who steers by a forward model of the interface, and improves it while moving.
+
+    With target g, Chat = What Phi, W = C pinv(Phi) and white noises:
+
+        perception      d(dq)/dt = -a dq + u + sigma_q noise
+        forward model   dWhat/dt = gamma (W - What) (Phi dq) (Phi dq)'
+        cursor          dx/dt    = C u
+        inverse model   du/dt    = -eta ((Chat' Chat + mu I) u - k_p Chat' (g - x)) + sigma_u noise
+
+    Nothing changes in each trial's first `delay` seconds. The paper's model has no delay.
+    """
+
+    name: ClassVar[str] = "hml"
+    citation: ClassVar[str] = CITATION
+    parameters: ClassVar[tuple[Parameter, ...]] = (
+        _fitted("gamma", 1e-4, 3, "1/s", "Learning rate of the forward model"),
+        _fitted("eta", 0.1, 30, "1/s", "Learning rate of the inverse model"),
+        _fitted("mu", 0.1, 30, "", "Weight on joint speed: optimality"),
+        _fitted("k_p", 0.1, 30, "1/s", "Gain from distance to wanted cursor speed"),
+        _fitted("sigma_u", 0.05, 10, "joint units/s^1.5", "Exploration noise"),
+        _fitted("sigma_q", 1e-3, 3, "joint units/s^0.5", "Perceptual noise"),
+        Parameter("delay", 0.0, (0, 2), "linear", "s", "Rest before each movement", (0, math.inf)),
+    )
+    onset: ClassVar[str | None] = "delay"
+    combinations: ClassVar[Mapping[str, Mapping[str, float]]] = {
+        "eta × mu": {"eta": 1, "mu": 1},
+        "eta × k_p": {"eta": 1, "k_p": 1},
+        "k_p / mu": {"k_p": 1, "mu": -1},
+        "gamma × sigma_q²": {"gamma": 1, "sigma_q": 2},
+    }
+    examples: ClassVar[Mapping[str, tuple[float, ...]]] = PUBLISHED
+
+    synergies: Annotated[int, Field(ge=1, le=MAX_JOINTS)] | Literal["joints"] | None = None
+    """How many synergies to use; "joints" for Phi = I. By default the interface's own number."""
+    dt: float = Field(0.01, ge=1e-4, le=0.1)
+    """The time step, in seconds."""
+    perception_rate: float = Field(10.0, gt=0)
+    """a: how fast the sense of joint movement fades, in 1/s."""
+    initial_weights: _Weight | tuple[tuple[_Weight, ...], tuple[_Weight, ...]] = 1e-4
+    """What at the start: a matrix, or a number that scales [0 | I]."""
+    freeze_at: float | None = Field(None, gt=0)
+    """Stop learning for good once the weight error falls to this (satisficing)."""
+    precision: Literal["float32", "float64"] = "float32"
+    """Double precision takes twice as long, and matters only for exact comparisons."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.dt * self.perception_rate >= 2:
+            raise InputError("dt x perception_rate must be below 2, or every run diverges.")
+        return self
+
+    def learner(self, interface: Interface) -> Learner:
+        """Return the kernel's view of this model on an interface."""
+        phi = interface.basis(self.synergies)
+        if isinstance(self.initial_weights, tuple):
+            if {len(row) for row in self.initial_weights} != {len(phi)}:
+                raise InputError(f"initial_weights needs 2 rows of {len(phi)}, one a synergy.")
+            weights = np.array(self.initial_weights)
+        else:
+            weights = self.initial_weights * np.eye(2, len(phi), len(phi) - 2)
+        return Learner(
+            interface,
+            phi,
+            weights,
+            dt=self.dt,
+            perception_rate=self.perception_rate,
+            freeze_at=self.freeze_at,
+            precision=np.dtype(self.precision).type,
+        )
+
+    def plausible(self, values: Columns) -> Booleans:
+        # A step is unstable unless dt eta (mu + |Chat|^2) < 2; this leaves half of that to Chat.
+        return self.dt * values["eta"] * values["mu"] < 1
+
+    def scaling(self, interface: Interface) -> str:
+        lengths = np.linalg.norm(interface.basis(self.synergies), axis=1)
+        return (
+            f"The {len(lengths)} synergies have lengths {lengths.min():.3g} to {lengths.max():.3g} "
+            "and were not normalised; gamma is comparable only under the same scaling."
+        )
+
+    def error_floor(self, interface: Interface) -> float:
+        return interface.error_floor(self.synergies)
+
+    def player(
+        self, interface: Interface, schedule: Schedule, times: Floats
+    ) -> Callable[[Block], Played]:
+        learner = self.learner(interface)
+        plan, steps = learner.plan([schedule]), learner.step_at(times)
+
+        @np.errstate(all="ignore")
+        def play(block: Block) -> Played:
+            done = learner.run(
+                plan,
+                block.values,
+                learner.noise(block),
+                entry_radius=schedule.entry_radius,
+                sample_steps=steps,
+            )
+            return Played(
+                done.diverged,
+                done.reaching_error,
+                done.forward_model_error,
+                done.straightness,
+                done.path,
+            )
+
+        return play
+
+    def measurer(
+        self, protocol: GameProtocol, trajectories: bool, joints: bool
+    ) -> Callable[[Block], dict[str, xr.Variable]]:
+        learner, recorded = self.learner(protocol.interface), protocol.recorded
+        replayed = None if recorded is None else learner.plan([recorded])
+        entry_radius = protocol.schedule().entry_radius
+        checkpoints = np.round(np.array(protocol.checkpoints) / self.dt, 9)
+        names = [*_REPLAY_MEASURES, *(_REACH_MEASURES if recorded is None else ())]
+        names += ["duration"] * bool(entry_radius or trajectories)
+        names += ["timed_out"] * bool(entry_radius)
+
+        @lru_cache(maxsize=2)
+        def drawn(seed: int, first_run: int, repeats: int, runs: int) -> Floats:
+            return learner.plan(Block(seed, first_run, repeats, {}, runs).schedules(protocol))
+
+        @np.errstate(all="ignore")
+        def measure(block: Block) -> dict[str, xr.Variable]:
+            runs = block.seed, block.first_run, block.repeats, block.runs
+            plan = drawn(*runs) if replayed is None else replayed
+
+            def run(trace: tuple[int, int, int] = (0, 0, 0)) -> Outcome:
+                return learner.run(
+                    plan,
+                    block.values,
+                    learner.noise(block),
+                    entry_radius=entry_radius,
+                    sample_steps=checkpoints,
+                    all_joints=recorded is None or joints,
+                    trace=trace,
+                )
+
+            done = run()
+            measures = {name: by_lane(getattr(done, name), "trial") for name in names}
+            if len(checkpoints):
+                success = done.success(protocol.success_radii).transpose(2, 0, 1, 3)
+                measures["success"] = by_lane(success, "trial", "checkpoint", "radius")
+            if trajectories:  # Only now is their length known.
+                lanes = block.runs * block.repeats
+                steps = int(done[STEPS].sum(axis=0, dtype=int)[:lanes].max())
+                shape = (lanes, steps, 2 + protocol.interface.joints * joints)
+                check_trajectory_size(shape)
+                cursor, angles = run(shape).trajectories()
+                measures["cursor"] = xr.Variable(("lane", "step", "axis"), cursor)
+                if angles is not None:
+                    measures["joints"] = xr.Variable(("lane", "step", "joint"), angles)
+            if self.freeze_at:
+                measures["never_froze"] = by_lane(done.never_froze)
+            return measures | {"diverged": by_lane(done.diverged)}
+
+        return measure
+
+    def samples(self, interface: Interface, schedule: Schedule, run: xr.Dataset) -> Samples:
+        # Position n is at time (n + 1) dt, so the first is held for a step, and a replay's last.
+        counts = np.round(run["duration"].to_numpy() / self.dt).astype(int) + 1
+        steps = counts - (2 if schedule.entry_radius else 3)
+        trial = np.repeat(np.arange(len(counts)), counts)
+        tick = np.arange(len(trial)) - (np.cumsum(counts) - counts)[trial]
+        row = (np.cumsum(steps) - steps)[trial] + np.clip(tick - 1, 0, steps[trial]) - 1
+        traced = run["cursor"].to_numpy()[np.maximum(row, 0)]
+        cursor, at_start = traced.copy(), (tick <= 1) & schedule.resets[trial]
+        cursor[at_start] = schedule.start[trial[at_start]]
+        joints = None
+        if "joints" in run:
+            joints = run["joints"].to_numpy()[np.maximum(row, 0)]
+            joints += (cursor - traced) @ np.linalg.pinv(interface.cursor_map).T
+        return Samples(counts, np.round(tick * self.dt, 9), cursor, joints)

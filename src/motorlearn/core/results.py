@@ -1,0 +1,155 @@
+"""The result of each verb, with the tables and arrays that it offers.
+
+A table that only some data or options give says so. Asking for one that is absent raises an
+`AttributeError` that lists those which are there.
+"""
+
+import pandas as pd
+import xarray as xr
+
+from motorlearn.core.result import Result
+
+
+class Inspection(Result):
+    """What `inspect` returns: what was read, and what looks wrong.
+
+    Attributes:
+        trials: One row a trial, as it was read or measured.
+        reading: For tables of trials, which column was taken for what.
+        participants: For tables of trials, each person's missing and wild trials, and noise.
+        recordings: For cursor recordings, each person's sessions, trials and sampling.
+        interfaces: For cursor recordings, how well each interface can be learned.
+    """
+
+    trials: pd.DataFrame
+    reading: pd.DataFrame
+    participants: pd.DataFrame
+    recordings: pd.DataFrame
+    interfaces: pd.DataFrame
+
+
+class Fit(Result):
+    """What `fit` returns: estimates with intervals.
+
+    Attributes:
+        parameters: One row an estimate, with its interval and any note. `level` says whether it is
+            of a participant, a group or a difference.
+        scores: How closely the model follows each participant.
+        trials: One row a trial, with what was observed and what the model predicts.
+        summary: For tables of trials, the rows of `parameters` that the report leads with.
+        reading: For tables of trials, which column was taken for what.
+        combinations: For cursor recordings, products of parameters, which are often tighter.
+        draws: For cursor recordings, parameter sets that fit about equally well, with the
+            dimensions (participant, parameter, draw).
+    """
+
+    parameters: pd.DataFrame
+    scores: pd.DataFrame
+    trials: pd.DataFrame
+    summary: pd.DataFrame
+    reading: pd.DataFrame
+    combinations: pd.DataFrame
+    draws: xr.DataArray
+
+
+class Comparison(Result):
+    """What `compare` returns: models and baselines on one footing.
+
+    Attributes:
+        ranking: Each contender's score, how far it is behind the best, and the verdict.
+        scores: Each participant's scores, on the fitted and on the held-out trials.
+        verdicts: For tables of trials, the model that each person's own trials favour.
+        trials: For tables of trials, each model's prediction of each held-out trial.
+        reading: For tables of trials, which column was taken for what.
+        parameters: For cursor recordings, each contender's estimates.
+    """
+
+    ranking: pd.DataFrame
+    scores: pd.DataFrame
+    verdicts: pd.DataFrame
+    trials: pd.DataFrame
+    reading: pd.DataFrame
+    parameters: pd.DataFrame
+
+
+class Simulation(Result):
+    """What `simulate` returns. `read` and `fit` take it as data.
+
+    Each of the model's measures, such as `response` or `reaching_error`, is an attribute too: an
+    array that leads with the dimensions (parameter_set, run).
+
+    Attributes:
+        diverged: Whether each run of each parameter set diverged.
+    """
+
+    diverged: xr.DataArray
+
+
+class Recovery(Result):
+    """What `recover` returns: what an experiment would find in synthetic participants.
+
+    Attributes:
+        recovered: Every estimate beside its true value.
+        accuracy: For each parameter, its error and how often its intervals held the truth.
+        confusion: How often each model was chosen, for each true one. Empty for a single model.
+        power: For tables of trials, how often each effect was found.
+    """
+
+    recovered: pd.DataFrame
+    accuracy: pd.DataFrame
+    confusion: pd.DataFrame
+    power: pd.DataFrame
+
+
+class Sweep(Result):
+    """What `sweep` returns: a model's measures over a grid.
+
+    Each measure is an attribute too: an array of means over the grid, beside NAME_lower,
+    NAME_upper, NAME_sd and NAME_scored.
+
+    Attributes:
+        sweep: The same, with one row for each measure in each cell.
+        outcomes: How many runs of each cell diverged or timed out, if the model counts any such.
+    """
+
+    sweep: pd.DataFrame
+    outcomes: pd.DataFrame
+
+
+class Calibration(Result):
+    """What `calibrate` returns. It can be given wherever an interface is taken.
+
+    Attributes:
+        synergies: The share of the postures' variance that each synergy explains.
+        channels: Each channel's mean, spread and weights, and any fault.
+    """
+
+    synergies: pd.DataFrame
+    channels: pd.DataFrame
+
+
+class Reproduction(Result):
+    """What `reproduce` returns: a paper's claims, judged.
+
+    Attributes:
+        claims: Each claim with its criterion, what was measured, and the verdict.
+    """
+
+    claims: pd.DataFrame
+
+
+_BY_LAST_WORD: dict[str, type[Result]] = {
+    "inspect": Inspection,
+    "interface": Inspection,
+    "fit": Fit,
+    "compare": Comparison,
+    "simulate": Simulation,
+    "recover": Recovery,
+    "sweep": Sweep,
+    "calibrate": Calibration,
+}
+
+
+def result_type(kind: str) -> type[Result]:
+    """Return the class of a saved result. Its `kind` ends with its verb, or else names a paper."""
+    return _BY_LAST_WORD.get(kind.rpartition(".")[2], Reproduction)

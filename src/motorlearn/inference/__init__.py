@@ -1,1 +1,0 @@
-"""From data and models to results: one package a family, one module a verb."""

@@ -1,0 +1,1 @@
+"""A whole family in a few lines: reaction times that shorten with practice."""
