@@ -48,3 +48,33 @@ def study():
 @pytest.fixture
 def draws():
     return np.array([stream(0, run).standard_normal() for run in range(70)])
+
+
+MODEL_WITH_NEIGHBOURS = {
+    "mine.py": """
+import motorlearn as ml
+from rules import taught
+
+
+class Mine(ml.TrialModel):
+    parameters = (ml.Parameter("rate", 0.1, (0, 1), "logit"),)
+
+    def update(self, state, p, trial):
+        import memory  # Only when the model first runs, which may be on a worker.
+
+        return {"state": memory.KEPT * state.state + taught(p.rate, trial.error)}
+""",
+    "rules.py": "def taught(rate, error):\n    return 2 * rate * error\n",
+    "memory.py": "KEPT = 0.9\n",
+    "study.toml": 'model = "mine.py:Mine"\ngrid.repeat = [1, 2]\n',
+}
+
+
+@pytest.fixture
+def users_study(tmp_path):
+    """A study of two chunks, in a folder with a user's model and the files that it imports."""
+    folder = tmp_path / "lab"
+    folder.mkdir()
+    for name, text in MODEL_WITH_NEIGHBOURS.items():
+        (folder / name).write_text(text)
+    return folder / "study.toml"

@@ -102,17 +102,30 @@ def test_recovery_is_as_it_is_locally(cluster):
         pd.testing.assert_frame_equal(remote.tables[name], table, check_exact=True)
 
 
-def test_workers_need_no_copy_of_a_users_model(cluster, tmp_path):
-    (tmp_path / "mine.py").write_text(
-        "import motorlearn as ml\n\nclass Mine(ml.SingleRate):\n    name = 'mine'\n"
-    )
-    (tmp_path / "study.toml").write_text('model = "mine.py:Mine"\ngrid.repeat = [1, 2]')
-    local = ml.sweep(tmp_path / "study.toml")
-    model = ml.model(f"{tmp_path / 'mine.py'}:Mine")
-    (tmp_path / "mine.py").unlink()
-    with connected(cluster.address) as executor:
-        remote = ml.sweep({"model": model, "grid": {"repeat": [1, 2]}}, executor=executor)
-    xr.testing.assert_identical(remote.arrays, local.arrays)
+def hide_from_cluster(cluster, folder):
+    """Make a folder's files missing for the workers and the scheduler, as on other computers."""
+
+    def hide(hidden):
+        def refuse(event, arguments):
+            if event == "open" and str(arguments[0]).startswith(hidden):
+                raise FileNotFoundError(arguments[0])
+
+        sys.addaudithook(refuse)
+
+    cluster.client.run(hide, str(folder))
+    cluster.client.run_on_scheduler(hide, str(folder))
+
+
+def test_workers_need_no_copy_of_a_users_model_or_its_neighbours(
+    cluster, command, users_study, tmp_path
+):
+    hide_from_cluster(cluster, users_study.parent)
+    with pytest.raises(FileNotFoundError):
+        cluster.client.run(users_study.with_name("rules.py").read_text)
+    local, before = ml.sweep(users_study), tasks_done(cluster)
+    command("sweep", users_study, "--out", "out", "--scheduler", cluster.address)
+    assert tasks_done(cluster) == before + 2
+    xr.testing.assert_equal(ml.load(tmp_path / "out").arrays, local.arrays)
 
 
 def test_a_killed_worker_changes_no_number(cluster, tmp_path):

@@ -83,14 +83,16 @@ def test_a_changed_study_uses_no_old_chunk(study, tmp_path, capsys, change):
     assert "another study" in capsys.readouterr().err
 
 
-def test_an_edited_model_uses_no_old_chunk(tmp_path):
-    source = "import motorlearn as ml\n\nclass Mine(ml.SingleRate):\n    name = 'mine'\n"
-    (tmp_path / "study.toml").write_text('model = "mine.py:Mine"\ngrid.repeat = [1, 2]')
-    run = []
-    for text in (source, source, f"{source}\nEDITED = True\n"):
-        (tmp_path / "mine.py").write_text(text)
-        run.append(counted(tmp_path / "study.toml", tmp_path / "chunks")[1])
-    assert run == [2, 0, 2]
+@pytest.mark.parametrize("edited", ["mine.py", "rules.py", "memory.py"])
+def test_an_edit_to_a_model_or_its_neighbour_uses_no_old_chunk(
+    users_study, tmp_path, capsys, edited
+):
+    assert counted(users_study, tmp_path / "chunks")[1] == 2
+    assert counted(users_study, tmp_path / "chunks")[1] == 0
+    with users_study.with_name(edited).open("a") as file:
+        file.write("EDITED = True\n")  # No number moves, so only the source can give it away.
+    assert counted(users_study, tmp_path / "chunks")[1] == 2
+    assert "Starting afresh" in capsys.readouterr().err
 
 
 def test_discarding_chunks_keeps_a_users_files(study, tmp_path):

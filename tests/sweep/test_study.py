@@ -5,7 +5,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import motorlearn as ml
-from motorlearn.analysis.sweep.plan import Axis, Plan, Scoring
+from motorlearn.analysis.sweep.plan import KERNEL_WIDTH, Axis, Plan, Scoring
+from motorlearn.core.lanes import WIDTH
 
 
 @pytest.mark.parametrize(
@@ -126,6 +127,10 @@ def test_a_fits_estimates_fill_in_what_the_grid_leaves():
     assert from_fit == ml.sweep(study | {"set": values}).response != ml.sweep(study).response
 
 
+def test_the_sweeps_copy_of_the_kernel_width_is_right():
+    assert KERNEL_WIDTH == WIDTH
+
+
 @given(st.integers(1, 300), st.integers(1, 3000), st.integers(1, 10**6), st.integers(1, 3))
 def test_chunks_cover_every_run_once_and_start_on_whole_lanes(sets, runs, values, variants):
     axes = (Axis("a", "parameter", range(sets)), Axis("b", "model", range(variants)))
@@ -133,7 +138,7 @@ def test_chunks_cover_every_run_once_and_start_on_whole_lanes(sets, runs, values
     covered = np.zeros((variants * sets, runs), int)
     plan = Plan(axes, (None,) * variants, (None,), table, runs, 0, Scoring())
     for chunk in plan.chunks(values // 100 + 1):
-        assert chunk.runs.start % 32 == 0
+        assert chunk.runs.start % WIDTH == 0
         assert chunk.sets["a"][0] == chunk.first_cell % sets
         cells = slice(chunk.first_cell, chunk.first_cell + len(chunk.sets))
         covered[cells, chunk.runs.start : chunk.runs.stop] += 1

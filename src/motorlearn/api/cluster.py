@@ -9,27 +9,32 @@ from motorlearn.core.errors import InputError, require_extra
 from motorlearn.core.progress import note
 
 _CONNECT_SECONDS = 5
+"""Shorter than Dask's own wait, so that a mistyped address is soon reported."""
+_ADDRESS_REMEDY = "Give the address that `dask scheduler` printed, such as tcp://HOST:8786."
 
 
 @contextmanager
 def connected(address: str) -> Iterator[Executor]:
-    """Yield an executor on the Dask scheduler at an address such as tcp://HOST:8786."""
+    """Yield an executor on the Dask scheduler at an address such as tcp://HOST:8786.
+
+    Inside the block, the loss of the scheduler or of its workers becomes an `InputError`.
+    """
     require_extra("distributed", "cluster", "Running on a cluster")
     from distributed import Client, KilledWorker
     from distributed.client import ClosedClientError
     from distributed.comm.core import CommClosedError
 
-    remedy = "Give the address that `dask scheduler` printed, such as tcp://HOST:8786."
     if not address.strip():  # Dask would start a cluster of its own.
-        raise InputError(f"The scheduler's address is empty. {remedy}")
+        raise InputError(f"The scheduler's address is empty. {_ADDRESS_REMEDY}")
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError):
-        raise InputError(f"No Dask scheduler answers at {address}. {remedy}") from None
+        raise InputError(f"No Dask scheduler answers at {address}. {_ADDRESS_REMEDY}") from None
     with client:
         if not client.nthreads():
             note(f"Waiting for a worker. Start one with: dask worker {address}")
         try:
+            # Dask would hash the arguments of a pure task, and give equal tasks one answer.
             yield client.get_executor(pure=False)
         except KilledWorker:
             raise InputError(

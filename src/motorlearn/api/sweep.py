@@ -1,28 +1,29 @@
-"""Run a study: any model over a grid of parameters and settings."""
+"""The verb `sweep`: it finds the model and the protocol that a study names, and has it run."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Executor
-from contextlib import nullcontext
+from collections.abc import Mapping
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
-import xarray as xr
-
 from motorlearn.analysis.options import SweepOptions
-from motorlearn.analysis.sweep.chunks import ChunkFolder
-from motorlearn.analysis.sweep.moments import Totals, run_chunk
-from motorlearn.analysis.sweep.plan import Chunk, Plan
+from motorlearn.analysis.sweep.files import StudyFiles
+from motorlearn.analysis.sweep.plan import Plan
+from motorlearn.analysis.sweep.planning import make_plan
+from motorlearn.analysis.sweep.running import run_pilot, run_plan
 from motorlearn.analysis.sweep.study import Study
-from motorlearn.analysis.sweep.summary import check_layout, summarise
-from motorlearn.api.planning import Files, make_plan
+from motorlearn.analysis.sweep.summary import summarise
+from motorlearn.api import catalogue
+from motorlearn.api.families import family_named
+from motorlearn.api.reading import read
 from motorlearn.core.errors import InputError
+from motorlearn.core.model import Model, Protocol
 from motorlearn.core.options import checked, declarations, documented
-from motorlearn.core.parallel import parallel_map, running
-from motorlearn.core.progress import note, progress
-from motorlearn.core.record import recorded, versions
+from motorlearn.core.parallel import running
 from motorlearn.core.results import Sweep
-from motorlearn.io.files import FilePath, located, read_toml
+from motorlearn.io.files import FilePath, located
+from motorlearn.io.results import load
+from motorlearn.io.user_model import split_address
 
 
 @documented(declarations(SweepOptions).values())
@@ -42,79 +43,71 @@ def sweep(study: FilePath | Mapping[str, Any], **options: Unpack[SweepOptions]) 
         ```
     """
     options = checked(SweepOptions, options)
-    executor = options.get("executor")
-    partial = options.get("partial")
-    if not isinstance(study, Mapping | str | PathLike):
-        raise InputError(f"Give a study's TOML file or a mapping, not {study!r:.60}.")
-    if not isinstance(partial, str | PathLike | None):
-        raise InputError(f"partial must be the name of a folder, not {partial!r:.60}.")
-    if isinstance(study, Mapping):
-        values, files = {str(key): value for key, value in study.items()}, Files(Path())
-    else:
-        values, files = read_toml(study), Files(Path(study).parent, [Path(study)])
+    if not isinstance(options.get("partial"), str | PathLike | None):
+        raise InputError(f"`partial` must be the name of a folder, not {options['partial']!r:.60}.")
+    files = StudyFiles(study)
+    keys = files.read_keys()
     if "seed" in options:
-        values["seed"] = options["seed"]
-    with running(options.get("workers"), executor):
-        with nullcontext() if isinstance(study, Mapping) else located(study):
-            plan = make_plan(Study(**values), files)
-            note(f"Runs to make: {plan.cells * plan.runs:,} ({plan.design}).")
-            samples = [run_chunk(corner) for corner in plan.corners()]
-            check_layout(plan, samples)
-        moments = _run(plan, samples, executor, partial)
-    swept = {axis.name.removeprefix(f"{axis.owner}.") for axis in plan.axes}
-    return recorded(
-        summarise(plan, moments),
-        seed=plan.seed,
-        inputs=files.fingerprints(),
-        grid={axis.name: axis.labels for axis in plan.axes},
-        runs=plan.runs,
-        measures=plan.scoring.measures,
-        trials=plan.scoring.trials,
-        model={"name": plan.models[0].name} | _unswept(plan.models[0], swept),
-        protocol=_unswept(plan.protocols[0], swept),
-        parameters=_unswept(plan.sets.iloc[0].items(), swept),
-    )
+        keys["seed"] = options["seed"]
+    with running(options.get("workers"), options.get("executor")):
+        with files.located():
+            plan = _plan(Study(**keys), files)
+            pilot = run_pilot(plan)
+        totals = run_plan(plan, pilot, options.get("executor"), keep_in=options.get("partial"))
+    return summarise(plan, totals, files.fingerprints())
 
 
-def _run(
-    plan: Plan, samples: list[xr.Dataset], executor: Executor | None, partial: FilePath | None
-) -> xr.Dataset:
-    values_per_run = max(sample.attrs["values_per_run"] for sample in samples)
-
-    def chunks() -> Iterator[Chunk]:
-        return plan.chunks(values_per_run)
-
-    if partial is None:
-        parts = parallel_map(run_chunk, chunks(), executor)
-    else:
-        # The samples give away a change in code that neither the plan nor the versions show.
-        folder = ChunkFolder(Path(partial), (plan, samples, versions()))
-        parts = _resumed(chunks, folder, executor)
-    totals = Totals(plan.cells)
-    with progress("Sweeping", plan.cells * plan.runs) as advance:
-        for chunk, part in zip(chunks(), parts, strict=True):
-            totals.add(chunk.first_cell, part)
-            advance(chunk.size)
-    return totals.moments
+def _plan(study: Study, files: StudyFiles) -> Plan:
+    study.check_size()  # Before any file is read.
+    fit = files.find(study.fit)
+    if isinstance(fit, Path):
+        fit = load(fit)
+    model = catalogue.as_fitted(_model(study, files), fit)
+    protocol = _protocol(study, model, files)
+    return make_plan(study, model, protocol, fit, partial(_read_setting, model, files))
 
 
-def _resumed(
-    chunks: Callable[[], Iterator[Chunk]], folder: ChunkFolder, executor: Executor | None
-) -> Iterator[xr.Dataset]:
-    """Yield every chunk's moments in order, running and saving those that are not on disk."""
-    if folder.saved:
-        done = sum(chunk.size for chunk in chunks() if chunk.name in folder.saved)
-        note(f"Going on from {done:,} runs saved in {folder.root}.")
-    elif folder.has_other_studies:
-        note(f"Starting afresh: the chunks in {folder.root} come from another study or version.")
-    fresh = parallel_map(run_chunk, (c for c in chunks() if c.name not in folder.saved), executor)
-    for chunk in chunks():
-        part = folder.read(chunk.name) if chunk.name in folder.saved else None
-        if part is None:
-            part = run_chunk(chunk) if chunk.name in folder.saved else next(fresh)
-            folder.write(chunk.name, part)
-        yield part
+def _model(study: Study, files: StudyFiles) -> Model:
+    if isinstance(study.model, str) and ".py" in study.model:
+        file, name = split_address(study.model)
+        return catalogue.model(f"{files.find(file)}:{name}")
+    return catalogue.model(study.model)
 
 
-def _unswept(settings: Iterable[tuple[Any, Any]], swept: set[str]) -> dict[str, Any]:
-    return {name: value for name, value in settings if name not in swept}
+def _protocol(study: Study, model: Model, files: StudyFiles) -> Protocol:
+    """Return the protocol that the keys `protocol` and `like` describe between them."""
+    source = study.protocol
+    settings = {}
+    with located("protocol"):
+        if isinstance(source, Mapping):
+            for name, value in source.items():
+                settings[str(name)] = _read_setting(model, files, name, value)
+            source = None
+        elif isinstance(source, PathLike) or str(source).casefold().endswith(".toml"):
+            source = files.find(source)
+    if study.like is not None:
+        if source is not None:
+            raise InputError("give either like or a protocol's file, not both.")
+        source = _protocol_of_data(study.like, model, files)
+    with located("protocol"):
+        if source is None and settings:  # They are a whole protocol, not changes to the default.
+            return catalogue.protocol(model, settings)
+        return catalogue.protocol(model, source, **settings)
+
+
+def _protocol_of_data(like: object, model: Model, files: StudyFiles) -> Protocol:
+    reading: dict[str, Any] = dict(like) if isinstance(like, Mapping) else {"file": like}
+    with located("like"):
+        source = files.find(reading.pop("file", None))
+        data = read(source, **reading)
+        if data.family != model.family:
+            raise InputError(f"{model.name} is no model of {family_named(data.family).subject}.")
+    return data.protocol
+
+
+def _read_setting(model: Model, files: StudyFiles, name: str, value: object) -> object:
+    """Read the file that a setting of the protocol names. Any other value is returned as it is."""
+    readers = family_named(model.family).protocols().file_settings
+    if name not in readers:
+        return value
+    return readers[name](files.find(value), Path())

@@ -1,207 +1,130 @@
-"""A sweep's curves and heat maps."""
+"""A sweep's figures: which quantities share one, and how further dimensions become panels."""
 
-from collections.abc import Iterator
-from itertools import chain, islice, product
-from math import ceil, prod
+from collections.abc import Iterator, Sequence
+from itertools import islice, product
+from math import prod
 from textwrap import fill
-from typing import Any, NamedTuple
 
-import numpy as np
 import xarray as xr
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
-from motorlearn.core.result import LEVEL, Result
-from motorlearn.report.style import (
-    PALETTE,
-    ReportFigure,
-    axis_label,
-    band,
-    legend,
-    log_scale,
-    panels,
-)
+from motorlearn.analysis.sweep.panel import Quantity, draw_panel, is_text, named_value
+from motorlearn.analysis.sweep.scoring import with_role
+from motorlearn.analysis.sweep.summary import title_of
+from motorlearn.core.result import LEVEL
+from motorlearn.core.results import Sweep
+from motorlearn.report import style
 
-_MOST_LINES = 6
+_DIMS_IN_A_PANEL = 2
+_MOST_COLUMNS = 3
 _MOST_PANELS = 12
-_MOST_MARKERS = 25
-_LONGEST_LABEL = 24
-_TITLE_LETTERS = 75  # Across the page.
+_TITLE_LETTERS_ACROSS_THE_PAGE = 75
 
 
-class _Quantity(NamedTuple):
-    """One measure or outcome: `value` and, where it has an interval, `lower` and `upper`."""
-
-    name: str
-    title: str
-    unit: str
-    arrays: xr.Dataset
-
-
-def draw_sweep(result: Result) -> Iterator[ReportFigure]:
+def draw_sweep(result: Sweep) -> Iterator[style.ReportFigure]:
     """Draw each measure over the grid, then the outcomes that occurred."""
     arrays = result.arrays
-    measures, outcomes = [], []
-    for name, array in arrays.items():
-        title, unit = array.attrs.get("long_name", name), array.attrs.get("units", "")
-        title = title[:1].upper() + title[1:]
-        if array.attrs.get("role") == "measure" and array.notnull().any():
-            ends = {end: arrays[f"{name}_{end}"] for end in ("lower", "upper")}
-            title += f", {array.attrs['trials']}" * bool(array.attrs["trials"])
-            measures.append(_Quantity(str(name), title, unit, xr.Dataset({"value": array, **ends})))
-        elif array.attrs.get("role") == "runs" and array.any():
-            trials = arrays.get(f"{name}_trials")
-            count, unit = (100 * array, "% of runs") if trials is None else (trials, "trials a run")
-            rate = xr.Dataset({"value": count / arrays.attrs["runs"]})
-            outcomes.append(_Quantity(str(name), title, unit, rate))
-    yield from _plates(
-        "measures",
-        measures,
+    caption = (
         f"Means over runs ({arrays.attrs['runs']:,} in each cell). Bands and bars are {LEVEL:.0%} "
-        "intervals of the mean. Where nothing is drawn, no run had a score.",
+        "intervals of the mean. Where nothing is drawn, no run had a score."
     )
-    yield from _plates("outcomes", outcomes, "How often each outcome happened.")
+    yield from _figures("measures", list(_measures(arrays)), caption)
+    yield from _figures("outcomes", list(_outcomes(arrays)), "How often each outcome happened.")
 
 
-def _plates(name: str, quantities: list[_Quantity], caption: str) -> Iterator[ReportFigure]:
-    """Quantities with the same dimensions share a figure; one that needs panels has its own."""
-    groups: dict[tuple[str, ...], list[_Quantity]] = {}
-    for quantity in quantities:
-        dims = _by_importance(quantity.arrays)
-        groups.setdefault((quantity.name, *dims) if dims[2:] else dims, []).append(quantity)
-    names = chain([name], (f"{name}-{number}" for number in range(2, len(groups) + 1)))
-    for dims, group in groups.items():
-        if dims[2:]:
-            yield _sliced(group[0], dims[1:], caption)
+def _measures(arrays: xr.Dataset) -> Iterator[Quantity]:
+    """Yield the measures that have a score anywhere."""
+    for name, mean in with_role(arrays, "measure").items():
+        if mean.notnull().any():
+            title = title_of(mean)
+            if mean.attrs["trials"]:
+                title += f", {mean.attrs['trials']}"
+            values = xr.Dataset(
+                {"value": mean, "lower": arrays[f"{name}_lower"], "upper": arrays[f"{name}_upper"]}
+            )
+            yield Quantity(name, title, mean.attrs.get("units", ""), values)
+
+
+def _outcomes(arrays: xr.Dataset) -> Iterator[Quantity]:
+    """Yield the rates of the outcomes that ever happened, in trials if those were counted."""
+    for name, runs in with_role(arrays, "runs").items():
+        if not runs.any():
             continue
-        figure, axes = _grid(len(group))
-        for one, quantity in zip(axes, group, strict=True):
-            _draw(one, quantity.arrays, dims, quantity)
-            one.set_title(fill(quantity.title, _TITLE_LETTERS // min(len(group), 3)))
-        legend(figure)
-        yield ReportFigure(next(names), caption, figure)
+        if f"{name}_trials" in arrays:
+            rate = arrays[f"{name}_trials"] / arrays.attrs["runs"]
+            unit = "trials a run"
+        else:
+            rate = 100 * runs / arrays.attrs["runs"]
+            unit = "% of runs"
+        yield Quantity(name, title_of(runs), unit, xr.Dataset({"value": rate}))
 
 
-def _sliced(quantity: _Quantity, dims: tuple[str, ...], caption: str) -> ReportFigure:
-    arrays, rest = quantity.arrays, dims[2:]
-    places = list(islice(product(*(arrays[dim].to_numpy() for dim in rest)), _MOST_PANELS))
-    # Panels named by words, such as a gain's states, may differ in unit.
-    figure, axes = _grid(len(places), sharey=not any(_is_text(arrays[dim]) for dim in rest))
-    for one, place in zip(axes, places, strict=True):
-        where = dict(zip(rest, place, strict=True))
-        _draw(one, arrays.sel(where), dims[:2], quantity)
-        one.set_title("\n".join(_named(arrays[dim], value) for dim, value in where.items()))
-    legend(figure)
+def _figures(
+    name: str, quantities: Sequence[Quantity], caption: str
+) -> Iterator[style.ReportFigure]:
+    """Give one figure to quantities with the same dimensions, and its own to one with too many."""
+    by_dims: dict[tuple[str, ...], list[Quantity]] = {}
+    for quantity in quantities:
+        by_dims.setdefault(_dims_by_importance(quantity), []).append(quantity)
+    shared = 0
+    for dims, group in by_dims.items():
+        if len(dims) > _DIMS_IN_A_PANEL:
+            yield from (_in_slices(quantity, dims, caption) for quantity in group)
+        else:
+            shared += 1
+            numbered = name if shared == 1 else f"{name}-{shared}"
+            yield _side_by_side(numbered, group, dims, caption)
+
+
+def _side_by_side(
+    name: str, quantities: Sequence[Quantity], dims: Sequence[str], caption: str
+) -> style.ReportFigure:
+    """Draw a panel for each quantity."""
+    count = len(quantities)
+    figure, panels = style.grid(count, most_columns=_MOST_COLUMNS, height=_row_height(count))
+    letters = _TITLE_LETTERS_ACROSS_THE_PAGE // min(count, _MOST_COLUMNS)
+    for panel, quantity in zip(panels, quantities, strict=True):
+        draw_panel(panel, quantity, dims, at={})
+        panel.set_title(fill(quantity.title, letters))
+    style.legend(figure)
+    return style.ReportFigure(name, caption, figure)
+
+
+def _in_slices(quantity: Quantity, dims: Sequence[str], caption: str) -> style.ReportFigure:
+    """Draw one quantity, with a panel for each place on the dimensions that a panel cannot hold."""
+    outer = {dim: quantity.arrays[dim] for dim in dims[_DIMS_IN_A_PANEL:]}
+    every_place = product(*(coordinate.to_numpy() for coordinate in outer.values()))
+    places = list(islice(every_place, _MOST_PANELS))
+    # Panels that are named by words may be the parts of a vector, each with its own unit.
+    share_a_unit = not any(map(is_text, outer.values()))
+    figure, panels = style.grid(
+        len(places),
+        most_columns=_MOST_COLUMNS,
+        height=_row_height(len(places)),
+        sharey=share_a_unit,
+    )
+    for panel, place in zip(panels, places, strict=True):
+        at = dict(zip(outer, place, strict=True))
+        draw_panel(panel, quantity, dims[:_DIMS_IN_A_PANEL], at)
+        panel.set_title("\n".join(named_value(outer[dim], value) for dim, value in at.items()))
+    style.legend(figure)
     caption = f"{quantity.title}. {caption}"
-    if (count := prod(arrays.sizes[dim] for dim in rest)) > len(places):
+    count = prod(coordinate.size for coordinate in outer.values())
+    if count > len(places):
         caption += f" These are the first {len(places)} of {count:,} panels; sweep.csv has all."
-    return ReportFigure(quantity.name, caption, figure)
+    return style.ReportFigure(quantity.name, caption, figure)
 
 
-def _by_importance(arrays: xr.Dataset) -> tuple[str, ...]:
+def _dims_by_importance(quantity: Quantity) -> tuple[str, ...]:
     """Order the dimensions that vary: trials, then numbers before text, and long before short."""
-    dims = [str(dim) for dim in arrays["value"].dims]
-    varying = [dim for dim in dims if arrays.sizes[dim] > 1] or dims[:1]
-    return tuple(
-        sorted(varying, key=lambda d: (d != "trial", _is_text(arrays[d]), -arrays.sizes[d]))
-    )
+    value = quantity.arrays["value"]
+
+    def rank(dim: str) -> tuple[bool, bool, int]:
+        return dim != "trial", is_text(value[dim]), -value.sizes[dim]
+
+    dims = [str(dim) for dim in value.dims]
+    varying = [dim for dim in dims if value.sizes[dim] > 1]
+    return tuple(sorted(varying or dims[:1], key=rank))
 
 
-def _grid(count: int, **sharing: Any) -> tuple[Figure, list[Axes]]:
-    columns = 2 if count == 4 else min(count, 3)
-    height = 3.8 if count == 1 else 2.9
-    figure, axes = panels(ceil(count / columns), columns, height=height, **sharing)
-    for spare in axes[count:]:
-        spare.remove()
-    return figure, axes[:count]
-
-
-def _draw(axes: Axes, arrays: xr.Dataset, dims: tuple[str, ...], quantity: _Quantity) -> None:
-    arrays = arrays.squeeze([dim for dim in arrays.dims if dim not in dims])
-    arrays = arrays.sortby([dim for dim in dims if not _is_text(arrays[dim])])
-    label = axis_label(quantity.name.replace("_", " "), quantity.unit)
-    label = label.replace(" (", "\n(", 1) if len(label) > _LONGEST_LABEL else label
-    if len(dims) == 2 and arrays.sizes[dims[1]] > _MOST_LINES:
-        _heat_map(axes, arrays["value"].transpose(*dims[::-1]), quantity.arrays["value"], label)
-        return
-    across = arrays[dims[0]]
-    if len(dims) == 1:
-        _curve(axes, across, arrays, PALETTE[0], None)
-    else:
-        for value, colour in zip(arrays[dims[1]].to_numpy(), PALETTE, strict=False):
-            line = arrays.sel({dims[1]: value})
-            _curve(axes, across, line, colour, _named(arrays[dims[1]], value))
-    axes.set(xlabel=_label(across), ylabel=label)
-    if _is_text(across):
-        _label_positions(axes, "x", across)
-        axes.set_xlim(-0.5, across.size - 0.5)
-    elif _is_geometric(across):
-        log_scale(axes, "x")
-    elif across.dtype.kind in "iu":
-        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-
-
-def _curve(axes: Axes, x: xr.DataArray, line: xr.Dataset, colour: str, label: str | None) -> None:
-    value = line["value"].to_numpy()
-    ends = [line.get(end, line["value"]).to_numpy() for end in ("lower", "upper")]
-    if _is_text(x) or x.size == 1:
-        at = np.arange(x.size) if _is_text(x) else x
-        axes.errorbar(at, value, np.abs(ends - value), fmt="o", color=colour, label=label)
-        return
-    band(axes, x, value, ends, colour, label)
-    gaps = np.r_[True, np.isnan(value), True]
-    marked = (gaps[:-2] & gaps[2:]) | (x.size <= _MOST_MARKERS)  # A lone point makes no line.
-    axes.plot(x[marked], value[marked], "o", color=colour, markersize=3)
-
-
-def _heat_map(axes: Axes, values: xr.DataArray, whole: xr.DataArray, label: str) -> None:
-    """Draw cells of equal size, whatever their spacing, on one colour scale for all panels."""
-    image = axes.imshow(
-        values,
-        origin="lower",
-        aspect="auto",
-        interpolation="nearest",
-        vmin=float(whole.min()),
-        vmax=float(whole.max()),
-    )
-    axes.figure.colorbar(image, ax=axes, label=label)
-    for which, dim in zip("yx", values.dims, strict=True):
-        _label_positions(axes, which, values[dim])
-        axes.set(**{f"{which}label": _label(values[dim])})
-
-
-def _label_positions(axes: Axes, which: str, coordinate: xr.DataArray) -> None:
-    """Label an axis on which the coordinate's values stand at 0, 1, 2 and so on."""
-    most = 12 if _is_text(coordinate) else 9 if which == "y" else 5
-    at = np.arange(0, coordinate.size, ceil(coordinate.size / most))
-    texts = [_text(value) for value in coordinate.to_numpy()[at]]
-    slanted = which == "x" and sum(map(len, texts)) > 28
-    style: dict[str, Any] = {"rotation": 35, "ha": "right"} if slanted else {}
-    (axes.xaxis if which == "x" else axes.yaxis).set_ticks(at, texts, **style)
-
-
-def _is_text(coordinate: xr.DataArray) -> bool:
-    return coordinate.dtype.kind not in "iuf"
-
-
-def _is_geometric(coordinate: xr.DataArray) -> bool:
-    """Say whether the values are spread more evenly on a log scale."""
-    values = coordinate.to_numpy()
-    if len(values) < 3 or values[0] <= 0 or values[-1] < 10 * values[0]:
-        return False
-    linear, logarithmic = np.diff(values), np.diff(np.log(values))
-    return bool(logarithmic.std() / logarithmic.mean() < linear.std() / linear.mean())
-
-
-def _label(coordinate: xr.DataArray) -> str:
-    return axis_label(str(coordinate.name), coordinate.attrs.get("units", ""))
-
-
-def _named(coordinate: xr.DataArray, value: Any) -> str:
-    return f"{_label(coordinate)}: {_text(value)}"
-
-
-def _text(value: Any) -> str:
-    text = f"{value:.4g}" if isinstance(value, float | np.floating) else str(value)
-    return text if len(text) <= _LONGEST_LABEL else f"…{text[1 - _LONGEST_LABEL :]}"
+def _row_height(panel_count: int) -> float:
+    return 3.8 if panel_count == 1 else 2.9

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import prod
-from typing import Any, Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import pandas as pd
 
@@ -14,36 +14,68 @@ Owner: TypeAlias = Literal["model", "protocol", "parameter"]
 OWNERS: tuple[Owner, ...] = ("model", "protocol", "parameter")
 """What a name can belong to. Cells are numbered in this order, with parameters innermost."""
 
-Trials: TypeAlias = Literal["mean", "last", "curve"] | tuple[int, int | None]
-"""What becomes of a run's trials. A pair is the mean over a range, which None leaves open."""
+KERNEL_WIDTH = 32
+"""How many runs, or parameter sets, a vector kernel works on at once.
 
-_LANES = 32  # Kernels work on this many runs, or parameter sets, at once.
+A chunk that holds a multiple of this leaves no lane idle. It is `core.lanes.WIDTH`, repeated here
+because that module imports Numba, which is slow to load and which some models never need. A test
+keeps the two equal.
+"""
+
+# A chunk's size is a judgement. A large one spreads the cost of a call over many runs. A small one
+# needs less memory, loses less work to an interruption, and is shared out more evenly.
 _MOST_RUNS_IN_CHUNK = 4096
 _MOST_VALUES_IN_CHUNK = 2_000_000
 _FEWEST_CHUNKS = 32
 
 
+class TrialRange(NamedTuple):
+    """Trials counted from 1, with both ends included. Without `last` it ends as the run does."""
+
+    first: int
+    last: int | None
+
+
+TrialSummary: TypeAlias = Literal["mean", "last", "curve"] | TrialRange
+"""What becomes of a run's trials: their mean, the last, all of them, or the mean over a range."""
+
+
 @dataclass(frozen=True)
 class Axis:
-    """One dimension of the grid. `labels` are its values, or text that stands for them."""
+    """One dimension of the grid.
+
+    Attributes:
+        name: Its name as the study spells it.
+        owner: Whether it is a setting of the model or of the protocol, or a parameter.
+        labels: Its values, or text that stands for them.
+        unit: A parameter's unit.
+    """
 
     name: str
     owner: Owner
-    labels: Sequence[Any]
+    labels: Sequence[object]
     unit: str = ""
 
 
 @dataclass(frozen=True)
 class Scoring:
-    """Which measures to keep (None for all), and what becomes of their trials."""
+    """What is kept of each run.
 
-    measures: Mapping[str, Trials] | None = None
-    trials: Trials = "mean"
+    Attributes:
+        measures: The chosen measures, each with what becomes of its trials. None chooses all.
+        trials: What becomes of the trials of every measure, if none was chosen.
+    """
+
+    measures: Mapping[str, TrialSummary] | None = None
+    trials: TrialSummary = "mean"
 
 
 @dataclass(frozen=True, eq=False)
 class Chunk:
-    """One call of `Model.simulate`, with all that a worker needs for it."""
+    """One call of `Model.simulate`, with all that a worker needs for it.
+
+    Each row of `sets` is one cell of the grid, and their numbers count up from `first_cell`.
+    """
 
     model: Model
     protocol: Protocol
@@ -54,17 +86,23 @@ class Chunk:
     first_cell: int
 
     @property
-    def size(self) -> int:
+    def total_runs(self) -> int:
+        """How many runs it makes, in all of its cells."""
         return len(self.sets) * len(self.runs)
 
     @property
     def name(self) -> str:
+        """Which cells and runs it holds, as a name for its file."""
         return f"{self.first_cell}+{len(self.sets)}_{self.runs.start}+{len(self.runs)}"
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """Every model through every protocol with every parameter set, `runs` times."""
+    """Every model through every protocol with every parameter set, `runs` times.
+
+    The models differ only in their settings, and so do the protocols. A pair of one model and one
+    protocol is called a variant.
+    """
 
     axes: tuple[Axis, ...]
     models: tuple[Model, ...]
@@ -76,47 +114,72 @@ class Plan:
 
     @property
     def cells(self) -> int:
+        """How many cells the grid has."""
         return prod(len(axis.labels) for axis in self.axes)
 
     @property
-    def design(self) -> str:
-        """The study's size in words."""
-        grid = " by ".join(f"{counted(len(a.labels), 'value')} of {a.name}" for a in self.axes)
-        return f"{grid}, with {counted(self.runs, 'run')} in each cell"
+    def total_runs(self) -> int:
+        """How many runs it makes, in all of its cells."""
+        return self.cells * self.runs
+
+    @property
+    def size_in_words(self) -> str:
+        """Such as "3 values of x by 2 values of y, with 32 runs in each cell"."""
+        lengths = [f"{counted(len(axis.labels), 'value')} of {axis.name}" for axis in self.axes]
+        return f"{' by '.join(lengths)}, with {counted(self.runs, 'run')} in each cell"
 
     def corners(self) -> list[Chunk]:
-        """Return one run of the first cell, and of the last if its settings differ."""
-        variants = len(self.models) * len(self.protocols)
-        ends = {variants - 1: len(self.sets) - 1, 0: 0}
-        return [self._chunk(variant, row, 1, range(1)) for variant, row in ends.items()]
+        """Return one run of the first cell, and one of the last if its settings differ."""
+        first = self._chunk(0, slice(0, 1), range(1))
+        if self._variants == 1:
+            return [first]
+        last_row = slice(len(self.sets) - 1, len(self.sets))
+        return [self._chunk(self._variants - 1, last_row, range(1)), first]
 
     def chunks(self, values_per_run: int) -> Iterator[Chunk]:
-        """Cut the work up. The cuts ignore the number of workers, so that the sums do too."""
-        size = min(
+        """Cut the work up. The cuts ignore the number of workers, so that the sums do too.
+
+        Args:
+            values_per_run: How many numbers the model returns for one run.
+        """
+        sets_in_chunk, runs_in_chunk = self._chunk_shape(values_per_run)
+        for variant in range(self._variants):
+            for first_row in range(0, len(self.sets), sets_in_chunk):
+                rows = slice(first_row, first_row + sets_in_chunk)
+                for first_run in range(0, self.runs, runs_in_chunk):
+                    runs = range(first_run, min(first_run + runs_in_chunk, self.runs))
+                    yield self._chunk(variant, rows, runs)
+
+    @property
+    def _variants(self) -> int:
+        return len(self.models) * len(self.protocols)
+
+    def _chunk_shape(self, values_per_run: int) -> tuple[int, int]:
+        """Return how many parameter sets a full chunk holds, and how many runs of each."""
+        room = min(
             _MOST_RUNS_IN_CHUNK,
             _MOST_VALUES_IN_CHUNK // values_per_run,
-            self.cells * self.runs // _FEWEST_CHUNKS,
+            self.total_runs // _FEWEST_CHUNKS,
         )
         # As many parameter sets as fit, since they share the cost of drawing a run's noise.
-        runs = min(self.runs, _whole_lanes(size // len(self.sets)))
-        sets = max(1, size // runs) if runs >= _LANES else _whole_lanes(size // runs)
-        for variant in range(len(self.models) * len(self.protocols)):
-            for row in range(0, len(self.sets), sets):
-                for run in range(0, self.runs, runs):
-                    yield self._chunk(variant, row, sets, range(run, min(run + runs, self.runs)))
+        runs = min(self.runs, _filling_kernels(room // len(self.sets)))
+        if runs < KERNEL_WIDTH:  # The runs cannot fill a kernel, so the sets have to.
+            return _filling_kernels(room // runs), runs
+        return max(1, room // runs), runs
 
-    def _chunk(self, variant: int, row: int, sets: int, runs: range) -> Chunk:
-        model, protocol = divmod(variant, len(self.protocols))
+    def _chunk(self, variant: int, rows: slice, runs: range) -> Chunk:
+        model_number, protocol_number = divmod(variant, len(self.protocols))
         return Chunk(
-            self.models[model],
-            self.protocols[protocol],
-            self.sets.iloc[row : row + sets].reset_index(drop=True),
-            runs,
-            self.seed,
-            self.scoring,
-            first_cell=variant * len(self.sets) + row,
+            model=self.models[model_number],
+            protocol=self.protocols[protocol_number],
+            sets=self.sets.iloc[rows].reset_index(drop=True),
+            runs=runs,
+            seed=self.seed,
+            scoring=self.scoring,
+            first_cell=variant * len(self.sets) + rows.start,
         )
 
 
-def _whole_lanes(count: int) -> int:
-    return max(1, count // _LANES) * _LANES
+def _filling_kernels(count: int) -> int:
+    """Round down to a multiple of the kernel's width, but not to zero."""
+    return max(1, count // KERNEL_WIDTH) * KERNEL_WIDTH

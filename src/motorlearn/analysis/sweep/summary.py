@@ -1,7 +1,6 @@
-"""From a sweep's moments to its arrays, tables and sentences."""
+"""From a sweep's totals to its result: arrays, tables, sentences and the record."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -9,106 +8,112 @@ import xarray as xr
 
 from motorlearn.analysis.ranking import standard_errors_to_an_end
 from motorlearn.analysis.sweep.plan import OWNERS, Plan
-from motorlearn.core.errors import InputError, unknown
+from motorlearn.analysis.sweep.scoring import with_role
+from motorlearn.analysis.sweep.totals import Totals
+from motorlearn.core.arrays import Floats, Integers
+from motorlearn.core.model import citations
+from motorlearn.core.record import recorded
 from motorlearn.core.result import LEVEL
 from motorlearn.core.results import Sweep
-from motorlearn.core.words import counted, listed
+from motorlearn.core.words import capitalised, counted, listed
 
-MAX_ROWS = 2_000_000
 _STATISTICS = ("lower", "upper", "sd", "scored")
+"""What goes with a measure's mean: as columns of the table, and as the arrays NAME_lower, etc."""
 _MEASURES_IN_FINDING = 2
 
 
-def check_layout(plan: Plan, samples: Sequence[xr.Dataset]) -> None:
-    """Stop before the work if a result with these measures could not be made."""
-    offered = {name: None for sample in samples for name in sample.attrs["offered"]}
-    for name in plan.scoring.measures or ():
-        if name not in offered:
-            raise unknown("measure", name, offered, "measures")
-    rows = plan.cells * max(sum(v[0].size for v in _having(s, "measure").values()) for s in samples)
-    if not rows:
-        raise InputError(f"{plan.models[0].name} measures nothing in this protocol.")
-    if rows > MAX_ROWS:
-        raise InputError(
-            f"the result would have {rows:,} rows, above the limit of {MAX_ROWS:,}. "
-            "Name fewer measures, keep no curve over trials, or split the grid."
-        )
-    for axis in plan.axes:
-        if any(axis.name in sample.variables for sample in samples):
-            raise InputError(
-                f"grid: {axis.name} is also the name of one of the model's outputs. "
-                f"Write it as {axis.owner}.{axis.name}."
-            )
+def summarise(plan: Plan, totals: xr.Dataset, inputs: Mapping[str, str]) -> Sweep:
+    """Return the result of a finished sweep.
 
-
-def summarise(plan: Plan, moments: xr.Dataset) -> Sweep:
-    """Return the result of a finished sweep."""
-    arrays = _arrays(plan, moments)
-    measures, outcomes = _having(arrays, "measure"), _having(arrays, "runs")
+    Args:
+        plan: What was run.
+        totals: The totals of every cell.
+        inputs: The SHA-256 of each file that was read, by file name.
+    """
+    arrays = _arrays(plan, totals)
     tables = {"sweep": _measure_table(plan, arrays)}
-    if outcomes:
+    if with_role(arrays, "runs"):
         tables["outcomes"] = _outcome_table(plan, arrays)
-    model, design = plan.models[0], plan.design
-    spans = [_span(name, mean) for name, mean in measures.items() if mean.notnull().any()]
-    return Sweep(
+    name = plan.models[0].name
+    result = Sweep(
         kind="sweep",
-        title=f"Sweep of {model.name} over {', '.join(axis.name for axis in plan.axes)}",
-        finding=" ".join([*spans[:_MEASURES_IN_FINDING], f"{model.name} was run over {design}."]),
+        title=f"Sweep of {name} over {', '.join(axis.name for axis in plan.axes)}",
+        finding=_finding(plan, arrays),
         tables=tables,
         arrays=arrays,
         shown={"sweep": f"Means over runs, with {LEVEL:.0%} intervals"},
         cautions=tuple(_cautions(plan, arrays)),
         methods=(
-            f"The {model.name} model was simulated over {design}. All cells shared their random "
-            "draws, run for run. Each measure was summarised within a run, then averaged over the "
-            f"runs that scored it, with a {LEVEL:.0%} Student's t interval for that mean. "
+            f"The {name} model was simulated over {plan.size_in_words}. All cells shared their "
+            "random draws, run for run. Each measure was summarised within a run, then averaged "
+            f"over the runs that scored it, with a {LEVEL:.0%} Student's t interval for that mean. "
             "Runs that diverged were counted, and left out of every mean."
         ),
-        citations=(model.citation,) if model.citation else (),
+        citations=citations(plan.models),
     )
+    return _with_record(result, plan, inputs)
 
 
-def _having(arrays: xr.Dataset, role: str) -> dict[str, xr.DataArray]:
-    return {str(name): array for name, array in arrays.items() if array.attrs.get("role") == role}
+def title_of(array: xr.DataArray) -> str:
+    """Return the name of a measure or an outcome, as it would begin a sentence."""
+    return capitalised(str(array.attrs.get("long_name", array.name)))
 
 
-def _arrays(plan: Plan, moments: xr.Dataset) -> xr.Dataset:
-    nested = sorted(plan.axes, key=lambda axis: OWNERS.index(axis.owner))
-    shape, dims = [len(axis.labels) for axis in nested], [axis.name for axis in nested]
-    variables: dict[str, Any] = {}
-    for name, variable in moments.data_vars.variables.items():
-        count, mean, squares = variable.data.reshape(3, *shape, *variable.shape[2:])
-        own = (*dims, *variable.dims[2:])
-        if variable.attrs["role"] != "measure":
-            attrs = variable.attrs | {"units": variable.attrs["role"]}
-            variables[str(name)] = (own, np.rint(count * mean).astype(int), attrs)
-            continue
-        freedom = np.where(count > 1, count - 1, np.nan)
-        mean, sd = np.where(count, mean, np.nan), np.sqrt(squares / freedom)
-        counts, which = np.unique(freedom, return_inverse=True)  # Quantiles are slow.
-        half = standard_errors_to_an_end(counts + 1)[which] * sd / np.sqrt(freedom + 1)
-        variables[str(name)] = (own, mean, variable.attrs)
-        statistics = (mean - half, mean + half, sd, count.astype(int))
-        variables |= {f"{name}_{s}": (own, v) for s, v in zip(_STATISTICS, statistics, strict=True)}
-    coords = {a.name: (a.name, np.asarray(a.labels), {"units": a.unit}) for a in plan.axes}
-    arrays = xr.Dataset(variables, coords={**coords, **moments.coords}, attrs={"runs": plan.runs})
-    return arrays.transpose(*coords, ...)
+def _arrays(plan: Plan, totals: xr.Dataset) -> xr.Dataset:
+    """Unfold the cells into the axes of the grid, and turn their totals into statistics."""
+    as_numbered = sorted(plan.axes, key=lambda axis: OWNERS.index(axis.owner))
+    grid_dims = [axis.name for axis in as_numbered]
+    grid_shape = [len(axis.labels) for axis in as_numbered]
+    variables: dict[Hashable, xr.Variable] = {}
+    for name, flat in totals.data_vars.variables.items():
+        own = Totals(*flat.data.reshape(flat.sizes["total"], *grid_shape, *flat.shape[2:]))
+        dims = (*grid_dims, *flat.dims[2:])
+        if flat.attrs["role"] == "measure":
+            mean = np.where(own.scored, own.mean, np.nan)
+            variables[name] = xr.Variable(dims, mean, flat.attrs)
+            for statistic, values in _statistics(own).items():
+                variables[f"{name}_{statistic}"] = xr.Variable(dims, values)
+        else:
+            count = np.rint(own.scored * own.mean).astype(int)
+            variables[name] = xr.Variable(dims, count, flat.attrs | {"units": flat.attrs["role"]})
+    grid = {
+        axis.name: (axis.name, np.asarray(axis.labels), {"units": axis.unit}) for axis in plan.axes
+    }
+    arrays = xr.Dataset(variables, coords={**grid, **totals.coords}, attrs={"runs": plan.runs})
+    return arrays.transpose(*grid, ...)
+
+
+def _statistics(totals: Totals) -> dict[str, Floats | Integers]:
+    """Return `_STATISTICS`. The interval is Student's t for the mean, which needs two runs."""
+    runs = np.where(totals.scored > 1, totals.scored, np.nan)
+    sd = np.sqrt(totals.squares / (runs - 1))
+    # Quantiles are slow, and most cells have the same number of runs.
+    distinct, which = np.unique(runs, return_inverse=True)
+    half_width = standard_errors_to_an_end(distinct)[which] * sd / np.sqrt(runs)
+    return {
+        "lower": totals.mean - half_width,
+        "upper": totals.mean + half_width,
+        "sd": sd,
+        "scored": totals.scored.astype(int),
+    }
 
 
 def _measure_table(plan: Plan, arrays: xr.Dataset) -> pd.DataFrame:
     parts = []
-    for name, mean in _having(arrays, "measure").items():
-        columns = {"mean": mean} | {s: arrays[f"{name}_{s}"] for s in _STATISTICS}
-        part = xr.Dataset(columns).to_dataframe(mean.dims).reset_index()
+    for name, mean in with_role(arrays, "measure").items():
+        statistics = {statistic: arrays[f"{name}_{statistic}"] for statistic in _STATISTICS}
+        part = xr.Dataset({"mean": mean, **statistics}).to_dataframe(mean.dims).reset_index()
         parts.append(part.assign(measure=name, unscored=plan.runs - part["scored"]))
     table = pd.concat(parts, ignore_index=True)
-    first, last = ["measure", *(a.name for a in plan.axes)], ["mean", *_STATISTICS, "unscored"]
-    return table[[*first, *table.columns.drop([*first, *last]), *last]]
+    leading = ["measure", *(axis.name for axis in plan.axes)]
+    trailing = ["mean", *_STATISTICS, "unscored"]
+    own_dims = table.columns.drop([*leading, *trailing])
+    return table[[*leading, *own_dims, *trailing]]
 
 
 def _outcome_table(plan: Plan, arrays: xr.Dataset) -> pd.DataFrame:
     parts = []
-    for name, runs in _having(arrays, "runs").items():
+    for name, runs in with_role(arrays, "runs").items():
         columns = {"runs_with": runs, "runs_without": plan.runs - runs}
         if f"{name}_trials" in arrays:
             columns["trials_with"] = arrays[f"{name}_trials"]
@@ -118,44 +123,81 @@ def _outcome_table(plan: Plan, arrays: xr.Dataset) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
 
 
-def _label(name: str, array: xr.DataArray) -> str:
-    label = str(array.attrs.get("long_name", name))
-    return label[:1].upper() + label[1:]
+def _finding(plan: Plan, arrays: xr.Dataset) -> str:
+    scored = [mean for mean in with_role(arrays, "measure").values() if mean.notnull().any()]
+    sentences = [_range_sentence(mean) for mean in scored[:_MEASURES_IN_FINDING]]
+    return " ".join([*sentences, f"{plan.models[0].name} was run over {plan.size_in_words}."])
 
 
-def _span(name: str, mean: xr.DataArray) -> str:
+def _range_sentence(mean: xr.DataArray) -> str:
     """Say where a measure is lowest and highest."""
-    label = _label(name, mean)
-    if notes := "; ".join(filter(None, (mean.attrs.get(key) for key in ("units", "trials")))):
-        label += f" ({notes})"
+    subject = title_of(mean)
+    details = [mean.attrs[key] for key in ("units", "trials") if mean.attrs.get(key)]
+    if details:
+        subject += f" ({'; '.join(details)})"
     if mean.min() == mean.max():
         where = "throughout" if mean.notnull().all() else "wherever it has a score"
-        return f"{label} is {float(mean.min()):.3g} {where}."
-    ends = []
-    for position in (np.nanargmin(mean.data), np.nanargmax(mean.data)):
-        cell = mean[np.unravel_index(position, mean.shape)]
-        values = {dim: cell[dim].item() for dim, size in mean.sizes.items() if size > 1}
-        place = (f"{d} {v:.4g}" if isinstance(v, float) else f"{d} {v}" for d, v in values.items())
-        ends.append(f"{float(cell):.3g} ({', '.join(place)})")
-    return f"{label} ranges from {ends[0]} to {ends[1]}."
+        return f"{subject} is {float(mean.min()):.3g} {where}."
+    lowest = _value_and_place(mean, np.nanargmin(mean.data))
+    highest = _value_and_place(mean, np.nanargmax(mean.data))
+    return f"{subject} ranges from {lowest} to {highest}."
+
+
+def _value_and_place(mean: xr.DataArray, flat_position: np.intp) -> str:
+    """Return such as "0.25 (x 2, y 0.5)", leaving out the dimensions that do not vary."""
+    cell = mean[np.unravel_index(flat_position, mean.shape)]
+    place = []
+    for dim, size in mean.sizes.items():
+        if size > 1:
+            label = cell[dim].item()
+            place.append(f"{dim} {label:.4g}" if isinstance(label, float) else f"{dim} {label}")
+    return f"{float(cell):.3g} ({', '.join(place)})"
 
 
 def _cautions(plan: Plan, arrays: xr.Dataset) -> Iterator[str]:
-    total, cells = counted(plan.cells * plan.runs, "run"), counted(plan.cells, "cell")
-    for name, runs in _having(arrays, "runs").items():
+    for name, runs in with_role(arrays, "runs").items():
         if runs.any():
-            trials = arrays.get(f"{name}_trials")
-            events = "" if trials is None else f"{counted(int(trials.sum()), 'trial')}, in "
-            yield (
-                f"{_label(name, runs)}: {events}{int(runs.sum()):,} of {total}, in "
-                f"{int((runs > 0).sum()):,} of {cells}. See outcomes.csv."
-            )
-    partial = [n for n in _having(arrays, "measure") if (arrays[f"{n}_scored"] < plan.runs).any()]
-    if partial:
+            yield _outcome_caution(plan, runs, arrays.get(f"{name}_trials"))
+    measures = with_role(arrays, "measure")
+    incomplete = [name for name in measures if (arrays[f"{name}_scored"] < plan.runs).any()]
+    if incomplete:
         yield (
-            f"Some runs have no score for {listed(partial)}. They are counted as unscored, "
+            f"Some runs have no score for {listed(incomplete)}. They are counted as unscored, "
             "not as zero, so those means describe only the runs that have one."
         )
-    yield from dict.fromkeys(c for protocol in plan.protocols for c in protocol.cautions())
+    of_protocols = (caution for protocol in plan.protocols for caution in protocol.cautions())
+    yield from dict.fromkeys(of_protocols)
     if plan.runs == 1:
         yield "With one run in each cell there are no intervals."
+
+
+def _outcome_caution(plan: Plan, runs: xr.DataArray, trials: xr.DataArray | None) -> str:
+    counts = [
+        f"{int(runs.sum()):,} of {counted(plan.total_runs, 'run')}",
+        f"{int((runs > 0).sum()):,} of {counted(plan.cells, 'cell')}",
+    ]
+    if trials is not None:
+        counts.insert(0, counted(int(trials.sum()), "trial"))
+    return f"{title_of(runs)}: {', in '.join(counts)}. See outcomes.csv."
+
+
+def _with_record(result: Sweep, plan: Plan, inputs: Mapping[str, str]) -> Sweep:
+    """Record the grid, and the settings and parameters that all of its cells share."""
+    swept = {axis.name.removeprefix(f"{axis.owner}.") for axis in plan.axes}
+
+    def unswept(values: Iterable[tuple[Hashable, object]]) -> dict[Hashable, object]:
+        return {name: value for name, value in values if name not in swept}
+
+    model = plan.models[0]
+    return recorded(
+        result,
+        seed=plan.seed,
+        inputs=inputs,
+        grid={axis.name: axis.labels for axis in plan.axes},
+        runs=plan.runs,
+        measures=plan.scoring.measures,
+        trials=plan.scoring.trials,
+        model={"name": model.name} | unswept(model),
+        protocol=unswept(plan.protocols[0]),
+        parameters=unswept(plan.sets.iloc[0].items()),
+    )
