@@ -17,7 +17,7 @@ from motorlearn.report import style
 _DIMS_IN_A_PANEL = 2
 _MOST_COLUMNS = 3
 _MOST_PANELS = 12
-_TITLE_LETTERS_ACROSS_THE_PAGE = 75
+_TITLE_LETTERS_ACROSS_THE_PAGE = 69
 
 
 def draw_sweep(result: Sweep) -> Iterator[style.ReportFigure]:

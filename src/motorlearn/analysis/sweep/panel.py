@@ -8,7 +8,6 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import MaxNLocator
 
 from motorlearn.report import style
 
@@ -89,6 +88,8 @@ def _draw_curve(
         panel.errorbar(x, values, np.abs(ends - values), fmt="o", color=colour, label=label)
         return
     style.band(panel, across, values, ends, colour, label)
+    # The axis spans the whole grid, so that cells without a score show as gaps.
+    panel.update_datalim(np.column_stack([across, np.zeros(across.size)]), updatey=False)
     # A point between two gaps makes no line, so it is marked however many there are.
     is_gap = np.pad(np.isnan(values), 1, constant_values=True)
     is_marked = (is_gap[:-2] & is_gap[2:]) | (across.size <= _MOST_MARKERS)
@@ -120,8 +121,8 @@ def _choose_x_ticks(panel: Axes, across: xr.DataArray) -> None:
         panel.set_xlim(-0.5, across.size - 0.5)
     elif _suits_a_log_scale(across):
         style.log_scale(panel, "x")
-    elif across.dtype.kind in "iu":
-        panel.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    else:
+        panel.locator_params(axis="x", nbins=6, integer=across.dtype.kind in "iu")
 
 
 def _label_columns(panel: Axes, coordinate: xr.DataArray) -> None:

@@ -3,37 +3,51 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
 
 from motorlearn.bomi.model import LABELS
 from motorlearn.bomi.scores import SCORE_NAMES
-from motorlearn.core.result import Result
-from motorlearn.report.style import GREY, MODEL, ReportFigure, legend, panels
+from motorlearn.core.result import LEVEL
+from motorlearn.core.results import Comparison
+from motorlearn.report import style
 
 
-def draw_comparison(result: Result) -> Iterator[ReportFigure]:
-    """Draw each contender's scores, best first."""
-    groups = list(result.ranking.groupby("score", sort=False))
-    figure, axes = panels(-(-len(groups) // 2), min(len(groups), 2), height=2.2)
-    for ax, (score, rows) in zip(axes, groups, strict=False):
-        place, held_out = np.arange(len(rows)), rows["held_out"].notna().all()
-        ranked = rows["held_out" if held_out else "fitted"]
-        best = ranked.iloc[0]
-        ax.axvline(best, color=GREY, linewidth=0.8)
-        ax.hlines(place, best + rows["lower"], best + rows["upper"], color=MODEL)
-        ax.plot(ranked, place, "o", color=MODEL, label="Held out" if held_out else "Fitted trials")
-        if held_out:
-            ax.plot(
-                rows["fitted"], place + 0.25, "^", color=GREY, markersize=4, label="Fitted trials"
-            )
-        unit = LABELS["straightness" if "straightness" in score else "reaching_error"][1]
-        ax.set_yticks(place, rows["model"])
-        ax.set(xlabel=f"{SCORE_NAMES[score]} ({unit})", ylim=(len(rows) - 0.4, -0.6))
-        ax.locator_params(axis="x", nbins=5)
-    for ax in axes[len(groups) :]:
-        ax.set_axis_off()
-    legend(figure)
+def draw_comparison(result: Comparison) -> Iterator[style.ReportFigure]:
+    """Draw each contender's scores, best first, with a panel for each score."""
+    by_score = result.ranking.groupby("score", sort=False)
+    figure, panels = style.grid(len(by_score), most_columns=2)
+    for panel, (score, contenders) in zip(panels, by_score, strict=True):
+        _draw_ranking(panel, contenders)
+        panel.set_xlabel(_score_label(str(score)))
+    style.legend(figure)
     caption = (
-        "Lower is better. Each bar is the 90% interval of the paired difference from the best: "
-        "if it crosses the vertical line, the data cannot tell the two apart."
+        f"Lower is better. Each bar is the {LEVEL:.0%} interval of the paired difference from the "
+        "best: if it crosses the vertical line, the data cannot tell the two apart."
     )
-    yield ReportFigure("scores", caption, figure)
+    yield style.ReportFigure("scores", caption, figure)
+
+
+def _draw_ranking(panel: Axes, contenders: pd.DataFrame) -> None:
+    """Draw one score, of the held-out trials if there are any, from the best contender down."""
+    rows = np.arange(len(contenders))
+    fitted = contenders["fitted"]
+    if contenders["held_out"].notna().all():
+        ranked = contenders["held_out"]
+        panel.plot(ranked, rows, "o", color=style.MODEL, label="Held out")
+        panel.plot(fitted, rows + 0.25, "^", color=style.GREY, markersize=4, label="Fitted trials")
+    else:
+        ranked = fitted
+        panel.plot(ranked, rows, "o", color=style.MODEL, label="Fitted trials")
+    best = ranked.iloc[0]
+    panel.axvline(best, color=style.GREY, linewidth=0.8, zorder=1)
+    panel.hlines(rows, best + contenders["lower"], best + contenders["upper"], color=style.MODEL)
+    panel.set_yticks(rows, contenders["model"])
+    panel.set_ylim(len(rows) - 0.4, -0.6)
+    panel.locator_params(axis="x", nbins=5)
+
+
+def _score_label(score: str) -> str:
+    """Name a score with its unit. All but that of straightness are distances on the screen."""
+    _, unit = LABELS["straightness" if "straightness" in score else "reaching_error"]
+    return style.axis_label(SCORE_NAMES[score], unit)

@@ -1,4 +1,4 @@
-"""Figures of a fit to cursor recordings."""
+"""Figures of a fit to cursor recordings: what people did, beside what the model predicts."""
 
 from collections.abc import Iterator
 
@@ -7,186 +7,145 @@ import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 
-from motorlearn.bomi.figures.shared import label, screen, trial_axis
+from motorlearn.bomi.figures.curves import draw_error_floor, label_measure, label_trials
+from motorlearn.bomi.figures.estimates import combination_figures, intervals_figure
+from motorlearn.bomi.figures.paths import draw_paths
 from motorlearn.bomi.metrics import AVERAGED, averaged
-from motorlearn.core.result import Result
-from motorlearn.report.style import (
-    GREY,
-    MODEL,
-    OBSERVED,
-    PALE,
-    TRUTH,
-    ReportFigure,
-    axis_label,
-    band,
-    legend,
-    log_scale,
-    panels,
-)
+from motorlearn.core.result import LEVEL
+from motorlearn.core.results import Fit
+from motorlearn.report import style
 
-_DETAILED, _NAMED = 3, 20
-_SUFFIXES = {
-    "reaching_error": "",
-    "straightness": "_straightness",
-    "forward_model_error": "_forward_model_error",
+_MOST_PEOPLE_IN_DETAIL = 3
+_MEASURES = ("reaching_error", "straightness", "forward_model_error")
+_PATH_TITLES = {
+    "person": "person",
+    "one run": "one run of the model",
+    "mean of runs": "model's mean",
 }
+_SHARE_OF_TRIALS_IN_VIEW = 0.99
+"""The few worst trials are left above the panel, since they would flatten the curves."""
 
 
-def draw_fit(result: Result) -> Iterator[ReportFigure]:
+def draw_fit(result: Fit) -> Iterator[style.ReportFigure]:
     """Draw one participant in detail; or everyone together, and then the first few."""
-    names = [str(name) for name in result.arrays["participant"].to_numpy()]
-    alone = len(names) == 1
-    yield from _details(result, names[0]) if alone else [_mean_curves(result.trials)]
-    if result.arrays.sizes["parameter"]:
-        yield _intervals(result, names)
-    for number, name in enumerate([] if alone else names[:_DETAILED], 1):
-        for plate in _details(result, name):
-            caption = f"{name} (participant {number} of {len(names)}). {plate.caption}"
-            yield ReportFigure(f"{plate.name}-{number}", caption, plate.figure)
+    arrays = result.arrays
+    trials = result.trials
+    people = [str(name) for name in arrays["participant"].to_numpy()]
+    if len(people) == 1:
+        yield from _person_in_detail(people[0], trials, arrays)
+    else:
+        yield _mean_learning_curves(trials)
+    if arrays.sizes["parameter"]:  # Every parameter may have been fixed.
+        yield intervals_figure(result, people)
+    if len(people) > 1:
+        for number, name in enumerate(people[:_MOST_PEOPLE_IN_DETAIL], 1):
+            for drawn in _person_in_detail(name, trials, arrays):
+                caption = f"{name} (participant {number} of {len(people)}). {drawn.caption}"
+                yield style.ReportFigure(f"{drawn.name}-{number}", caption, drawn.figure)
 
 
-def _details(result: Result, name: str) -> Iterator[ReportFigure]:
-    arrays = result.arrays.sel(participant=name)
-    yield _curves(result.trials[result.trials["participant"] == name], arrays)
-    if arrays["path"].sel(source="one run").notnull().any():
-        yield _paths(arrays)
-        yield _distance(arrays)
-    yield from _combinations(arrays)
+def _person_in_detail(
+    name: str, trials: pd.DataFrame, arrays: xr.Dataset
+) -> Iterator[style.ReportFigure]:
+    person = arrays.sel(participant=name)
+    yield _learning_curves(trials[trials["participant"] == name], person)
+    model_has_paths = person["path"].sel(source="one run").notnull().any()
+    if model_has_paths:
+        yield _paths(person)
+        yield _distance_to_target(person)
+    yield from combination_figures(person)
 
 
-def _mean_curves(trials: pd.DataFrame) -> ReportFigure:
-    means = trials.groupby("trial").mean(numeric_only=True).dropna(axis=1, how="all")
-    shown = {m: s for m, s in _SUFFIXES.items() if {f"observed{s}", f"predicted{s}"} <= {*means}}
-    figure, axes = panels(1, len(shown))
-    for ax, (measure, suffix) in zip(axes, shown.items(), strict=True):
-        ax.plot(means.index, averaged(means[f"observed{suffix}"]), color=OBSERVED, label="People")
-        ax.plot(means.index, averaged(means[f"predicted{suffix}"]), "--", c=MODEL, label="Model")
-        ax.set(ylabel=label(measure), ylim=(0, None))
-        trial_axis(ax)
-    legend(figure)
+def _column(trials: pd.DataFrame, kind: str, measure: str) -> "pd.Series[float] | None":
+    """Return what was "observed" or "predicted" of a measure, or None if nothing was."""
+    name = kind if measure == "reaching_error" else f"{kind}_{measure}"
+    return trials[name] if name in trials and trials[name].notna().any() else None
+
+
+def _mean_learning_curves(trials: pd.DataFrame) -> style.ReportFigure:
+    means = trials.groupby("trial").mean(numeric_only=True)
+    curves = {}
+    for measure in _MEASURES:
+        observed = _column(means, "observed", measure)
+        predicted = _column(means, "predicted", measure)
+        if observed is not None and predicted is not None:
+            curves[measure] = (averaged(observed), averaged(predicted))
+    figure, panels = style.grid(len(curves), height=2.8)
+    for panel, (measure, (people, model)) in zip(panels, curves.items(), strict=True):
+        panel.plot(means.index, people, color=style.OBSERVED, label="People")
+        panel.plot(means.index, model, "--", color=style.MODEL, label="Model")
+        label_measure(panel, measure)
+        label_trials(panel)
+    style.legend(figure)
     caption = f"Means over all participants who did each trial, averaged over {AVERAGED} trials."
-    return ReportFigure("learning", caption, figure)
+    return style.ReportFigure("learning", caption, figure)
 
 
-def _curves(trials: pd.DataFrame, arrays: xr.Dataset) -> ReportFigure:
-    shown = {m: s for m, s in _SUFFIXES.items() if trials[f"predicted{s}"].notna().any()}
-    figure, axes = panels(len(shown), height=2.0, sharex=True)
-    trial, held_out = trials["trial"], trials.loc[trials["split"] == "held_out", "trial"]
-    for ax, (measure, suffix) in zip(axes, shown.items(), strict=True):
-        mean = averaged(trials[f"predicted{suffix}"])
-        ends = arrays["band"].sel(measure=measure).to_numpy()[:, : len(trials)]
-        top = np.nanmax(ends[1])
-        if (seen := trials.get(f"observed{suffix}")) is not None and seen.notna().any():
-            ax.plot(trial, seen, ".", color=GREY, markersize=2.5, label="Single trials")
-            ax.plot(trial, averaged(seen), color=OBSERVED, linewidth=1.1, label="Person")
-            top = max(top, seen.quantile(0.99), np.nanmax(averaged(seen)))
-        band(ax, trial, mean, ends, label="Model")
+def _learning_curves(trials: pd.DataFrame, person: xr.Dataset) -> style.ReportFigure:
+    predictions = {measure: _column(trials, "predicted", measure) for measure in _MEASURES}
+    shown = {measure: values for measure, values in predictions.items() if values is not None}
+    held_out = trials.loc[trials["split"] == "held_out", "trial"]
+    figure, panels = style.grid(len(shown), most_columns=1, height=2.0, sharex=True)
+    for panel, (measure, predicted) in zip(panels, shown.items(), strict=True):
+        # The band is as long as the longest recording of the fit.
+        ends = person["band"].sel(measure=measure).isel(trial=slice(len(trials))).to_numpy()
+        top = np.nanmax(ends)
+        observed = _column(trials, "observed", measure)
+        if observed is not None:
+            top = max(top, _draw_observed(panel, trials["trial"], observed))
+        style.band(panel, trials["trial"], averaged(predicted), ends, label="Model")
         if len(held_out):
-            ax.axvspan(held_out.min(), held_out.max(), color=PALE, alpha=0.3, label="Held out")
-        ax.set(ylabel=label(measure), ylim=(0, 1.08 * top))
-    if (floor := float(arrays["error_floor"])) > 1e-6:
-        axes[-1].axhline(floor, color=GREY, linestyle="--", label=f"Floor ({floor:.2f})")
-    trial_axis(axes[-1])
-    legend(figure)
+            span = (held_out.min(), held_out.max())
+            panel.axvspan(*span, color=style.PALE, alpha=0.3, label="Held out")
+        if measure == "forward_model_error":
+            draw_error_floor(panel, float(person["error_floor"]))
+        label_measure(panel, measure, top=1.08 * top)
+    label_trials(panels[-1])
+    style.legend(figure)
     caption = (
-        f"Learning curves, averaged over {AVERAGED} trials. The band holds 90% of the model's "
-        "runs, averaged alike. Forward model error is a hidden state, not measured in the person."
+        f"Learning curves, averaged over {AVERAGED} trials. The band holds {LEVEL:.0%} of the "
+        "model's runs, averaged alike. Forward model error is a hidden state, not measured in the "
+        "person."
     )
-    return ReportFigure("learning", caption, figure)
+    return style.ReportFigure("learning", caption, figure)
 
 
-def _paths(arrays: xr.Dataset) -> ReportFigure:
-    figure, axes = panels(2, 3, height=2.9, sharex=True, sharey=True)
-    targets = arrays["target"].to_numpy()
-    titles = {"person": "person", "one run": "one run of the model", "mean of runs": "model's mean"}
-    for row, phase in enumerate(("Early", "Late")):
-        for column, (source, title) in enumerate(titles.items()):
-            ax, paths = axes[3 * row + column], arrays["path"].sel(source=source)[row]
-            screen(
-                ax, paths.dropna("time", how="all").to_numpy(), targets[row], targets.reshape(-1, 2)
-            )
-            ax.set(title=f"{phase}: {title}", xlabel="x (grid units)", ylabel="y (grid units)")
-            ax.label_outer()
+def _draw_observed(panel: Axes, trial: "pd.Series[int]", observed: "pd.Series[float]") -> float:
+    """Draw a person's trials and their average. Return the highest value that should be in view."""
+    curve = averaged(observed)
+    panel.plot(trial, observed, ".", color=style.GREY, markersize=2.5, label="Single trials")
+    panel.plot(trial, curve, color=style.OBSERVED, linewidth=1.1, label="Person")
+    return max(float(observed.quantile(_SHARE_OF_TRIALS_IN_VIEW)), float(np.nanmax(curve)))
+
+
+def _paths(person: xr.Dataset) -> style.ReportFigure:
+    cells = [(phase, source) for phase in ("early", "late") for source in _PATH_TITLES]
+    figure, panels = style.grid(
+        len(cells), most_columns=len(_PATH_TITLES), height=2.9, sharex=True, sharey=True
+    )
+    all_targets = person["target"].to_numpy().reshape(-1, 2)
+    for panel, (phase, source) in zip(panels, cells, strict=True):
+        paths = person["path"].sel(phase=phase, source=source).dropna("time", how="all")
+        targets = person["target"].sel(phase=phase)
+        draw_paths(panel, paths.to_numpy(), targets.to_numpy(), all_targets)
+        panel.set_title(f"{phase.capitalize()}: {_PATH_TITLES[source]}")
     caption = (
-        f"Cursor paths of the first and last {arrays.sizes['shown']} trials within the scored "
+        f"Cursor paths of the first and last {person.sizes['shown']} trials within the scored "
         "window, each in the colour of its target."
     )
-    return ReportFigure("paths", caption, figure)
+    return style.ReportFigure("paths", caption, figure)
 
 
-def _distance(arrays: xr.Dataset) -> ReportFigure:
-    figure, axes = panels(1, 2, sharey=True)
-    for ax, phase, title in zip(axes, ("early", "late"), ("First", "Last"), strict=True):
-        curves = arrays["distance"].sel(phase=phase).dropna("time", how="all")
-        ax.plot(curves["time"], curves.sel(of="person"), color=OBSERVED, label="Person")
-        ax.plot(curves["time"], curves.sel(of="model"), "--", color=MODEL, label="Model")
-        ax.set(title=f"{title} quarter of the trials", xlabel="Time in the trial (s)")
-    axes[0].set(ylabel="Distance to target (grid units)", ylim=(0, None))
-    legend(figure)
-    return ReportFigure(
-        "distance", "Mean distance to the target over the course of a trial.", figure
-    )
-
-
-def _combinations(arrays: xr.Dataset) -> Iterator[ReportFigure]:
-    free = set(arrays["parameter"].to_numpy())
-    pairs = [pair.split(",") for pair in arrays.attrs["pairs"].split(";")]
-    if not (pairs := [pair for pair in pairs if len(pair) == 2 and free.issuperset(pair)]):
-        return
-    figure, axes = panels(1, len(pairs), height=2.4)
-    for ax, (across, up) in zip(axes, pairs, strict=True):
-        x, y = arrays.sel(parameter=across), arrays.sel(parameter=up)
-        ax.plot(
-            x["draws"], y["draws"], ".", color=MODEL, markersize=3, alpha=0.5, markeredgewidth=0
-        )
-        ax.set(xlim=tuple(x["bounds"].to_numpy()), ylim=tuple(y["bounds"].to_numpy()))
-        ax.set(xlabel=axis_label(across, x["unit"].item()), ylabel=axis_label(up, y["unit"].item()))
-        log_scale(ax, "x")
-        log_scale(ax, "y")
-    caption = (
-        "Parameter sets that fit about equally well, within the searched ranges. A thin, slanted "
-        "cloud means that a product or ratio is determined although its factors are not."
-    )
-    yield ReportFigure("combinations", caption, figure)
-
-
-def _intervals(result: Result, names: list[str]) -> ReportFigure:
-    free = [str(name) for name in result.arrays["parameter"].to_numpy()]
-    columns = min(len(free), 4)
-    height = 0.95 + 0.17 * min(len(names), _NAMED)
-    figure, axes = panels(-(-len(free) // columns), columns, height=height, sharey=True)
-    truth = result.tables.get("truth")
-    for ax, name in zip(axes, free, strict=False):
-        declared = result.arrays.sel(parameter=name)
-        _forest(ax, result.parameters[result.parameters["parameter"] == name])
-        if truth is not None:
-            value = truth.loc[truth["parameter"] == name, "true"]
-            ax.plot(value, [0], "x", color=TRUTH, markersize=9, label="True value", zorder=4)
-        ax.set(
-            xlim=tuple(declared["bounds"].to_numpy()),
-            xlabel=axis_label(name, declared["unit"].item()),
-        )
-        if declared["logarithmic"]:
-            log_scale(ax, "x")
-    named = names if 1 < len(names) <= _NAMED else []
-    axes[0].set_yticks(range(len(named)), [name[:24] for name in named])
-    axes[0].set_ylim(len(names) - 0.3, -0.7)
-    for ax in axes[len(free) :]:
-        ax.set_axis_off()
-    legend(figure)
-    rows = ", one row a participant" if len(names) > 1 else ""
-    kind = result.arrays.attrs["intervals"]
-    caption = f"Estimates, with {kind}{rows}. Each axis spans the searched range."
-    return ReportFigure("intervals", caption, figure)
-
-
-def _forest(ax: Axes, rows: pd.DataFrame) -> None:
-    place, many = np.arange(len(rows)), len(rows) > _NAMED
-    vague = rows["note"].str.contains("not determined").to_numpy()
-    for chosen, colour, name in ((~vague, MODEL, "Determined"), (vague, PALE, "Not determined")):
-        if chosen.any():
-            ends = rows["lower"][chosen], rows["upper"][chosen]
-            ax.hlines(place[chosen], *ends, color=colour, linewidth=1 if many else 4, label=name)
-    ax.plot(
-        rows["estimate"], place, "o", color=OBSERVED, markersize=1.5 if many else 4, clip_on=False
-    )
+def _distance_to_target(person: xr.Dataset) -> style.ReportFigure:
+    titles = {"early": "First quarter of the trials", "late": "Last quarter of the trials"}
+    figure, panels = style.grid(len(titles), height=2.8, sharey=True)
+    for panel, (phase, title) in zip(panels, titles.items(), strict=True):
+        distance = person["distance"].sel(phase=phase).dropna("time", how="all")
+        time = distance["time"]
+        panel.plot(time, distance.sel(of="person"), color=style.OBSERVED, label="Person")
+        panel.plot(time, distance.sel(of="model"), "--", color=style.MODEL, label="Model")
+        panel.set(title=title, xlabel="Time in the trial (s)")
+    panels[0].set(ylabel="Distance to target\n(grid units)", ylim=(0, None))
+    style.legend(figure)
+    caption = "Mean distance to the target over the course of a trial."
+    return style.ReportFigure("distance", caption, figure)

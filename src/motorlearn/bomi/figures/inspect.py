@@ -2,47 +2,41 @@
 
 from collections.abc import Iterator
 
-import numpy as np
+import pandas as pd
 
-from motorlearn.bomi.figures.shared import label, screen, trial_axis
+from motorlearn.bomi.figures.curves import label_measure, label_trials
+from motorlearn.bomi.figures.paths import early_and_late_paths
 from motorlearn.bomi.metrics import AVERAGED, averaged
-from motorlearn.core.arrays import Floats, Integers
-from motorlearn.core.result import Result
-from motorlearn.report.style import GREY, OBSERVED, ReportFigure, panels
+from motorlearn.core.results import Inspection
+from motorlearn.report import style
 
-_SHOWN = 12
+_MEASURES = ("reaching_error", "straightness", "duration")
 
 
-def draw_inspection(result: Result) -> Iterator[ReportFigure]:
+def draw_inspection(result: Inspection) -> Iterator[style.ReportFigure]:
     """Draw each participant's measures by trial, and the first one's paths."""
-    figure, axes = panels(3, height=1.9, sharex=True)
-    people = [rows for _, rows in result.trials.groupby("participant", sort=False)]
-    for ax, measure in zip(axes, ("reaching_error", "straightness", "duration"), strict=True):
-        if len(people) == 1:
-            ax.plot(people[0]["trial"], people[0][measure], ".", color=GREY, markersize=2.5)
+    yield _measures_by_trial(result.trials)
+    arrays = result.arrays
+    yield early_and_late_paths(
+        cursor=arrays["cursor"].to_numpy(),
+        trial_of_sample=arrays["sample_trial"].to_numpy(),
+        targets=arrays["target"].to_numpy(),
+        whose=result.recordings["participant"].iloc[0],
+    )
+
+
+def _measures_by_trial(trials: pd.DataFrame) -> style.ReportFigure:
+    people = [rows for _, rows in trials.groupby("participant", sort=False)]
+    is_alone = len(people) == 1
+    opacity = max(0.1, len(people) ** -0.5)  # Fainter in a crowd, so that its middle stands out.
+    figure, panels = style.grid(len(_MEASURES), most_columns=1, height=1.9, sharex=True)
+    for panel, measure in zip(panels, _MEASURES, strict=True):
+        if is_alone:
+            panel.plot(trials["trial"], trials[measure], ".", color=style.GREY, markersize=2.5)
         for rows in people:
-            style = {"linewidth": 1.1, "alpha": max(0.1, len(people) ** -0.5)}
-            ax.plot(rows["trial"], averaged(rows[measure]), color=OBSERVED, **style)
-        ax.set(ylabel=label(measure), ylim=(0, None))
-    trial_axis(axes[-1])
-    lines = "Single trials, and their average" if len(people) == 1 else "Each participant's average"
-    yield ReportFigure("trials", f"{lines} over {AVERAGED} trials.", figure)
-    cursor, trial, target = (
-        result.arrays[n].to_numpy() for n in ("cursor", "sample_trial", "target")
-    )
-    yield early_and_late(cursor, trial, target, result.recordings["participant"].iloc[0])
-
-
-def early_and_late(cursor: Floats, trial: Integers, target: Floats, whose: str) -> ReportFigure:
-    """Draw the first and the last trials' paths. `trial` numbers each sample of `cursor`."""
-    figure, axes = panels(1, 2, height=3.8, sharex=True, sharey=True)
-    numbers = np.arange(len(target))
-    for ax, shown, title in zip(
-        axes, (numbers[:_SHOWN], numbers[-_SHOWN:]), ("First", "Last"), strict=True
-    ):
-        screen(ax, (cursor[trial == number] for number in shown), target[shown], target)
-        ax.set(title=f"{title} {len(shown)} trials", xlabel="x (grid units)")
-    axes[0].set_ylabel("y (grid units)")
-    return ReportFigure(
-        "paths", f"Cursor paths of {whose}, each in the colour of its target.", figure
-    )
+            curve = averaged(rows[measure])
+            panel.plot(rows["trial"], curve, color=style.OBSERVED, linewidth=1.1, alpha=opacity)
+        label_measure(panel, measure)
+    label_trials(panels[-1])
+    lines = "Single trials, and their average" if is_alone else "Each participant's average"
+    return style.ReportFigure("trials", f"{lines} over {AVERAGED} trials.", figure)

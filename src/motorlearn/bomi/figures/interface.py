@@ -3,26 +3,36 @@
 from collections.abc import Iterator
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator
+import pandas as pd
+from matplotlib.axes import Axes
 
-from motorlearn.core.result import Result
-from motorlearn.report.style import ReportFigure, legend, panels
+from motorlearn.core.arrays import Floats
+from motorlearn.core.results import Inspection
+from motorlearn.report import style
 
 
-def draw_interface(result: Result) -> Iterator[ReportFigure]:
+def draw_interface(result: Inspection) -> Iterator[style.ReportFigure]:
     """Draw what each joint does, and what each further synergy buys."""
-    figure, (weights, floors) = panels(1, 2)
-    cursor_map = result.arrays["cursor_map"].to_numpy()
-    joints = np.arange(1, cursor_map.shape[1] + 1)
-    for shift, row, name in zip((-0.2, 0.2), cursor_map, ("Cursor x", "Cursor y"), strict=True):
-        weights.bar(joints + shift, row, 0.4, label=name)
-    weights.set(xlabel="Joint", ylabel="C (grid units a joint unit)")
-    floors.plot(result.floors["synergies"], result.floors["error_floor"], "o-", clip_on=False)
-    floors.set(xlabel="Synergies", ylabel="Error floor (fraction of |C|)", ylim=(-0.02, 1.02))
-    for axes in (weights, floors):
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    legend(figure)
+    figure, (left, right) = style.grid(2, height=2.8)
+    _draw_cursor_map(left, result.arrays["cursor_map"].to_numpy())
+    _draw_error_floors(right, result.floors)
+    style.legend(figure)
     caption = (
         "How each joint moves the cursor, and the least forward model error by synergies used."
     )
-    yield ReportFigure("interface", caption, figure)
+    yield style.ReportFigure("interface", caption, figure)
+
+
+def _draw_cursor_map(panel: Axes, cursor_map: Floats) -> None:
+    x_weights, y_weights = cursor_map
+    joints = np.arange(1, len(x_weights) + 1)
+    panel.bar(joints - 0.2, x_weights, width=0.4, label="Cursor x")
+    panel.bar(joints + 0.2, y_weights, width=0.4, label="Cursor y")
+    panel.set(xlabel="Joint", ylabel="C (grid units a joint unit)")
+    panel.locator_params(axis="x", integer=True)
+
+
+def _draw_error_floors(panel: Axes, floors: pd.DataFrame) -> None:
+    panel.plot(floors["synergies"], floors["error_floor"], "o-", color=style.INK, clip_on=False)
+    panel.set(xlabel="Synergies", ylabel="Error floor (fraction of |C|)", ylim=(-0.02, 1.02))
+    panel.locator_params(axis="x", integer=True)
