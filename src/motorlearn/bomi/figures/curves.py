@@ -12,6 +12,9 @@ _NO_FLOOR = 1e-6
 def label_measure(panel: Axes, measure: str, top: float | None = None) -> None:
     """Name the vertical axis, on two lines so that it fits, and start it at 0. Call it last."""
     label = style.axis_label(*LABELS[measure]).replace(" (", "\n(")
+    # Counting 0 among the data gives a flat curve its margin below the top of the panel.
+    panel.update_datalim([(0, 0)], updatex=False)
+    panel.autoscale(axis="y")
     panel.set(ylabel=label, ylim=(0, top))
 
 
