@@ -18,7 +18,8 @@ from tests.game.player import free_movement, script
 def record(folder):
     """Write the paper's 480 trials, of 5 s each, with 19 channels at 60 Hz."""
     protocol = GameProtocol(trial_duration=5)
-    game, files = Game(protocol, protocol.interface, 0), GameFolder(folder, protocol, 0)
+    game = Game(protocol, protocol.interface, seed=0)
+    files = GameFolder(folder, protocol, 0)
     files.keep_interface(protocol.interface)
     for _, time, posture in script(protocol, interface=protocol.interface, rate=60):
         if segment := game.advance(time, posture):
@@ -27,13 +28,16 @@ def record(folder):
 
 def main():
     with tempfile.TemporaryDirectory() as scratch:
-        folder, table = Path(scratch, "played"), Path(scratch, "postures.csv")
+        folder = Path(scratch, "played")
         record(folder)
         show("Reading 480 trials", f"{core_seconds(lambda: ml.read(folder)):.2f} s")
+
+        table = Path(scratch, "postures.csv")
         pd.DataFrame(free_movement(4500, 19)).add_prefix("joint ").to_csv(table, index=False)
         show("ml.calibrate, 4,500 x 19", f"{core_seconds(lambda: ml.calibrate(table)):.2f} s")
         seconds, _ = in_new_process("-m", "motorlearn", "calibrate", table, cwd=scratch)
         show("motorlearn calibrate, with its report", f"{seconds:.1f} s")
+
     postures = free_movement(75_000, 64)
     ours = core_seconds(lambda: calibration(postures, 5))
     theirs = core_seconds(lambda: PCA(whiten=True).fit_transform(postures))

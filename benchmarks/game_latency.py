@@ -21,7 +21,8 @@ from motorlearn.bomi.protocol import GameProtocol
 from motorlearn.bomi.reading.played import Phase, read_segments
 from tests.game.player import as_lines, script
 
-RATE, CHANNELS = 1000, 64
+RATE = 1000
+CHANNELS = 64
 PROTOCOL = GameProtocol(
     sessions=2, trials=6, calibration_time=10, familiarisation_time=2, rest_time=1
 )
@@ -40,8 +41,11 @@ for line in lines:
 
 def play_timed(folder, stream):
     """Return when each frame was shown, and when its newest sample was due from the sensor."""
-    frames, start, newest = [], None, None
-    advance, draw = Game.advance, Window.show
+    frames = []
+    start = None
+    newest = None
+    advance = Game.advance
+    draw = Window.show
 
     def sensor():
         nonlocal start
@@ -71,24 +75,26 @@ def play_timed(folder, stream):
 def main():
     samples = list(script(PROTOCOL, rate=RATE, channels=CHANNELS))
     with tempfile.TemporaryDirectory() as scratch:
-        stream, folder = Path(scratch, "stream.txt"), Path(scratch, "played")
+        folder = Path(scratch, "played")
+        stream = Path(scratch, "stream.txt")
         stream.write_text(as_lines(samples))
-        used = time.process_time()
+        cpu_before = time.process_time()
         shown, due = play_timed(folder, stream)
-        used = time.process_time() - used
+        cpu_seconds = time.process_time() - cpu_before
         kept = {
             (stamp, posture.tobytes())
             for segment in read_segments(folder, *Phase)
             for stamp, posture in zip(segment.time, segment.posture, strict=True)
         }
     lost = sum((stamp, posture.tobytes()) not in kept for _, stamp, posture in samples)
-    age, seconds = shown - due, shown[-1] - shown[0]
+    age = shown - due
+    seconds = shown[-1] - shown[0]
     show(f"Samples lost or changed, of {len(samples):,}", lost, "0")
     show("Frames whose sample is under one frame old", f"{np.mean(age < FRAME_SECONDS):.2%}", "99%")
     show("Age of a frame's sample, median", f"{1e3 * np.median(age):.1f} ms")
     show("Age of a frame's sample, 99th percentile", f"{1e3 * np.quantile(age, 0.99):.1f} ms")
     show("Frames a second", f"{len(shown) / seconds:.1f}", f"{1 / FRAME_SECONDS:.0f}")
-    show("Share of one core", f"{used / seconds:.0%}")
+    show("Share of one core", f"{cpu_seconds / seconds:.0%}")
 
 
 if __name__ == "__main__":

@@ -14,12 +14,14 @@ STUDY = 'model = "hml"\nruns = 128\ngrid.eta = {{ first = 1, last = 10, count = 
 def peak_megabytes(cells):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "study.toml").write_text(STUDY.format(cells=cells))
-        return in_new_process("-m", "motorlearn", "sweep", "study.toml", cwd=folder)[1]
+        _, megabytes = in_new_process("-m", "motorlearn", "sweep", "study.toml", cwd=folder)
+    return megabytes
 
 
 def main():
     peak_megabytes(2)  # Compiling needs memory of its own.
-    small, large = peak_megabytes(60), peak_megabytes(600)
+    small = peak_megabytes(60)
+    large = peak_megabytes(600)
     show("Peak memory, 60 cells of 128 runs", f"{small:.0f} MB")
     show("Peak memory, 600 cells of 128 runs", f"{large:.0f} MB")
     show("  ratio", f"{large / small:.2f}", "flat")

@@ -3,6 +3,7 @@ import subprocess
 import sys
 import threading
 import time
+from subprocess import PIPE
 
 import numpy as np
 import pygame
@@ -68,7 +69,7 @@ def test_from_a_piped_player_to_a_fitted_model(command, tmp_path):
 def test_a_signal_in_mid_trial_costs_only_that_trial(tmp_path, stop):
     folder = tmp_path / "p"
     arguments = [sys.executable, "-m", "motorlearn", "play", "--out", folder, *FLAGS]
-    with subprocess.Popen(arguments, stdin=-1, stdout=-1, stderr=-1, text=True) as game:
+    with subprocess.Popen(arguments, stdin=PIPE, stdout=PIPE, stderr=PIPE, text=True) as game:
         game.stdin.write(as_lines(UNTIL_MID_TRIAL_4))
         game.stdin.flush()
         while game.poll() is None and len(list(folder.glob("0*-homing.npz"))) < 2:
@@ -161,7 +162,7 @@ def test_samples_that_wait_when_the_window_closes_are_kept(tmp_path, monkeypatch
         sent.set()
 
     def watch(game, message):
-        if game.done:
+        if game.trials_done:
             assert sent.wait(30)
             pygame.event.post(pygame.event.Event(pygame.QUIT))
 

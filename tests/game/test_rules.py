@@ -19,7 +19,7 @@ def capture_time(path, rate, seconds=2):
     hold = Hold((0, 0), GameProtocol())
     for time in np.arange(seconds * rate) / rate:
         hold.follow(time, *path(time))
-        if hold.share == 1:
+        if hold.is_complete:
             return time
     return None
 
@@ -110,7 +110,7 @@ def test_a_broken_trial_is_played_again_from_its_start():
     trial = game.stage
     game.advance(0, np.zeros(2))
     assert game.pause().outcome == Outcome.INTERRUPTED
-    assert (game.stage.phase, game.stage.target, game.done) == (Phase.HOMING, trial.start, 0)
+    assert (game.stage.phase, game.stage.target, game.trials_done) == (Phase.HOMING, trial.start, 0)
     stay(game, trial.start)
     assert game.stage == trial
 
@@ -128,4 +128,4 @@ def test_whatever_happens_no_sample_is_lost_and_no_trial_skipped(events):
     segments = list(filter(None, [*segments, game.interrupt()]))
     assert [time for segment in segments for time in segment.time] == times[1:]
     finished = [segment.stage.trial for segment in segments if segment.completes(Phase.TRIAL)]
-    assert finished == list(range(1, game.done + 1))
+    assert finished == list(range(1, game.trials_done + 1))

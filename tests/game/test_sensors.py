@@ -93,7 +93,7 @@ def test_a_wrong_sensor_is_explained(sensor, channels, message):
 @given(st.text("0123456789.,;-e n\n\t[", max_size=200), st.booleans())
 def test_any_text_gives_ordered_samples_or_a_message(text, after_good):
     with contextlib.suppress(InputError):
-        samples, _ = drain(piped(steady() * after_good + text))
+        samples, _ = drain(piped(steady() + text if after_good else text))
         assert all(b.follows_break or b.time >= a.time for a, b in itertools.pairwise(samples))
         assert len({sample.posture.shape for sample in samples}) <= 1
 

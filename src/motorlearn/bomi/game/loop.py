@@ -1,7 +1,7 @@
 """The loop that joins the sensor, the rules, the window and the disk."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from motorlearn.bomi.calibration import calibration
 from motorlearn.bomi.game.feed import Feed
@@ -14,78 +14,98 @@ from motorlearn.io.files import located
 _FAREWELL_SECONDS = 1.0
 
 
-def run(game: Game, feed: Feed, window: Window, open_folder: Callable[[], GameFolder]) -> None:
+def run_game(game: Game, feed: Feed, window: Window, open_folder: Callable[[], GameFolder]) -> None:
     """Play until the game, the sensor or the window ends. Whatever ends it, what came is saved.
 
     The folder is opened at the first good sample, so that a wrong sensor leaves nothing behind.
     """
-    while not (feed.is_waiting or feed.has_ended or window.is_closed):
-        window.show(game, ["Waiting for the sensor", *_skipped(feed)])
-        window.wait()
-    if not feed.is_waiting:
+    _await_first_sample(game, feed, window)
+    if not feed.has_samples:
         return
     folder = open_folder()
-    ended: list[Segment] = []
+    unsaved: list[Segment] = []
     try:
         while not (game.is_over or feed.has_ended or window.is_closed):
-            _advance(game, feed, ended)
+            _play_waiting_samples(game, feed, unsaved)
             # The picture comes first, so that the disk never holds back the next target.
             window.show(game, _message(game, feed))
-            hurry = bool(ended) and feed.is_waiting
-            while ended:
-                _keep(ended.pop(0), game, folder)
-            window.wait(hurry)
+            is_behind = bool(unsaved) and feed.has_samples
+            while unsaved:
+                _save(unsaved.pop(0), game, folder)
+            window.await_frame(hurry=is_behind)
         if not game.is_over:
             for sample in feed.take():  # Never shown, so they are kept but finish nothing.
                 game.record(sample.time, sample.posture, sample.skipped)
     finally:
-        for segment in filter(None, [*ended, game.interrupt()]):
-            _keep(segment, game, folder)
-    leave = time.monotonic() + _FAREWELL_SECONDS
-    while game.is_over and not window.is_closed and time.monotonic() < leave:
-        window.wait()
+        if unfinished := game.interrupt():
+            unsaved.append(unfinished)
+        for segment in unsaved:
+            _save(segment, game, folder)
+    if game.is_over:
+        _linger(window)
 
 
-def _advance(game: Game, feed: Feed, ended: list[Segment]) -> None:
-    """Play the waiting samples, but only up to a stage's end, which is saved before any more."""
+def _await_first_sample(game: Game, feed: Feed, window: Window) -> None:
+    while not (feed.has_samples or feed.has_ended or window.is_closed):
+        window.show(game, ["Waiting for the sensor", *_bad_sample_lines(feed)])
+        window.await_frame()
+
+
+def _linger(window: Window) -> None:
+    """Leave the last frame up for long enough to be read."""
+    deadline = time.monotonic() + _FAREWELL_SECONDS
+    while not window.is_closed and time.monotonic() < deadline:
+        window.await_frame()
+
+
+def _play_waiting_samples(game: Game, feed: Feed, unsaved: list[Segment]) -> None:
+    """Play up to the end of a stage at most, since the next may need what saving that one makes.
+
+    Stages that end are added to the caller's list at once, so that an error cannot lose them.
+    """
     for sample in feed.take():
-        if sample.follows_break and (segment := game.pause()):
-            ended.append(segment)
-        if segment := game.advance(sample.time, sample.posture, sample.skipped):
-            ended.append(segment)
-        if ended:
+        if sample.follows_break and (interrupted := game.pause()):
+            unsaved.append(interrupted)
+        if ended := game.advance(sample.time, sample.posture, sample.skipped):
+            unsaved.append(ended)
+        if unsaved:
             return
-    if feed.is_silent and (segment := game.pause()):
-        ended.append(segment)
+    if feed.is_silent and (interrupted := game.pause()):
+        unsaved.append(interrupted)
 
 
-def _message(game: Game, feed: Feed) -> Sequence[str]:
+def _message(game: Game, feed: Feed) -> list[str]:
+    """Return the lines to show in place of the board, if any."""
     if game.is_over:
         return ["Finished", "Thank you"]
     if feed.is_silent:
-        return [
-            "Paused",
-            "The sensor is silent. The game goes on when it is back.",
-            *_skipped(feed),
-        ]
+        reason = "The sensor is silent. The game goes on when it is back."
+        return ["Paused", reason, *_bad_sample_lines(feed)]
     return []
 
 
-def _skipped(feed: Feed) -> list[str]:
+def _bad_sample_lines(feed: Feed) -> list[str]:
     return [f"Bad samples so far: {feed.skipped:,}"] if feed.skipped else []
 
 
-def _keep(segment: Segment, game: Game, folder: GameFolder) -> None:
+def _save(segment: Segment, game: Game, folder: GameFolder) -> None:
+    """Save a stage and report it. A finished calibration also gives the game its interface."""
     folder.add(segment)
-    stage = segment.stage
     if segment.completes(Phase.CALIBRATION):
-        with located("Calibration"):
-            made = calibration(segment.posture, game.protocol.screen)
-        folder.keep_interface(made.interface)
-        game.interface = made.interface
-        note(f"Calibrated on {len(made.cursor):,} postures of {made.interface.joints} channels.")
-        for caution in made.cautions:
-            note(f"Caution: {caution}")
-    elif stage.phase == Phase.TRIAL:
+        _calibrate(segment, game, folder)
+    elif segment.stage.phase == Phase.TRIAL:
         seconds = segment.time[-1] - segment.time[0]
-        note(f"Trial {stage.trial} of {game.total}: {segment.outcome} after {seconds:.1f} s.")
+        note(
+            f"Trial {segment.stage.trial} of {game.trials_planned}: "
+            f"{segment.outcome} after {seconds:.1f} s."
+        )
+
+
+def _calibrate(free_movement: Segment, game: Game, folder: GameFolder) -> None:
+    with located("Calibration"):
+        made = calibration(free_movement.posture, game.protocol.screen)
+    folder.keep_interface(made.interface)
+    game.interface = made.interface
+    note(f"Calibrated on {len(made.cursor):,} postures of {made.interface.joints} channels.")
+    for caution in made.cautions:
+        note(f"Caution: {caution}")

@@ -1,4 +1,9 @@
-"""The rules of the target game. Samples drive them: they know of no window, clock or disk."""
+"""The rules of the target game. Samples drive them: they know of no window, clock or disk.
+
+A game is a queue of stages: any calibration and familiarisation, and then for each session the
+homing to its start and its trials, with a rest between sessions. Each stage that ends is handed
+back as a `Segment`, with its samples.
+"""
 
 import math
 from collections import deque
@@ -14,6 +19,9 @@ from motorlearn.bomi.protocol import GameProtocol
 from motorlearn.bomi.reading.played import Outcome, Phase, Segment, Stage
 from motorlearn.core.arrays import Floats
 
+# Kamboj et al. (2024) give no formula for the score, so this one is ours. It only spurs the player
+# on: no fit reads it.
+_FULL_MARKS = 50
 _HALF_MARKS_SECONDS = 3.0
 
 
@@ -21,9 +29,10 @@ class Game:
     """One player's way through a protocol.
 
     Attributes:
+        protocol: What is played.
         interface: The map in use. If there is none, the game begins with calibration, and the
             caller sets it when that ends.
-        done: How many trials are finished.
+        trials_done: How many trials are finished.
         score: The points so far.
         elapsed: Seconds played of the present stage.
         cursor: Where the last sample put the cursor, once there is an interface.
@@ -38,40 +47,55 @@ class Game:
         earlier: Iterable[Segment] = (),
     ) -> None:
         """Begin a game, or go on after the segments that were played earlier."""
-        self.protocol, self.interface = protocol, interface
-        self.done = self.score = 0
+        self.protocol = protocol
+        self.interface = interface
+        self.trials_done = 0
+        self.score = 0
         self.cursor: tuple[float, float] | None = None
-        self._is_paused = familiar = False
+        self._is_paused = False
+        is_familiar = False
         for segment in earlier:
             self._count(segment)
-            familiar |= segment.completes(Phase.FAMILIARISATION)
-        self._stages = deque(self._plan(seed, familiar))
-        self._begin()
+            is_familiar |= segment.completes(Phase.FAMILIARISATION)
+        self._stages = deque(self._stages_to_come(seed, is_familiar))
+        self._begin_stage()
 
     @property
-    def total(self) -> int:
+    def trials_planned(self) -> int:
+        """How many trials the protocol has, in all of its sessions."""
         return self.protocol.sessions * self.protocol.trials
 
     @property
     def is_over(self) -> bool:
+        """Whether every stage has been played."""
         return not self._stages
 
     @property
     def stage(self) -> Stage:
+        """The stage that is being played. A game that is over has none."""
         return self._stages[0]
 
     def advance(self, time: float, posture: Floats, skipped: int = 0) -> Segment | None:
-        """Take in a sample that follows `skipped` bad ones; return the segment that it ends."""
+        """Play one sample.
+
+        Args:
+            time: Its time on the sensor's clock, in seconds.
+            posture: One value a channel, in the sensor's units.
+            skipped: How many bad samples came just before it.
+
+        Returns:
+            The stage as it was played, if this sample ends it.
+        """
         self.record(time, posture, skipped)
-        is_timed = self.stage.phase == Phase.TRIAL and self.protocol.trial_duration
-        if self.hold and self.hold.share == 1 and not is_timed:
-            return self._end(Outcome.CAPTURED)
+        has_fixed_duration = self.stage.phase == Phase.TRIAL and self.protocol.trial_duration
+        if self.hold and self.hold.is_complete and not has_fixed_duration:
+            return self._end_stage(Outcome.CAPTURED)
         if self.elapsed >= self.stage.limit - ROUNDING:
-            return self._end(Outcome.TIME_UP)
+            return self._end_stage(Outcome.TIME_UP)
         return None
 
     def record(self, time: float, posture: Floats, skipped: int) -> None:
-        """Add a sample to the present stage, without ending it."""
+        """Add a sample to the present stage, as `advance` does, but never end the stage."""
         if self._times and not self._is_paused:
             self.elapsed += time - self._times[-1]
         self._is_paused = False
@@ -86,66 +110,85 @@ class Game:
         self._cursors.append(self.cursor or (math.nan, math.nan))
 
     def pause(self) -> Segment | None:
-        """Note a break in the samples. Free movement and rests wait; a reach is played again."""
+        """Note a break in the samples. Free movement and rests wait; a reach is interrupted."""
         self._is_paused = True
         return self.interrupt() if self.hold else None
 
     def interrupt(self) -> Segment | None:
-        """Give up the present stage, and return what there is of it."""
-        return self._end(Outcome.INTERRUPTED) if self._times else None
+        """Give up this attempt at the present stage, and return what there is of it."""
+        return self._end_stage(Outcome.INTERRUPTED) if self._times else None
 
-    def _plan(self, seed: int, familiar: bool) -> Iterator[Stage]:
-        protocol, schedule = self.protocol, self.protocol.schedule(seed)
+    def _stages_to_come(self, seed: int, is_familiar: bool) -> Iterator[Stage]:
+        protocol = self.protocol
         if self.interface is None:
-            yield Stage(Phase.CALIBRATION, 1, 1, protocol.calibration_time)
-        if protocol.familiarisation_time and not familiar:
-            yield Stage(Phase.FAMILIARISATION, 1, 1, protocol.familiarisation_time)
-        for n in range(self.done, self.total):
-            session, limit = int(schedule.session[n]), float(schedule.duration[n])
-            start, target = schedule.start[n].tolist(), schedule.target[n].tolist()
-            trial = Stage(Phase.TRIAL, n + 1, session, limit, start, target)
-            opens_session = n % protocol.trials == 0
-            if opens_session and n > self.done and protocol.rest_time:
-                yield Stage(Phase.REST, n + 1, session, protocol.rest_time)
-            if opens_session or n == self.done:
-                yield self._homing(trial)
+            yield Stage(Phase.CALIBRATION, trial=1, session=1, limit=protocol.calibration_time)
+        if protocol.familiarisation_time and not is_familiar:
+            limit = protocol.familiarisation_time
+            yield Stage(Phase.FAMILIARISATION, trial=1, session=1, limit=limit)
+        schedule = protocol.schedule(seed)
+        for index in range(self.trials_done, self.trials_planned):
+            trial = Stage(
+                Phase.TRIAL,
+                trial=index + 1,
+                session=int(schedule.session[index]),
+                limit=float(schedule.duration[index]),
+                start=schedule.start[index].tolist(),
+                target=schedule.target[index].tolist(),
+            )
+            opens_sitting = index == self.trials_done
+            opens_session = index % protocol.trials == 0
+            if opens_session and not opens_sitting and protocol.rest_time:
+                yield Stage(Phase.REST, trial.trial, trial.session, limit=protocol.rest_time)
+            if opens_session or opens_sitting:
+                yield self._homing_before(trial)
             yield trial
 
-    def _homing(self, trial: Stage) -> Stage:
+    def _homing_before(self, trial: Stage) -> Stage:
+        """Return the stage that brings the cursor to a trial's start."""
         limit = self.protocol.time_limit
         return replace(trial, phase=Phase.HOMING, limit=limit, start=None, target=trial.start)
 
-    def _begin(self) -> None:
+    def _begin_stage(self) -> None:
         target = None if self.is_over else self.stage.target
         self.hold = None if target is None else Hold(target, self.protocol)
-        self.elapsed, self._skipped = 0.0, 0
+        self.elapsed = 0.0
+        self._skipped = 0
         self._times: list[float] = []
         self._postures: list[Floats] = []
         self._cursors: list[tuple[float, float]] = []
 
-    def _end(self, outcome: Outcome) -> Segment:
+    def _end_stage(self, outcome: Outcome) -> Segment:
         stage = self.stage
-        arrays = map(np.array, (self._times, self._postures, self._cursors))
-        segment = Segment(stage, outcome, self._points(outcome), self._skipped, *arrays)
+        segment = Segment(
+            stage,
+            outcome,
+            score=self._points(outcome),
+            skipped=self._skipped,
+            time=np.array(self._times),
+            posture=np.array(self._postures),
+            cursor=np.array(self._cursors),
+        )
         self._count(segment)
-        if outcome == Outcome.INTERRUPTED:
-            if stage.phase == Phase.TRIAL:
-                self._stages.appendleft(self._homing(stage))
-        elif stage.phase != Phase.HOMING or outcome == Outcome.CAPTURED:
+        # A stage that stays in the queue is played again.
+        is_not_home_yet = stage.phase == Phase.HOMING and outcome == Outcome.TIME_UP
+        if outcome != Outcome.INTERRUPTED and not is_not_home_yet:
             self._stages.popleft()
-        self._begin()
+        elif stage.phase == Phase.TRIAL:
+            self._stages.appendleft(self._homing_before(stage))
+        self._begin_stage()
         return segment
 
     def _count(self, segment: Segment) -> None:
-        self.done += segment.completes(Phase.TRIAL)
+        if segment.completes(Phase.TRIAL):
+            self.trials_done += 1
         self.score += segment.score
 
     def _points(self, outcome: Outcome) -> int:
-        """Score a trial that ends inside its target: up to 50 for closeness, and 50 for speed."""
-        target = self.stage.target if self.stage.phase == Phase.TRIAL else None
-        if target is None or outcome == Outcome.INTERRUPTED:
+        """Score a trial that ends inside its target: equal marks for closeness and for speed."""
+        if self.stage.phase != Phase.TRIAL or outcome == Outcome.INTERRUPTED:
             return 0
         assert self.cursor is not None
-        closeness = 1 - math.dist(self.cursor, target) / self.protocol.target_radius
+        assert self.stage.target is not None
+        closeness = 1 - math.dist(self.cursor, self.stage.target) / self.protocol.target_radius
         quickness = 0.5 ** (self.elapsed / _HALF_MARKS_SECONDS)
-        return round(50 * (closeness + quickness)) if closeness >= 0 else 0
+        return round(_FULL_MARKS * (closeness + quickness)) if closeness >= 0 else 0
