@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import motorlearn as ml
-from motorlearn.papers.kamboj2024.figures import part
+from motorlearn.papers.kamboj2024.parts import part
 
 pytestmark = pytest.mark.xdist_group("kamboj2024")
 

@@ -1,5 +1,8 @@
 """The reproduction of Bian, Wolpert and Jiang (2020)."""
 
+import subprocess
+import sys
+
 import pytest
 from numpy.testing import assert_allclose
 
@@ -27,9 +30,10 @@ def test_verdicts(paper):
 
 
 def test_verdicts_follow_the_simulations(monkeypatch):
-    assert not Laboratory(0, 2, 5).convergence("divergent", 0.001, step_scale=0.5).passed
+    lab = Laboratory(seed=0, runs=2, trials=5)
+    assert not lab.check_convergence("divergent", 0.001, parameters={"step_scale": 0.5}).passed
     monkeypatch.setattr(fields, "LEARNER", ml.ADP(mass=1.31))
-    [claim] = fields.printed_matrices(Laboratory(0, 2, 5)).claims
+    [claim] = fields.printed_matrices(lab).claims
     assert claim.verdict == "partly"
 
 
@@ -55,6 +59,19 @@ def test_a_saved_result_draws_every_figure_beside_its_verdict(paper, tmp_path):
     )
     drawn = ml.plot(ml.load(tmp_path / "out"))
     assert list(drawn) == [f"figure-{n:02}" for n in range(1, 13) if n != 6]
+
+
+def test_only_the_paper_that_is_asked_for_is_imported():
+    code = """
+import contextlib, sys
+import motorlearn as ml
+with contextlib.suppress(ml.InputError):
+    ml.reproduce("bian2020", "recording.mat")
+print(*sys.modules)
+"""
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "motorlearn.papers.bian2020.reproduction" in loaded
+    assert "motorlearn.papers.kamboj2024" not in loaded
 
 
 def test_data_are_refused():

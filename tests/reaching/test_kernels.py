@@ -88,7 +88,7 @@ def test_a_run_matches_the_plain_loop():
 @pytest.mark.parametrize("interval", [1, 5, 7])
 def test_the_regression_recovers_the_advantage_matrix(interval):
     trace, table = trace_of(reference.VELOCITY, interval), regression.new_table(1000)
-    table = table[: regression.features(trace, reference.H, interval, COST, table)]
+    table = table[: regression.fill_rows(trace, reference.H, interval, COST, table)]
     psi, phi = reference.features(trace[:, :6], trace[:-1, 6:], interval)
     assert_allclose(table[:, PSI:], np.hstack([psi, phi]), rtol=1e-7, atol=1e-14)
     a, b, p = reference.VELOCITY, reference.B, reference.P0

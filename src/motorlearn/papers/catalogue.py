@@ -1,6 +1,11 @@
-"""The papers that can be reproduced."""
+"""The papers that can be reproduced.
+
+Each is a package with `reproduction.reproduce` and `figures.draw`. Only the one that is asked for
+is imported, because a paper loads its family's kernels.
+"""
 
 from collections.abc import Iterable
+from importlib import import_module
 from typing import TYPE_CHECKING, Unpack
 
 from motorlearn.analysis.options import ReproduceOptions
@@ -9,12 +14,11 @@ from motorlearn.core.options import checked, declarations, documented
 from motorlearn.core.parallel import using_workers
 from motorlearn.core.parsing import choice
 from motorlearn.core.results import Reproduction
-from motorlearn.papers import bian2020, kamboj2024
 
 if TYPE_CHECKING:
     from motorlearn.report.style import ReportFigure
 
-_PAPERS = {"bian2020": bian2020.reproduce, "kamboj2024": kamboj2024.reproduce}
+_PAPERS = ("bian2020", "kamboj2024")
 
 
 @documented(declarations(ReproduceOptions).values())
@@ -35,16 +39,19 @@ def reproduce(
         ml.reproduce("bian2020", quick=True).claims
         ```
     """
-    run = _PAPERS[choice("paper", paper, _PAPERS)]
+    paper = choice("paper", paper, _PAPERS)
     options = checked(ReproduceOptions, options)
+    reproduction = import_module(f"motorlearn.papers.{paper}.reproduction")
     with using_workers(options.get("workers")):
-        return run(data, options["quick"], options["seed"])
+        result: Reproduction = reproduction.reproduce(
+            data, quick=options["quick"], seed=options["seed"]
+        )
+    return result
 
 
 def draw_reproduction(result: Reproduction) -> Iterable["ReportFigure"]:
     """Draw the figures of whichever paper a result reproduces."""
-    from motorlearn.papers.bian2020 import figures as bian
-    from motorlearn.papers.kamboj2024 import figures as kamboj
-
-    by_paper = {"bian2020": bian.figures, "kamboj2024": kamboj.figures}
-    return by_paper[choice("kind of result", result.kind, by_paper)](result)
+    paper = choice("kind of result", result.kind, _PAPERS)
+    figures = import_module(f"motorlearn.papers.{paper}.figures")
+    drawn: Iterable[ReportFigure] = figures.draw(result)
+    return drawn

@@ -1,6 +1,10 @@
-"""Claims as lists of checks, with verdicts that are computed from them."""
+"""Claims as lists of checks, with verdicts that are computed from them.
 
-from collections.abc import Iterable
+The papers state most claims in words. The criteria, and so the thresholds in them, are our reading
+of those words, and were chosen with simulations in view.
+"""
+
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -10,7 +14,13 @@ VERDICTS = ("reproduced", "partly", "not reproduced", "no data")
 
 @dataclass(frozen=True)
 class Check:
-    """One criterion, what was measured, and whether that meets it."""
+    """One test of a claim.
+
+    Attributes:
+        criterion: What must hold, in words.
+        measured: What was found, with its unit.
+        passed: Whether that meets the criterion.
+    """
 
     criterion: str
     measured: str
@@ -19,29 +29,40 @@ class Check:
 
 @dataclass(frozen=True)
 class Claim:
-    """Something a paper says, where it says so, and our checks. With none, there were no data."""
+    """Something that a paper says.
+
+    Attributes:
+        source: Where it says so, such as "Figure 3". Captions find their claims by it.
+        statement: What it says, in our words.
+        checks: Our tests of it. With none, there were no data to test it on.
+    """
 
     source: str
-    claim: str
-    checks: tuple[Check, ...] = ()
+    statement: str
+    checks: Sequence[Check] = ()
 
     @property
     def verdict(self) -> str:
+        """One of `VERDICTS`, by whether all, some or none of the checks passed."""
         if not self.checks:
             return "no data"
-        passed = [check.passed for check in self.checks]
-        return "reproduced" if all(passed) else "partly" if any(passed) else "not reproduced"
+        if all(check.passed for check in self.checks):
+            return "reproduced"
+        if any(check.passed for check in self.checks):
+            return "partly"
+        return "not reproduced"
 
 
 def claims_table(claims: Iterable[Claim]) -> pd.DataFrame:
-    """Return the rows of `claims.csv`."""
+    """Return the rows of `claims.csv`, one a claim."""
     return pd.DataFrame(
         {
             "source": claim.source,
-            "claim": claim.claim,
+            "claim": claim.statement,
             "criterion": "; ".join(check.criterion for check in claim.checks),
             "measured": "; ".join(
-                check.measured + ("" if check.passed else " (fails)") for check in claim.checks
+                check.measured if check.passed else f"{check.measured} (fails)"
+                for check in claim.checks
             ),
             "verdict": claim.verdict,
         }
@@ -50,20 +71,12 @@ def claims_table(claims: Iterable[Claim]) -> pd.DataFrame:
 
 
 def tally(claims: pd.DataFrame) -> str:
-    """Count the verdicts, and name the claims that were not reproduced."""
+    """Count the verdicts in a table of claims, and name the claims that were not reproduced."""
     counts = claims["verdict"].value_counts()
     parts = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS if verdict in counts)
-    missed = claims.query("verdict == 'not reproduced'").itertuples()
-    named = "; ".join(f'"{row.claim}" ({row.source})' for row in missed)
-    return f"Of {len(claims)} claims: {parts}." + (f" Not reproduced: {named}." if named else "")
-
-
-def verdicts_on(claims: pd.DataFrame, *sources: str) -> str:
-    """Return the claims from some sources, with criteria and verdicts, for a figure's caption."""
-    rows = claims[claims["source"].isin(sources)].to_dict("records")
-    return " ".join(
-        f"Claim: {row['claim'].rstrip('.')}. "
-        + (f"Criterion: {row['criterion']}. Measured: {row['measured']}. " * bool(row["criterion"]))
-        + f"Verdict: {row['verdict']}."
-        for row in rows
-    )
+    text = f"Of {len(claims)} claims: {parts}."
+    missed = claims[claims["verdict"] == "not reproduced"]
+    if len(missed):
+        named = "; ".join(f'"{row.claim}" ({row.source})' for row in missed.itertuples())
+        text += f" Not reproduced: {named}."
+    return text

@@ -1,30 +1,56 @@
 """What happens to a reaching learner: blocks of trials in force fields."""
 
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from typing import Annotated, Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from pydantic import Field, field_validator, model_validator
 
-from motorlearn.core.arrays import Floats
+from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.errors import InputError, unknown
 from motorlearn.core.model import Protocol
 from motorlearn.core.settings import Settings
 
 MAX_TRIALS = 5_000
 
+BUILT_IN: dict[str, list[dict[str, str | int]]] = {
+    "divergent": [{"field": "divergent", "trials": 50}],
+    "velocity": [{"field": "velocity", "trials": 50}],
+    "curl": [
+        {"field": "null", "trials": 20, "channel_every": 4},
+        {"field": "curl", "trials": 120, "channel_every": 4},
+        {"field": "null", "trials": 60, "channel_every": 4},
+    ],
+}
+"""The blocks of each protocol that has a name. The first is the default."""
+
 _Entry: TypeAlias = Annotated[float, Field(ge=-1e5, le=1e5)]
 _Matrix: TypeAlias = tuple[tuple[_Entry, _Entry], tuple[_Entry, _Entry]]
-
-# Each named field's usual strength, and its force per unit of strength and of (px, py, vx, vy).
-_NAMED: dict[str, tuple[float, Any]] = {
-    "divergent": (150.0, ((1, 0, 0, 0), (0, 0, 0, 0))),
-    "velocity": (0.7, ((0, 0, 13, -18), (0, 0, 18, 13))),
-    "curl": (15.0, ((0, 0, 0, 1), (0, 0, -1, 0))),
-}
-_FIELDS = ("null", *_NAMED, "linear", "channel")
 _NO_FORCE = ((0.0, 0.0), (0.0, 0.0))
-_SIDEWAYS = (0, [1, 3])  # The force along x that a straight reach along y meets.
+
+
+class _NamedField(NamedTuple):
+    """A field of a fixed shape: its usual strength, and its two matrices at a strength of 1."""
+
+    strength: float
+    stiffness: _Matrix = _NO_FORCE
+    viscosity: _Matrix = _NO_FORCE
+
+
+# The first two are those of Bian, Wolpert and Jiang (2020), section 3.2.
+_NAMED_FIELDS = {
+    "divergent": _NamedField(150.0, stiffness=((1, 0), (0, 0))),
+    "velocity": _NamedField(0.7, viscosity=((13, -18), (18, 13))),
+    "curl": _NamedField(15.0, viscosity=((0, 1), (-1, 0))),
+}
+_FIELDS = ("null", *_NAMED_FIELDS, "linear", "channel")
+
+# The metres to either side at which a trial is aborted, unless its block says otherwise. Both are
+# our choice. A hand that strays in a divergent field runs away, so it is stopped early. Elsewhere
+# there is room for a first reach in the velocity field, which strays 18 cm and comes back.
+_DIVERGENT_LATERAL_LIMIT = 0.03
+_USUAL_LATERAL_LIMIT = 0.3
 
 
 class ForceField(Settings):
@@ -41,19 +67,21 @@ class ForceField(Settings):
 
     @field_validator("field", mode="before")
     @classmethod
-    def _known_field(cls, name: Any) -> str:
-        if (folded := str(name).strip().casefold()) not in _FIELDS:
+    def _known_field(cls, name: object) -> str:
+        folded = str(name).strip().casefold()
+        if folded not in _FIELDS:
             raise unknown("field", name, _FIELDS)
         return folded
 
     @model_validator(mode="after")
     def _numbers_suit_the_field(self) -> Self:
-        if self.strength is not None and self.field not in _NAMED:
+        if self.strength is not None and self.field not in _NAMED_FIELDS:
             raise InputError(
                 f"a {self.field} field has no strength. Remove it, or set field to one of "
-                f"{', '.join(_NAMED)}."
+                f"{', '.join(_NAMED_FIELDS)}."
             )
-        if (self.field == "linear") != bool(self.stiffness or self.viscosity):
+        has_matrix = self.stiffness is not None or self.viscosity is not None
+        if has_matrix != (self.field == "linear"):
             raise InputError(
                 'field = "linear" goes with a stiffness or viscosity matrix. Give both or neither.'
             )
@@ -62,10 +90,10 @@ class ForceField(Settings):
     @property
     def force(self) -> Floats:
         """The 2 x 4 matrix that turns (px, py, vx, vy) into newtons."""
-        if self.field in _NAMED:
-            usual, pattern = _NAMED[self.field]
-            strength: float = usual if self.strength is None else self.strength
-            return np.array(pattern, dtype=np.float64) * strength
+        if self.field in _NAMED_FIELDS:
+            named = _NAMED_FIELDS[self.field]
+            strength = named.strength if self.strength is None else self.strength
+            return np.hstack([named.stiffness, named.viscosity], dtype=np.float64) * strength
         return np.hstack([self.stiffness or _NO_FORCE, self.viscosity or _NO_FORCE])
 
 
@@ -83,7 +111,7 @@ class Block(ForceField):
 
     @model_validator(mode="after")
     def _has_its_channel_trials(self) -> Self:
-        if (self.channel_every or 1) > self.trials:
+        if self.channel_every and self.channel_every > self.trials:
             raise InputError(
                 f"channel_every = {self.channel_every} puts no channel trial among "
                 f"{self.trials} trials. Lower it or remove it."
@@ -115,12 +143,13 @@ class ReachingProtocol(Protocol):
 
     @field_validator("adapted_to", mode="before")
     @classmethod
-    def _field_by_name(cls, value: Any) -> Any:
+    def _field_by_name(cls, value: object) -> object:
         return {"field": value} if isinstance(value, str) else value
 
     @model_validator(mode="after")
     def _can_be_run(self) -> Self:
-        if (total := sum(block.trials for block in self.blocks)) > MAX_TRIALS:
+        total = sum(block.trials for block in self.blocks)
+        if total > MAX_TRIALS:
             raise InputError(f"The blocks hold {total:,} trials; the limit is {MAX_TRIALS:,}.")
         if self.target_radius >= self.distance:
             raise InputError(
@@ -131,42 +160,79 @@ class ReachingProtocol(Protocol):
 
     @property
     def forces(self) -> Floats:
-        """Each block's field as a 2 x 4 matrix. A channel block probes the field before it."""
-        forces = [self.adapted_to.force if self.adapted_to else ForceField().force]
+        """Each block's field, as (block, 2, 4). A channel block probes the field before it."""
+        field = self.adapted_to or ForceField()
+        forces = []
         for block in self.blocks:
-            forces.append(forces[-1] if block.field == "channel" else block.force)
-        return self.field_scale * np.array(forces[1:])
+            if block.field != "channel":
+                field = block
+            forces.append(field.force)
+        return self.field_scale * np.array(forces)
 
     @property
     def channel_force(self) -> Floats:
-        """The channel's walls as a field."""
+        """The channel's walls as a 2 x 4 field: a lateral spring and damper."""
         return np.array([[-self.channel_stiffness, 0, -self.channel_damping, 0], [0, 0, 0, 0]])
 
     @property
     def probed_force(self) -> Floats | None:
-        """The field that an adaptation index of 1 cancels: the first that pushes sideways."""
-        return next((force for force in self.forces if force[_SIDEWAYS].any()), None)
+        """The field that an adaptation index of 1 cancels: the first that pushes sideways.
+
+        It is None if no field pushes a straight reach sideways, as a divergent field does not.
+        """
+        return next((force for force in self.forces if _sideways_push(force).any()), None)
 
     def schedule(self) -> pd.DataFrame:
-        """Return one row a trial, with `perturbation` as a signed share of the probed field."""
-        counts = [block.trials for block in self.blocks]
-        block = np.repeat(np.arange(len(counts)), counts)
-        position = np.concatenate([np.arange(1, count + 1) for count in counts])
-        every = [1 if b.field == "channel" else b.channel_every or np.inf for b in self.blocks]
-        channel = position % np.array(every)[block] == 0
-        limits = [b.lateral_limit or (0.03 if b.field == "divergent" else 0.3) for b in self.blocks]
-        shares = np.zeros(len(counts))
-        if (probed := self.probed_force) is not None:
-            pushes = np.array([force[_SIDEWAYS] for force in self.forces])
-            shares = np.linalg.lstsq(probed[_SIDEWAYS][:, None], pushes.T)[0][0].round(12) + 0.0
+        """Return the table of trials.
+
+        Returns:
+            One row a trial, numbered from 1, with its `block`, `field` and `lateral_limit`, whether
+            it is in the `channel`, and whether there is `learning` from it. Its `perturbation` is
+            the field's sideways push as a signed share of the probed field's.
+        """
+
+        def for_each_trial(of_each_block: ArrayLike) -> np.ndarray:
+            return np.repeat(of_each_block, [block.trials for block in self.blocks])
+
+        channel = np.concatenate([_channel_trials(block) for block in self.blocks])
         return pd.DataFrame(
             {
-                "block": block + 1,
-                "field": np.array([b.field for b in self.blocks])[block],
+                "block": for_each_trial(np.arange(len(self.blocks)) + 1),
+                "field": for_each_trial([block.field for block in self.blocks]),
                 "channel": channel,
-                "learning": np.array([b.learning for b in self.blocks])[block] & ~channel,
-                "lateral_limit": np.array(limits)[block],
-                "perturbation": np.where(channel, 0.0, shares[block]),
+                "learning": for_each_trial([block.learning for block in self.blocks]) & ~channel,
+                "lateral_limit": for_each_trial([_lateral_limit(block) for block in self.blocks]),
+                "perturbation": np.where(channel, 0.0, for_each_trial(self._perturbations())),
             },
-            index=pd.RangeIndex(1, len(block) + 1, name="trial"),
+            index=pd.RangeIndex(1, len(channel) + 1, name="trial"),
         )
+
+    def _perturbations(self) -> Floats:
+        """Return the multiple of the probed field's sideways push that is nearest each block's."""
+        probed_force = self.probed_force
+        if probed_force is None:
+            return np.zeros(len(self.blocks))
+        probed_push = _sideways_push(probed_force)[:, None]
+        [shares], *_ = np.linalg.lstsq(probed_push, _sideways_push(self.forces).T)
+        # Rounding makes the probed field's own share exactly 1, and adding zero turns -0 into 0.
+        tidy_shares: Floats = shares.round(12) + 0.0
+        return tidy_shares
+
+
+def _sideways_push(force: Floats) -> Floats:
+    """Return the force along x for each unit of py and of vy: what a straight reach meets."""
+    return force[..., 0, [1, 3]]
+
+
+def _channel_trials(block: Block) -> Booleans:
+    """Mark those of a block's trials that are in the channel."""
+    in_channel = np.full(block.trials, block.field == "channel")
+    if block.channel_every:
+        in_channel[block.channel_every - 1 :: block.channel_every] = True
+    return in_channel
+
+
+def _lateral_limit(block: Block) -> float:
+    if block.lateral_limit:
+        return block.lateral_limit
+    return _DIVERGENT_LATERAL_LIMIT if block.field == "divergent" else _USUAL_LATERAL_LIMIT

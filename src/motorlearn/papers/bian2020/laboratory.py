@@ -2,19 +2,26 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TypeAlias
 
 import pandas as pd
 import xarray as xr
+from numpy.typing import ArrayLike
 
-from motorlearn.api.verbs import simulate
+import motorlearn as ml
 from motorlearn.papers.claims import Check, Claim
-from motorlearn.reaching.models.adp import ADP
 
-LEARNER = ADP(restart_each_block=True)
+LEARNER = ml.ADP(restart_each_block=True)
+"""The paper's learner. Its step count restarts at each block, so each is learned as quickly."""
 TRIALS = 50
-DRAWN = 5
-STAGES = ("First exposure", "After learning", "After-effect")
+"""How long the paper's learner practises in a field."""
+DRAWN_TRIALS = 5
+"""How many reaches the paper draws of each stage."""
+MOST_RUNS_FOR_A_MEDIAN = 100
+"""A median needs fewer runs than a claim about 99% of them does."""
+
+Parameters: TypeAlias = Mapping[str, ArrayLike]
+"""Values in place of the learner's defaults. A list makes several parameter sets."""
 
 
 @dataclass(frozen=True)
@@ -29,74 +36,115 @@ class Study:
 
 @dataclass(frozen=True)
 class Laboratory:
-    """The seed, how many runs judge convergence, and how many trials judge a gain."""
+    """Runs simulations, and returns their arrays without any dimension of length one.
+
+    Attributes:
+        seed: The seed of every simulation.
+        runs: How many runs judge whether learning converges.
+        trials: How many trials judge a gain that is held.
+    """
 
     seed: int
     runs: int
     trials: int
 
     def learn(
-        self, *blocks: tuple[str, int], model: ADP = LEARNER, runs: int = 1, **values: Any
-    ) -> xr.Dataset:
-        """Learn in blocks of (field, trials). A single run keeps its trajectories."""
-        protocol = {"blocks": [{"field": name, "trials": trials} for name, trials in blocks]}
-        return self._simulate(model, protocol, values, runs, trajectories=runs == 1)
-
-    def hold(
         self,
-        name: str,
-        adapted_to: str | None = None,
-        *,
-        model: ADP = LEARNER,
-        values: Mapping[str, float] | None = None,
-        **settings: Any,
+        *blocks: tuple[str, int],
+        model: ml.ADP = LEARNER,
+        parameters: Parameters | None = None,
+        runs: int = 1,
     ) -> xr.Dataset:
-        """Reach in a field with the gain held at the baseline, or at another field's optimum."""
-        block = {"field": name, "trials": self.trials, "learning": False}
+        """Learn in blocks, each given as (field, trials). A single run keeps its trajectories."""
+        protocol = {"blocks": [{"field": name, "trials": trials} for name, trials in blocks]}
+        return self._simulate(model, protocol, parameters, runs)
+
+    def hold_gain(
+        self,
+        field: str,
+        *,
+        adapted_to: str | None = None,
+        model: ml.ADP = LEARNER,
+        parameters: Parameters | None = None,
+        **settings: object,
+    ) -> xr.Dataset:
+        """Reach many times without learning, to measure what one gain does.
+
+        Args:
+            field: The field to reach in.
+            adapted_to: The field whose optimal gain is held. By default the baseline gain is.
+            model: The learner.
+            parameters: Any of its parameters.
+            **settings: Any other settings of the protocol.
+        """
+        block = {"field": field, "trials": self.trials, "learning": False}
         protocol = {"blocks": [block], "adapted_to": adapted_to, **settings}
-        return self._simulate(model, protocol, values, 1, trajectories=True)
+        return self._simulate(model, protocol, parameters, runs=1)
 
-    def stages(self, name: str, model: ADP = LEARNER, **values: Any) -> xr.DataArray:
-        """Return one learner's paths on exposure, after 50 trials, and with the field removed."""
-        paths = self.learn((name, TRIALS + DRAWN), ("null", DRAWN), model=model, **values)["path"]
-        parts = [first_paths(paths[start:]) for start in (0, TRIALS, TRIALS + DRAWN)]
-        return xr.concat(parts, pd.Index(STAGES, name="stage", dtype=object))
+    def paths_by_stage(
+        self, field: str, model: ml.ADP = LEARNER, parameters: Parameters | None = None
+    ) -> xr.DataArray:
+        """Return one learner's paths on exposure, after learning, and with the field removed.
 
-    def convergence(self, name: str, within: float, model: ADP = LEARNER, **values: Any) -> Check:
-        """Check that nearly all seeds end near the optimal gain."""
-        runs = self.learn((name, TRIALS), model=model, runs=self.runs, **values)
+        Their dimensions are (stage, reach, time, state).
+        """
+        exposure = TRIALS + DRAWN_TRIALS
+        run = self.learn(
+            (field, exposure), ("null", DRAWN_TRIALS), model=model, parameters=parameters
+        )
+        starts = {"First exposure": 0, "After learning": TRIALS, "After-effect": exposure}
+        stages = [first_paths(run["path"][start:]) for start in starts.values()]
+        return xr.concat(stages, pd.Index(list(starts), name="stage", dtype=object))
+
+    def check_convergence(
+        self,
+        field: str,
+        within: float,
+        model: ml.ADP = LEARNER,
+        parameters: Parameters | None = None,
+    ) -> Check:
+        """Check that nearly all runs end with a gain error below `within`."""
+        runs = self.learn((field, TRIALS), model=model, parameters=parameters, runs=self.runs)
         errors = runs["gain_error"].sel(trial=TRIALS)
-        near = int((errors < within).sum())
+        converged = int((errors < within).sum())
         return Check(
             f"gain error below {100 * within:g}% after {TRIALS} trials in at least 99% of seeds",
-            f"{near} of {self.runs}, median {100 * errors.median().item():.2g}%",
-            near >= 0.99 * self.runs,
+            f"{converged} of {self.runs}, median {100 * errors.median().item():.2g}%",
+            converged >= 0.99 * self.runs,
+        )
+
+    def check_straighter_after_effect(
+        self, model: ml.ADP = LEARNER, parameters: Parameters | None = None
+    ) -> Check:
+        """Check that the stiffness learned in the divergent field straightens reaches out of it."""
+        baseline = self.hold_gain("null", model=model, parameters=parameters)
+        adapted = self.hold_gain("null", adapted_to="divergent", model=model, parameters=parameters)
+        before = float(baseline["deviation"].mean())
+        after = float(adapted["deviation"].mean())
+        return Check(
+            "deviation in the null field below 0.6 of baseline",
+            f"{1e3 * after:.1f} against {1e3 * before:.1f} mm",
+            after < 0.6 * before,
         )
 
     def _simulate(
-        self, model: ADP, protocol: Any, values: Any, runs: int, *, trajectories: bool
+        self,
+        model: ml.ADP,
+        protocol: Mapping[str, object],
+        parameters: Parameters | None,
+        runs: int,
     ) -> xr.Dataset:
-        result = simulate(
-            model, protocol, parameters=values, runs=runs, seed=self.seed, trajectories=trajectories
+        result = ml.simulate(
+            model,
+            protocol,
+            parameters=parameters or {},
+            runs=runs,
+            seed=self.seed,
+            trajectories=runs == 1,
         )
         return result.arrays.squeeze(drop=True)
 
 
 def first_paths(paths: xr.DataArray) -> xr.DataArray:
-    """Return the first few trials' paths, to be drawn."""
-    return paths[:DRAWN].drop_vars(["trial", "block", "channel"]).rename(trial="reach")
-
-
-def mean(trials: xr.Dataset, name: str) -> float:
-    """Average a measure over trials."""
-    return float(trials[name].mean())
-
-
-def straighter(after: xr.Dataset, baseline: xr.Dataset) -> Check:
-    """Check the after-effect of a divergent field."""
-    now, before = mean(after, "deviation"), mean(baseline, "deviation")
-    return Check(
-        "deviation in the null field below 0.6 of baseline",
-        f"{1e3 * now:.1f} against {1e3 * before:.1f} mm",
-        now < 0.6 * before,
-    )
+    """Return the first few trials' paths, to be drawn, along the new dimension `reach`."""
+    return paths[:DRAWN_TRIALS].drop_vars(["trial", "block", "channel"]).rename(trial="reach")

@@ -1,148 +1,178 @@
 """The paper's figures, redrawn. Each caption ends with the verdicts on its claims."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+import motorlearn as ml
 from motorlearn.bomi.model import LABELS
-from motorlearn.core.result import LEVEL, TAILS, Result
-from motorlearn.papers.claims import verdicts_on
+from motorlearn.core.result import LEVEL, TAILS
 from motorlearn.papers.kamboj2024 import people_figures
-from motorlearn.papers.kamboj2024.subjects import published
-from motorlearn.report.style import (
-    GREY,
-    MODEL,
-    PALETTE,
-    RED,
-    ReportFigure,
-    axis_label,
-    band,
-    legend,
-    panels,
-)
+from motorlearn.papers.kamboj2024.parts import part
+from motorlearn.papers.kamboj2024.studies import EFFORTS
+from motorlearn.papers.kamboj2024.subjects import published_parameters
+from motorlearn.papers.redrawn import Redrawn
+from motorlearn.report import style
+from motorlearn.report.style import ReportFigure
 
-_EFFORTS = ("driving_effort", "exploratory_effort")
 _ACROSS_TRIALS = (
     f"Lines are means over trials and runs; bands hold {LEVEL:.0%} of the trials' means over runs."
 )
-_STEP_ARTEFACT = (
-    " Any rise in driving effort beyond eta 15 comes from the paper's time step of 0.01 s, which "
-    "nears instability there."
-)
+# Beyond this eta, driving effort rises again at the paper's time step, but not at a finer one.
+_LARGEST_FAITHFUL_ETA = 15
+# Figure 6's last panel enlarges the thresholds up to this, where success levels off.
+_LARGEST_ENLARGED_THRESHOLD = 0.6
 
 
-def figures(result: Result) -> Iterator[ReportFigure]:
+def draw(result: ml.Reproduction) -> Iterator[ReportFigure]:
     """Draw every figure for which the result holds evidence, in the paper's order."""
-    plates = dict(_study_figures(result.arrays))
-    if people := part(result.arrays, "people"):
-        plates |= people_figures.drawn(people)
-    if "table1" in result.tables:
-        text = (
-            "Our estimates with their intervals, and any published values. Our fit adds a delay "
-            "and also uses the paths, so the two need not agree."
-        )
-        plates["Table 1"] = text, people_figures.estimates(result.table1)
-    for source in sorted(plates):
-        text, figure = plates[source]
-        also = ("Remark 2",) if source == "Theorem 1" else ()
-        caption = f"{source}. {text} {verdicts_on(result.claims, source, *also)}"
-        yield ReportFigure(source.lower().replace(" ", "-"), caption, figure)
+    arrays = result.arrays
+    tables = result.tables
+    figures = list(_study_figures(arrays))
+    people = part(arrays, "people")
+    if people:
+        figures += people_figures.replay_figures(people)
+    if "table1" in tables:
+        figures.append(people_figures.estimates_figure(tables["table1"]))
+    for redrawn in sorted(figures, key=lambda redrawn: redrawn.source):
+        yield redrawn.with_verdicts(tables["claims"], redrawn.source.lower().replace(" ", "-"))
 
 
-def part(arrays: xr.Dataset, prefix: str) -> xr.Dataset:
-    """Return one part of the arrays, such as "figure4", under its plain names."""
-    own = arrays[[name for name in arrays if str(name).startswith(f"{prefix}_")]]
-    return own.rename({n: str(n).removeprefix(f"{prefix}_") for n in (*own.variables, *own.dims)})
-
-
-def _study_figures(arrays: xr.Dataset) -> Iterator[tuple[str, tuple[str, Figure]]]:
-    for number, parameter, measures, what in (
-        (
-            4,
-            "eta",
-            _EFFORTS,
-            "Effort at the peak of joint speed, against the inverse learning rate",
-        ),
-        (5, "k_p", ("speed", "accuracy"), "Speed and accuracy against the control gain"),
-        (8, "sigma_u", (*_EFFORTS, "weight_error"), "Effort and the last error, against noise"),
-    ):
-        swept = part(arrays, f"figure{number}")
-        figure = _trade_off(swept, parameter, measures)
-        remark = _STEP_ARTEFACT if parameter == "eta" and swept["eta"].max() > 15 else ""
-        yield f"Figure {number}", (f"{what}. {_ACROSS_TRIALS}{remark}", figure)
-    text = (
-        "The share of trials, after learning is frozen, in which the cursor is within a radius of "
-        f"the target at a given time. Bands are {LEVEL:.0%} intervals of the mean over runs."
+def _study_figures(arrays: xr.Dataset) -> Iterator[Redrawn]:
+    """Draw the figures that need no recordings."""
+    efforts = part(arrays, "figure4")
+    description = (
+        f"Effort at the peak of joint speed, against the inverse learning rate. {_ACROSS_TRIALS}"
     )
-    yield "Figure 6", (text, _satisficing(part(arrays, "figure6")))
-    if flexibility := part(arrays, "figure7"):
-        text = "Error after four sessions. A dot marks the best number of synergies at each noise."
-        yield "Figure 7", (text, _flexibility(flexibility))
-    text = "The model without synergies, with subject 1's parameters."
-    yield "Theorem 1", (text, _theorem(part(arrays, "theorem")))
-
-
-def _trade_off(swept: xr.Dataset, parameter: str, measures: tuple[str, ...]) -> Figure:
-    figure, axes = panels(1, len(measures))
-    values = swept[parameter]
-    for one, name in zip(axes, measures, strict=True):
-        if "trial" in swept[name].dims:
-            band(one, values, swept[name].mean("trial"), swept[name].quantile(TAILS, "trial").data)
-        else:
-            _with_interval(one, values, swept, name, MODEL, None)
-        one.axvline(published(1)[parameter], color=GREY, linestyle=":", label="Published value")
-        one.set(
-            xlabel=axis_label(parameter, values.attrs["units"]), ylabel=axis_label(*LABELS[name])
+    if efforts["eta"].max() > _LARGEST_FAITHFUL_ETA:
+        description += (
+            f" Any rise in driving effort beyond eta {_LARGEST_FAITHFUL_ETA} comes from the "
+            "paper's time step of 0.01 s, which nears instability there."
         )
-    legend(figure)
+    yield Redrawn("Figure 4", description, _trade_off(efforts, "eta", EFFORTS))
+    yield Redrawn(
+        "Figure 5",
+        f"Speed and accuracy against the control gain. {_ACROSS_TRIALS}",
+        _trade_off(part(arrays, "figure5"), "k_p", ["speed", "accuracy"]),
+    )
+    yield Redrawn(
+        "Figure 6",
+        "The share of trials, after learning is frozen, in which the cursor is within a radius of "
+        f"the target at a given time. Bands are {LEVEL:.0%} intervals of the mean over runs.",
+        _satisficing(part(arrays, "figure6")),
+    )
+    flexibility = part(arrays, "figure7")
+    if flexibility:
+        yield Redrawn(
+            "Figure 7",
+            "Error after four sessions. A dot marks the best number of synergies at each noise.",
+            _flexibility(flexibility),
+        )
+    yield Redrawn(
+        "Figure 8",
+        f"Effort and the last error, against noise. {_ACROSS_TRIALS}",
+        _trade_off(part(arrays, "figure8"), "sigma_u", [*EFFORTS, "weight_error"]),
+    )
+    yield Redrawn(
+        "Theorem 1",
+        "The model without synergies, with subject 1's parameters.",
+        _theorem(part(arrays, "theorem")),
+        other_sources=["Remark 2"],
+    )
+
+
+def _trade_off(sweep: xr.Dataset, parameter: str, measures: Sequence[str]) -> Figure:
+    """Draw each measure against the parameter that was swept, beside its published value."""
+    figure, panels = style.panels(1, len(measures))
+    published = published_parameters(1)[parameter]
+    for axes, measure in zip(panels, measures, strict=True):
+        if "trial" in sweep[measure].dims:
+            across_trials = sweep[measure].quantile(TAILS, "trial").to_numpy()
+            style.band(axes, sweep[parameter], sweep[measure].mean("trial"), across_trials)
+        else:
+            _mean_with_interval(axes, sweep, parameter, measure)
+        axes.axvline(published, color=style.GREY, linestyle=":", label="Published value")
+        axes.set(xlabel=_parameter_label(sweep, parameter), ylabel=_measure_label(measure))
+    style.legend(figure)
     return figure
 
 
-def _satisficing(swept: xr.Dataset) -> Figure:
-    figure, axes = panels(2, 2)
-    first = swept.isel(checkpoint=0)
-    views = [(swept.sel(checkpoint=time), f"At {time:g} s") for time in swept["checkpoint"].data]
-    views.append((first.sel(freeze_at=slice(0, 0.6)), f"{views[0][1]}, enlarged"))
-    for one, (view, title) in zip(axes, views, strict=True):
-        for radius, colour in zip(swept["radius"].data, PALETTE, strict=False):
-            line = view.sel(radius=radius)
-            _with_interval(one, view["freeze_at"], line, "success", colour, f"Within {radius:g}")
-        one.set(title=title, xlabel="Weight error at which learning stops (fraction of |W|)")
-        one.set_ylabel(axis_label(*LABELS["success"]))
-    for one in axes[:-1]:
-        one.set_ylim(-0.03, 1.03)
-    legend(figure)
+def _satisficing(sweep: xr.Dataset) -> Figure:
+    """Draw one panel a checkpoint, and then the first again, enlarged."""
+    figure, [*panels, enlarged] = style.panels(2, 2)
+    checkpoints = sweep["checkpoint"].to_numpy()
+    for axes, seconds in zip(panels, checkpoints, strict=True):
+        _success_curves(axes, sweep.sel(checkpoint=seconds), f"At {seconds:g} s")
+        axes.set_ylim(-0.03, 1.03)
+    earliest = checkpoints[0]
+    plateau = sweep.sel(checkpoint=earliest, freeze_at=slice(0, _LARGEST_ENLARGED_THRESHOLD))
+    _success_curves(enlarged, plateau, f"At {earliest:g} s, enlarged")
+    style.legend(figure)
     return figure
 
 
-def _flexibility(swept: xr.Dataset) -> Figure:
-    figure, axes = panels(1, 2, height=3.4)
-    noise, synergies = swept["sigma_u"], swept["synergies"]
+def _success_curves(axes: Axes, at_checkpoint: xr.Dataset, title: str) -> None:
+    for radius, colour in zip(at_checkpoint["radius"].to_numpy(), style.PALETTE, strict=False):
+        curve = at_checkpoint.sel(radius=radius)
+        _mean_with_interval(axes, curve, "freeze_at", "success", colour, f"Within {radius:g}")
+    axes.set(
+        title=title,
+        xlabel="Weight error at which learning stops (fraction of |W|)",
+        ylabel=_measure_label("success"),
+    )
+
+
+def _flexibility(sweep: xr.Dataset) -> Figure:
+    figure, panels = style.panels(1, 2, height=3.4)
+    noises = sweep["sigma_u"]
+    synergies = sweep["synergies"]
     titles = {"forward_model_error": "As the text defines it", "weight_error": "As the code has it"}
-    for one, (name, title) in zip(axes, titles.items(), strict=True):
-        mesh = one.pcolormesh(noise, synergies, swept[name], shading="nearest", rasterized=True)
-        one.plot(noise, swept[name].idxmin("synergies"), "o", color="white", markeredgecolor=RED)
-        figure.colorbar(mesh, ax=one, label=axis_label(*LABELS[name]))
-        one.set(title=title, xlabel=axis_label("sigma_u", noise.attrs["units"]), ylabel="Synergies")
-        one.set(yticks=synergies, xlim=(0, None))
+    for axes, (measure, title) in zip(panels, titles.items(), strict=True):
+        error = sweep[measure]
+        mesh = axes.pcolormesh(noises, synergies, error, shading="nearest", rasterized=True)
+        axes.plot(noises, error.idxmin("synergies"), "o", color="white", markeredgecolor=style.RED)
+        figure.colorbar(mesh, ax=axes, label=_measure_label(measure))
+        axes.set(title=title, xlabel=_parameter_label(sweep, "sigma_u"), ylabel="Synergies")
+        axes.set(yticks=synergies, xlim=(0, None))
     return figure
 
 
 def _theorem(simulated: xr.Dataset) -> Figure:
-    figure, (decay, ball) = panels(1, 2)
+    figure, (decay, resting) = style.panels(1, 2)
     decay.plot(simulated["seconds"], np.log(simulated["map_error"]), "o-")
-    decay.set(title="Starting inside the radius, without exploration", xlabel="Time (s)")
-    decay.set_ylabel("Logarithm of forward model error")
-    ball.plot(simulated["sigma_u"], simulated["resting_error"], "o-")
-    ball.set(title="Knowing C, with exploration", ylabel="RMS distance to target (grid units)")
-    ball.set_xlabel(axis_label("sigma_u", simulated["sigma_u"].attrs["units"]))
+    decay.set(
+        title="Starting inside the radius, without exploration",
+        xlabel="Time (s)",
+        ylabel="Logarithm of forward model error",
+    )
+    resting.plot(simulated["sigma_u"], simulated["resting_error"], "o-")
+    resting.set(
+        title="Knowing C, with exploration",
+        xlabel=_parameter_label(simulated, "sigma_u"),
+        ylabel="RMS distance to target (grid units)",
+    )
     return figure
 
 
-def _with_interval(
-    axes: Axes, x: xr.DataArray, swept: xr.Dataset, name: str, colour: str, label: str | None
+def _mean_with_interval(
+    axes: Axes,
+    sweep: xr.Dataset,
+    parameter: str,
+    measure: str,
+    colour: str = style.MODEL,
+    label: str | None = None,
 ) -> None:
-    band(axes, x, swept[name], [swept[f"{name}_lower"], swept[f"{name}_upper"]], colour, label)
+    interval = [sweep[f"{measure}_lower"], sweep[f"{measure}_upper"]]
+    style.band(axes, sweep[parameter], sweep[measure], interval, colour, label)
+
+
+def _parameter_label(sweep: xr.Dataset, parameter: str) -> str:
+    return style.axis_label(parameter, sweep[parameter].attrs["units"])
+
+
+def _measure_label(measure: str) -> str:
+    name, unit = LABELS[measure]
+    return style.axis_label(name, unit)

@@ -1,10 +1,13 @@
 """Run a reaching learner through a protocol, and say how it fared."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 import xarray as xr
 
 from motorlearn.analysis.options import SimulateOptions
 from motorlearn.core.errors import InputError
+from motorlearn.core.model import citations
 from motorlearn.core.results import Simulation
 from motorlearn.core.words import counted
 from motorlearn.reaching.inference.summaries import (
@@ -14,133 +17,156 @@ from motorlearn.reaching.inference.summaries import (
     trial_table,
 )
 from motorlearn.reaching.metrics import CONVERGED
+from motorlearn.reaching.model import ReachingModel
 from motorlearn.reaching.protocol import ReachingProtocol
-from motorlearn.reaching.runs import Reacher, Simulator
+from motorlearn.reaching.runs import Simulator
+from motorlearn.reaching.variables import TRAJECTORIES
 
+# These bound a result's size. A trial's measures take about 50 bytes, and its path about 5,000.
 MAX_SIMULATED_TRIALS = 5_000_000
 MAX_KEPT_TRIALS = 2_000
 MAX_KEPT_RUNS = 20
 
-_TRAJECTORIES = ["path", "gain", "slow_gain", "fast_gain"]
-
 
 def simulate(
-    model: Reacher,
+    model: ReachingModel,
     protocol: ReachingProtocol,
     sets: pd.DataFrame,
     options: SimulateOptions,
 ) -> Simulation:
     """Return each trial's measures for every run, and trajectories for the first few if asked."""
-    runs, seed, trajectories = range(options["runs"]), options["seed"], options["trajectories"]
-    simulation = Simulator(model, protocol)
-    schedule = simulation.schedule
-    if (total := len(sets) * len(runs) * len(schedule)) > MAX_SIMULATED_TRIALS:
+    simulator = Simulator(model, protocol)
+    schedule = simulator.schedule
+    total = len(sets) * options["runs"] * len(schedule)
+    if total > MAX_SIMULATED_TRIALS:
         raise InputError(
             f"Parameter sets × runs × trials comes to {total:,}; the limit is "
             f"{MAX_SIMULATED_TRIALS:,}. Ask for fewer, or use sweep."
         )
-    measures = simulation.run(sets, runs, seed, False)
-    arrays = measures.assign(
-        arrived=(~(measures["aborted"] | measures["timed_out"])).drop_attrs(),
-        converged=(~measures["not_converged"]).drop_attrs(),
-        initial_gain=(("axis", "state"), simulation.plan.first_gain),
-        optimal_gain=(("block_number", "axis", "state"), simulation.optima),
-    ).assign_coords(
-        block=("trial", schedule["block"].to_numpy()),
-        channel=("trial", schedule["channel"].to_numpy()),
-        block_number=range(1, len(protocol.blocks) + 1),
-        field=("block_number", [block.field for block in protocol.blocks]),
-    )
-    if trajectories:
-        arrays = arrays.assign(_first_trajectories(simulation, sets, runs, seed).data_vars)
-    blocks, failures = block_table(measures, schedule), failure_table(measures, schedule)
+
+    measures = simulator.run(sets, range(options["runs"]), options["seed"], trajectories=False)
+    arrays = _with_context(measures, simulator, protocol)
+    if options["trajectories"]:
+        arrays = arrays.assign(_first_trajectories(simulator, sets, options).data_vars)
+    blocks = block_table(measures, schedule)
+    failures = failure_table(measures, schedule)
     return Simulation(
         kind="reaching.simulate",
         title="Simulated reaching",
-        finding=_finding(measures, blocks, failures, schedule),
+        finding=_failure_finding(measures, failures) or _block_finding(measures, blocks, schedule),
         tables={
             "blocks": blocks,
             "failures": failures,
             "parameter_sets": sets.rename_axis("parameter_set").reset_index(),
         },
-        arrays=arrays.assign_attrs(target_radius=protocol.target_radius),
+        arrays=arrays,
         shown={
             "blocks": "Each block, over the runs that had not diverged (late: last five trials)",
             "failures": "Runs that ended a block short of the optimal gain",
         },
-        cautions=_cautions(simulation, measures),
-        methods=(
-            "A two-axis point-mass arm with signal-dependent motor noise was simulated in steps "
-            f"of {1e3 * model.time_step:g} ms, for {len(schedule)} reaches of "
-            f"{100 * protocol.distance:g} cm in {counted(len(runs), 'synthetic run')}. The "
-            "feedback gain was learned by model-free value iteration on a least-squares fit to the "
-            "states and realised inputs (Bian et al., 2020, Algorithm 1, with the cost on the "
-            "realised input and a rank gate). Gain error is the spectral norm of the difference "
-            "from the Riccati gain of the block's field, relative to that gain's norm."
-        ),
-        citations=(model.citation,),
-        data=trial_table(measures, schedule) if simulation.measures_adaptation else None,
+        cautions=tuple(_cautions(simulator, measures)),
+        methods=_methods(simulator, options["runs"]),
+        citations=citations([model]),
+        data=trial_table(measures, schedule) if simulator.measures_adaptation else None,
     )
 
 
+def _with_context(
+    measures: xr.Dataset, simulator: Simulator, protocol: ReachingProtocol
+) -> xr.Dataset:
+    """Add the successes, and all that the figures need of the protocol and the optimal gains."""
+    arrived = ~(measures["aborted"] | measures["timed_out"])
+    converged = ~measures["not_converged"]
+    arrays = measures.assign(
+        arrived=arrived.drop_attrs(),
+        converged=converged.drop_attrs(),
+        initial_gain=(("axis", "state"), simulator.plan.first_gain),
+        optimal_gain=(("block_number", "axis", "state"), simulator.optimal_gains),
+    )
+    arrays = arrays.assign_coords(
+        block=("trial", simulator.schedule["block"].to_numpy()),
+        channel=("trial", simulator.schedule["channel"].to_numpy()),
+        block_number=range(1, len(protocol.blocks) + 1),
+        field=("block_number", [block.field for block in protocol.blocks]),
+    )
+    return arrays.assign_attrs(target_radius=protocol.target_radius)
+
+
 def _first_trajectories(
-    simulation: Simulator, sets: pd.DataFrame, runs: range, seed: int
+    simulator: Simulator, sets: pd.DataFrame, options: SimulateOptions
 ) -> xr.Dataset:
     """Repeat as many of the first sets and runs as the limits allow, keeping their movements."""
-    room = max(1, MAX_KEPT_TRIALS // len(simulation.schedule))
-    kept_sets = sets.head(room)
-    kept = simulation.run(kept_sets, runs[: min(MAX_KEPT_RUNS, room // len(kept_sets))], seed, True)
-    return kept[_TRAJECTORIES].rename(parameter_set="kept_set", run="kept_run")
+    room_for_runs = max(1, MAX_KEPT_TRIALS // len(simulator.schedule))
+    kept_sets = sets.head(room_for_runs)
+    kept_runs = min(options["runs"], MAX_KEPT_RUNS, room_for_runs // len(kept_sets))
+    kept = simulator.run(kept_sets, range(kept_runs), options["seed"], trajectories=True)
+    return kept[list(TRAJECTORIES)].rename(parameter_set="kept_set", run="kept_run")
 
 
-def _finding(
-    measures: xr.Dataset, blocks: pd.DataFrame, failures: pd.DataFrame, schedule: pd.DataFrame
-) -> str:
-    total = measures["diverged"].size
+def _failure_finding(measures: xr.Dataset, failures: pd.DataFrame) -> str | None:
+    """Report where learning first broke down, if it did. Merely slow learning is no breakdown."""
     for outcome in ("diverged", "too little data"):
         failed = failures[failures["outcome"] == outcome]
         if len(failed):
             block = failed["block"].min()
             count = failed.loc[failed["block"] == block, "runs"].sum()
-            advice = " ".join(FAILURES[outcome])
+            all_runs = counted(measures["diverged"].size, "run")
+            cause, remedy = FAILURES[outcome]
             return (
-                f"Learning failed in block {block} for {count:,} of {counted(total, 'run')} "
-                f"({outcome}). {advice}"
+                f"Learning failed in block {block} for {count:,} of {all_runs} ({outcome}). "
+                f"{cause} {remedy}"
             )
-    # The block that the experiment is about: the longest in a field, and the last of equals.
+    return None
+
+
+def _block_finding(measures: xr.Dataset, blocks: pd.DataFrame, schedule: pd.DataFrame) -> str:
+    """Report how learning went in the block that the experiment is about."""
+    # That is the longest in a field, and the last of equals.
     in_field = ~blocks["field"].isin(["null field", "channel"])
     main = blocks.assign(in_field=in_field).sort_values(["in_field", "trials", "block"]).iloc[-1]
-    rows = blocks[blocks["block"] == main["block"]]
-    last = schedule.index[schedule["block"] == main["block"]][-1]
-    near = int((measures["gain_error"].sel(trial=last) < CONVERGED).sum())
+    by_set = blocks[blocks["block"] == main["block"]]
+    last_trial = schedule.index[schedule["block"] == main["block"]][-1]
+    errors = measures["gain_error"].sel(trial=last_trial)
+    converged = int((errors < CONVERGED).sum())
     finding = (
         f"After block {main['block']} ({main['field']}, {counted(main['trials'], 'trial')}), the "
-        f"gain was within {CONVERGED:.0%} of the optimum in {near:,} of {counted(total, 'run')}; "
-        "the mean error was "
-        f"{100 * rows['gain_error'].mean():.2g}%."
+        f"gain was within {CONVERGED:.0%} of the optimum in {converged:,} of "
+        f"{counted(errors.size, 'run')}; the mean error was "
+        f"{100 * by_set['gain_error'].mean():.2g}%."
     )
-    if rows["late_arrived"].notna().all():
+    if by_set["late_arrived"].notna().all():
         finding += (
-            f" Peak deviation went from {rows['first_deviation_mm'].mean():.1f} to "
-            f"{rows['late_deviation_mm'].mean():.1f} mm, and {rows['late_arrived'].mean():.0%} "
-            "of its last reaches arrived."
+            f" Peak deviation went from {by_set['first_deviation_mm'].mean():.1f} to "
+            f"{by_set['late_deviation_mm'].mean():.1f} mm, and "
+            f"{by_set['late_arrived'].mean():.0%} of its last reaches arrived."
         )
     return finding
 
 
-def _cautions(simulation: Simulator, measures: xr.Dataset) -> tuple[str, ...]:
-    cautions = [
+def _cautions(simulator: Simulator, measures: xr.Dataset) -> Iterator[str]:
+    yield (
         "The learner sees its realised input and its state without error. With the command "
         "alone, or with noisy sensing, this method does not find the optimal gain."
-    ]
+    )
     if measures["diverged"].any():
-        cautions.append(
+        yield (
             "A run that diverged stopped learning and kept its last finite gain. Its later trials "
             "are marked after_divergence, and are left out of averages and of the data."
         )
-    if simulation.plan.channel.any() and not simulation.measures_adaptation:
-        cautions.append(
+    if simulator.plan.channel.any() and not simulator.measures_adaptation:
+        yield (
             "No field in this protocol pushes a straight reach sideways, so channel trials have "
             "no adaptation index and there are no data to fit."
         )
-    return tuple(cautions)
+
+
+def _methods(simulator: Simulator, runs: int) -> str:
+    return (
+        "A two-axis point-mass arm with signal-dependent motor noise was simulated in steps "
+        f"of {1e3 * simulator.task.time_step:g} ms, for {len(simulator.schedule)} reaches of "
+        f"{100 * simulator.task.distance:g} cm in {counted(runs, 'synthetic run')}. The "
+        "feedback gain was learned by model-free value iteration on a least-squares fit to the "
+        "states and realised inputs (Bian et al., 2020, Algorithm 1, with the cost on the "
+        "realised input and a rank gate). Gain error is the spectral norm of the difference "
+        "from the Riccati gain of the block's field, relative to that gain's norm."
+    )

@@ -1,7 +1,10 @@
-"""Tables from simulated runs: each block's measures, what failed and why, and channel trials."""
+"""Tables from simulated runs: each block's measures, what failed and why, and channel trials.
 
-from collections.abc import Iterator
-from typing import Any
+Each takes the arrays of `Simulator.run` and the protocol's schedule.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,25 +15,53 @@ from motorlearn.core.words import listed
 from motorlearn.reaching.metrics import CONVERGED
 
 LATE_TRIALS = 5
+"""How many trials stand for the end of a block. The paper draws five of each stage."""
 
-# Each outcome's cause and remedy.
+_MILLIMETRES_A_METRE = 1e3
+_MOST_NAMED_RUNS = 5
+
+
+class Failure(NamedTuple):
+    """Why a run can end a block short of the optimal gain, and what to do about it."""
+
+    cause: str
+    remedy: str
+
+
 FAILURES = {
-    "diverged": (
+    "diverged": Failure(
         "The steps of value iteration are too long for this field.",
         "Raise step_offset (and any fast_step_offset) or lower step_scale, and add trials.",
     ),
-    "too little data": (
+    "too little data": Failure(
         "Most trials failed the rank gate: they ended too soon, or noise did not excite every "
         "direction.",
         "Set memory = 1, lower interval_steps, widen lateral_limit, or raise the motor noise.",
     ),
-    "not converged": (
+    "not converged": Failure(
         f"The block ended with the gain {CONVERGED:.0%} or more from the optimum.",
         "Add trials, and raise step_offset too if the error swings. After other blocks, set "
         "restart_each_block = true or lower memory.",
     ),
 }
-_RUNS_NAMED = 5
+
+
+class _Block(NamedTuple):
+    """One block of a schedule.
+
+    Attributes:
+        number: Counted from 1.
+        field: The name of its field.
+        trials: The positions of its trials in the arrays.
+        free_trials: The positions of those that are outside the channel.
+        is_washout: Whether it takes a field away, so that its first reach shows an after-effect.
+    """
+
+    number: int
+    field: str
+    trials: Integers
+    free_trials: Integers
+    is_washout: bool
 
 
 def block_table(runs: xr.Dataset, schedule: pd.DataFrame) -> pd.DataFrame:
@@ -39,104 +70,152 @@ def block_table(runs: xr.Dataset, schedule: pd.DataFrame) -> pd.DataFrame:
     Movement measures leave out channel trials. The late ones are of a block's last five trials,
     and movement time is of those that arrived. A block that no run finished has no row.
     """
-    arrays = {str(name): array.to_numpy() for name, array in runs.data_vars.items()}
-    sound, free = ~arrays["after_divergence"], ~schedule["channel"].to_numpy()
-    arrived = ~(arrays["aborted"] | arrays["timed_out"])
-
-    def mean(values: Any, trials: Integers, among: Any = True) -> Floats:
-        return _mean(values[:, :, trials], sound[:, :, trials] & among)
-
-    columns: list[dict[str, Any]] = []
-    before = "null"
-    for block, field, trials in _blocks(schedule):
-        moving = trials[free[trials]]
-        first, late = moving[:1], moving[-LATE_TRIALS:]
-        removed = field == "null" and before != "null"
-        before = before if field == "channel" else field
-        columns.append(
-            {
-                "parameter_set": runs["parameter_set"].to_numpy(),
-                "block": block,
-                # Readers of CSV take a bare "null" as missing.
-                "field": field if field == "channel" else f"{field} field",
-                "trials": len(trials),
-                "runs": sound[:, :, trials[-1]].sum(axis=1),
-                "gain_error": mean(arrays["gain_error"], trials[-1:]),
-                "first_deviation_mm": 1e3 * mean(arrays["deviation"], first),
-                "after_effect_mm": 1e3 * mean(arrays["signed_deviation"], first, removed),
-                "late_deviation_mm": 1e3 * mean(arrays["deviation"], late),
-                "late_arrived": mean(arrived, late),
-                "movement_time_s": mean(arrays["duration"], late, arrived[:, :, late]),
-                "endpoint_spread_mm": 1e3
-                * _spread(arrays["endpoint_x"][:, :, late], sound[:, :, late]),
-            }
-        )
-    shape = len(runs["parameter_set"]), 1
-    table = pd.DataFrame(
-        {
-            name: np.hstack([np.resize(column[name], shape) for column in columns]).ravel()
-            for name in columns[0]
-        }
-    )
+    arrays = _plain_arrays(runs)
+    arrays["arrived"] = ~(arrays["aborted"] | arrays["timed_out"])
+    blocks = list(_blocks(schedule))
+    sets = runs["parameter_set"].to_numpy()
+    columns = {
+        "parameter_set": np.repeat(sets, len(blocks)),
+        "block": np.tile([block.number for block in blocks], len(sets)),
+        "field": np.tile([_field_label(block.field) for block in blocks], len(sets)),
+        "trials": np.tile([len(block.trials) for block in blocks], len(sets)),
+    }
+    averages = [_block_averages(arrays, block) for block in blocks]
+    for name in averages[0]:
+        columns[name] = np.column_stack([of_block[name] for of_block in averages]).ravel()
+    table = pd.DataFrame(columns)
     return table[table["runs"] > 0].reset_index(drop=True)
 
 
 def failure_table(runs: xr.Dataset, schedule: pd.DataFrame) -> pd.DataFrame:
     """List the runs that ended a block of learning short of its optimal gain, by cause."""
-    error, rejected, diverged = (
-        runs[name].to_numpy() for name in ("gain_error", "rejected", "after_divergence")
-    )
-    learning, numbers, rows = schedule["learning"].to_numpy(), runs["run"].to_numpy(), []
-    for block, _, trials in _blocks(schedule):
-        if not learning[trials].any():
+    arrays = _plain_arrays(runs)
+    run_numbers = runs["run"].to_numpy()
+    learning = schedule["learning"].to_numpy()
+    rows = []
+    for block in _blocks(schedule):
+        learning_trials = learning[block.trials].sum()
+        if not learning_trials:
             continue
-        earlier = diverged[:, :, trials[0] - 1] & (trials[0] > 0)
-        ended_diverged = diverged[:, :, trials[-1]]
-        short = ~ended_diverged & (error[:, :, trials[-1]] >= CONVERGED)
-        fitted = 2 * rejected[:, :, trials].sum(axis=2) <= learning[trials].sum()
-        masks = (ended_diverged & ~earlier, short & ~fitted, short & fitted)
-        for (outcome, advice), mask in zip(FAILURES.items(), masks, strict=True):
-            for index in np.flatnonzero(mask.any(axis=1)):
-                failed = numbers[mask[index]]
-                which = listed(failed.tolist(), _RUNS_NAMED)
-                rows.append((index, block, outcome, len(failed), which, *advice))
-    columns = ["parameter_set", "block", "outcome", "runs", "which", "cause", "remedy"]
-    return pd.DataFrame(rows, columns=columns).sort_values(columns[:2], ignore_index=True)
+        for outcome, failed in _failed_runs(arrays, block.trials, learning_trials).items():
+            cause, remedy = FAILURES[outcome]
+            for parameter_set in np.flatnonzero(failed.any(axis=1)):
+                numbers = run_numbers[failed[parameter_set]].tolist()
+                which = listed(numbers, _MOST_NAMED_RUNS)
+                rows.append(
+                    (parameter_set, block.number, outcome, len(numbers), which, cause, remedy)
+                )
+    table = pd.DataFrame(
+        rows, columns=["parameter_set", "block", "outcome", "runs", "which", "cause", "remedy"]
+    )
+    return table.sort_values(["parameter_set", "block"], ignore_index=True)
 
 
 def trial_table(runs: xr.Dataset, schedule: pd.DataFrame) -> pd.DataFrame:
-    """Return each run's trials until any divergence, with the index as the response."""
+    """Return the runs as a table of trials that `fit` reads, up to any divergence.
+
+    Each run is a participant, a channel trial is a clamp, and the response is the adaptation index.
+    """
     sets = runs["parameter_set"].to_numpy()
-    prefixes = [f"set-{index}-" for index in sets] if len(sets) > 1 else [""]
-    names = [f"{prefix}run-{run}" for prefix in prefixes for run in runs["run"].to_numpy()]
-    trial = np.tile(np.arange(len(schedule)), len(names))
+    prefixes = [f"set-{number}-" for number in sets] if len(sets) > 1 else [""]
+    participants = [f"{prefix}run-{run}" for prefix in prefixes for run in runs["run"].to_numpy()]
+    position = np.tile(np.arange(len(schedule)), len(participants))
     feedback = pd.array(np.where(schedule["channel"], "clamp", "normal"), dtype="str")
     table = pd.DataFrame(
         {
-            "participant": pd.array(names, dtype="str").repeat(len(schedule)),
-            "trial": trial + 1,
-            "perturbation": schedule["perturbation"].to_numpy()[trial],
-            "feedback": feedback.take(trial),
+            "participant": pd.array(participants, dtype="str").repeat(len(schedule)),
+            "trial": position + 1,
+            "perturbation": schedule["perturbation"].to_numpy()[position],
+            "feedback": feedback.take(position),
             "response": runs["adaptation_index"].to_numpy().ravel(),
         }
     )
-    sound = ~runs["after_divergence"].to_numpy().ravel()
-    return table if sound.all() else table[sound].reset_index(drop=True)
+    after_divergence = runs["after_divergence"].to_numpy().ravel()
+    if after_divergence.any():
+        return table[~after_divergence].reset_index(drop=True)
+    return table
 
 
-def _blocks(schedule: pd.DataFrame) -> Iterator[tuple[int, str, Integers]]:
-    """Yield each block's number, field and trial positions."""
-    blocks, fields = schedule["block"].to_numpy(), schedule["field"].to_numpy()
-    for trials in np.split(np.arange(len(blocks)), np.flatnonzero(np.diff(blocks)) + 1):
-        yield blocks[trials[0]], fields[trials[0]], trials
+def _blocks(schedule: pd.DataFrame) -> Iterator[_Block]:
+    numbers = schedule["block"].to_numpy()
+    fields = schedule["field"].to_numpy()
+    channel = schedule["channel"].to_numpy()
+    later_starts = np.flatnonzero(np.diff(numbers)) + 1
+    field_before = "null"
+    for trials in np.split(np.arange(len(schedule)), later_starts):
+        field = fields[trials[0]]
+        yield _Block(
+            number=numbers[trials[0]],
+            field=field,
+            trials=trials,
+            free_trials=trials[~channel[trials]],
+            is_washout=field == "null" and field_before != "null",
+        )
+        if field != "channel":  # Nothing is learned or forgotten in the channel.
+            field_before = field
 
 
-def _mean(values: Floats, kept: Booleans, lost_degrees: int = 0) -> Floats:
-    """Average the kept values of each parameter set. With too few, there is no average."""
-    count = kept.sum(axis=(1, 2)) - lost_degrees
+def _field_label(field: str) -> str:
+    # Readers of CSV take a bare "null" as missing.
+    return field if field == "channel" else f"{field} field"
+
+
+def _plain_arrays(runs: xr.Dataset) -> dict[str, np.ndarray]:
+    """Drop the labels, which make indexing too slow for a protocol of thousands of blocks."""
+    return {str(name): array.to_numpy() for name, array in runs.data_vars.items()}
+
+
+def _block_averages(arrays: Mapping[str, np.ndarray], block: _Block) -> dict[str, Floats]:
+    """Return the measures of one block, each with one value for each parameter set."""
+
+    def before_divergence(trials: Integers) -> Booleans:
+        return ~arrays["after_divergence"][:, :, trials]
+
+    def mean(name: str, trials: Integers, among: Booleans | bool = True) -> Floats:
+        return _mean(arrays[name][:, :, trials], before_divergence(trials) & among)
+
+    first = block.free_trials[:1]
+    late = block.free_trials[-LATE_TRIALS:]
+    last = block.trials[-1:]
+    after_effect = mean("signed_deviation", first, among=block.is_washout)
+    spread = _standard_deviation(arrays["endpoint_x"][:, :, late], before_divergence(late))
+    return {
+        "runs": before_divergence(last).sum(axis=(1, 2)),
+        "gain_error": mean("gain_error", last),
+        "first_deviation_mm": _MILLIMETRES_A_METRE * mean("deviation", first),
+        "after_effect_mm": _MILLIMETRES_A_METRE * after_effect,
+        "late_deviation_mm": _MILLIMETRES_A_METRE * mean("deviation", late),
+        "late_arrived": mean("arrived", late),
+        "movement_time_s": mean("duration", late, among=arrays["arrived"][:, :, late]),
+        "endpoint_spread_mm": _MILLIMETRES_A_METRE * spread,
+    }
+
+
+def _failed_runs(
+    arrays: Mapping[str, np.ndarray], trials: Integers, learning_trials: int
+) -> dict[str, Booleans]:
+    """Mark the runs, as (parameter_set, run), that met each of the `FAILURES` in a block."""
+    first, last = trials[0], trials[-1]
+    has_diverged = arrays["after_divergence"][:, :, last]
+    diverged_here = has_diverged
+    if first > 0:
+        diverged_here = has_diverged & ~arrays["after_divergence"][:, :, first - 1]
+    fell_short = ~has_diverged & (arrays["gain_error"][:, :, last] >= CONVERGED)
+    mostly_rejected = arrays["rejected"][:, :, trials].sum(axis=2) > learning_trials / 2
+    return {
+        "diverged": diverged_here,
+        "too little data": fell_short & mostly_rejected,
+        "not converged": fell_short & ~mostly_rejected,
+    }
+
+
+def _mean(values: Floats, kept: Booleans, ddof: int = 0) -> Floats:
+    """Average the kept values over runs and trials. With too few, the average is NaN."""
+    count = kept.sum(axis=(1, 2)) - ddof
     mean: Floats = values.sum(axis=(1, 2), where=kept) / np.where(count > 0, count, np.nan)
     return mean
 
 
-def _spread(values: Floats, kept: Booleans) -> Floats:
-    return np.sqrt(_mean((values - _mean(values, kept)[:, None, None]) ** 2, kept, 1))
+def _standard_deviation(values: Floats, kept: Booleans) -> Floats:
+    residuals = values - _mean(values, kept)[:, None, None]
+    return np.sqrt(_mean(residuals**2, kept, ddof=1))

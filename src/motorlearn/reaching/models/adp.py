@@ -1,4 +1,8 @@
-"""The adaptive dynamic programming learner of Bian, Wolpert and Jiang (2020)."""
+"""The adaptive dynamic programming learner of Bian, Wolpert and Jiang (2020).
+
+This file declares its parameters and settings. The equations are in `kernels/arm.py`,
+`kernels/regression.py` and `kernels/learner.py`.
+"""
 
 import math
 from collections.abc import Mapping
@@ -11,38 +15,100 @@ from pydantic import Field, model_validator
 
 from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
-from motorlearn.core.model import Model
 from motorlearn.core.parameters import Parameter, find
 from motorlearn.reaching.kernels.arm import Arm
 from motorlearn.reaching.kernels.learner import Rule
+from motorlearn.reaching.model import ReachingModel
 from motorlearn.reaching.optimal import Controller, Problem
 from motorlearn.reaching.protocol import ForceField, ReachingProtocol
 from motorlearn.reaching.runs import Simulator
 
 _Cost: TypeAlias = Annotated[float, Field(ge=1e-9, le=1e9)]
 
-_PARAMETERS = tuple(
-    Parameter(name, default, searched, "linear", unit, meaning, limits)
-    for name, default, searched, limits, unit, meaning in (
-        ("step_scale", 1.0, (0.1, 2), (0, 1e6), "s", "a in the step size a / (k^c + b)"),
-        ("step_offset", 50.0, (15, 200), (0, 1e9), "", "b in the step size"),
-        ("step_power", 1.0, (0.5, 1), (0, 10), "", "c in the step size"),
-        ("memory", 0.0, (0, 1), (0, 1), "", "weight that earlier data keep at each trial"),
-        ("fast_share", 0.0, (0, 1), (0, 1), "", "share of the gain from a second, fast process"),
-        ("fast_step_offset", 30.0, (15, 200), (0, 1e9), "", "b of the fast process"),
-        ("noise_along", 0.075, (0.01, 0.15), (0, 10), "√s", "motor noise along the command, c1"),
-        ("noise_across", 0.025, (0, 0.05), (0, 10), "√s", "motor noise across the command, c2"),
-        ("uncertainty_gain", 0.0, (0, 2), (0, 1e3), "", "gain of the hidden dynamics, gamma0"),
-        ("uncertainty_time", 1.0, (0.5, 5), (1e-3, 1e3), "s", "their time constant, T"),
-    )
+# The motor noise is that of the paper's Table 1. It gives no step size for its first figures, so
+# ours, 1 / (k + 50), was chosen with its results in view.
+_PARAMETERS = (
+    Parameter(
+        "step_scale",
+        default=1.0,
+        range=(0.1, 2),
+        limits=(0, 1e6),
+        unit="s",
+        meaning="a in the step size a / (k^c + b)",
+    ),
+    Parameter(
+        "step_offset",
+        default=50.0,
+        range=(15, 200),
+        limits=(0, 1e9),
+        meaning="b in the step size",
+    ),
+    Parameter(
+        "step_power",
+        default=1.0,
+        range=(0.5, 1),
+        limits=(0, 10),
+        meaning="c in the step size",
+    ),
+    Parameter(
+        "memory",
+        default=0.0,
+        range=(0, 1),
+        limits=(0, 1),
+        meaning="weight that earlier data keep at each trial",
+    ),
+    Parameter(
+        "fast_share",
+        default=0.0,
+        range=(0, 1),
+        limits=(0, 1),
+        meaning="share of the gain from a second, fast process",
+    ),
+    Parameter(
+        "fast_step_offset",
+        default=30.0,
+        range=(15, 200),
+        limits=(0, 1e9),
+        meaning="b of the fast process",
+    ),
+    Parameter(
+        "noise_along",
+        default=0.075,
+        range=(0.01, 0.15),
+        limits=(0, 10),
+        unit="√s",
+        meaning="motor noise along the command, c1",
+    ),
+    Parameter(
+        "noise_across",
+        default=0.025,
+        range=(0, 0.05),
+        limits=(0, 10),
+        unit="√s",
+        meaning="motor noise across the command, c2",
+    ),
+    Parameter(
+        "uncertainty_gain",
+        default=0.0,
+        range=(0, 2),
+        limits=(0, 1e3),
+        meaning="gain of the hidden dynamics, gamma0",
+    ),
+    Parameter(
+        "uncertainty_time",
+        default=1.0,
+        range=(0.5, 5),
+        limits=(1e-3, 1e3),
+        unit="s",
+        meaning="their time constant, T",
+    ),
 )
 
 
-class ADP(Model):
+class ADP(ReachingModel):
     """A reaching arm that learns its feedback gain with no model of itself or of the field."""
 
     name: ClassVar[str] = "adp"
-    family: ClassVar[str] = "reaching"
     parameters: ClassVar[tuple[Parameter, ...]] = _PARAMETERS
     citation: ClassVar[str] = (
         "Bian T, Wolpert DM, Jiang ZP (2020). Model-free robust optimal feedback mechanisms of "
@@ -74,6 +140,7 @@ class ADP(Model):
 
     @model_validator(mode="after")
     def _game_has_a_solution(self) -> Self:
+        # The command and the worst disturbance play a game, which needs R < gamma^2 I (4.2).
         least = math.sqrt(max(self.effort_cost))
         if self.robustness_gain is not None and self.robustness_gain <= least:
             raise InputError(
@@ -92,40 +159,65 @@ class ADP(Model):
         *,
         trajectories: bool,
     ) -> xr.Dataset:
-        simulation = Simulator(self, protocol)
-        return simulation.for_averaging(simulation.run(sets, runs, seed, trajectories))
+        """Run every parameter set through the protocol. See `Model.simulate`."""
+        simulator = Simulator(self, protocol)
+        return simulator.for_averaging(simulator.run(sets, runs, seed, trajectories=trajectories))
 
     def problem(self, field: str | ForceField | Floats = "null") -> Problem:
-        """Return the control problem in a field: its name, itself or its 2 x 4 force."""
-        field = ForceField(field=field) if isinstance(field, str) else field
-        a, b = self.arm().matrices(field.force if isinstance(field, ForceField) else field)
+        """Return the control problem in a field. Its `solve` gives the gain to be learned.
+
+        Args:
+            field: A field's name such as "curl", a block of a protocol, or the 2 x 4 matrix that
+                turns (px, py, vx, vy) into newtons.
+        """
+        if isinstance(field, str):
+            field = ForceField(field=field)
+        force = field.force if isinstance(field, ForceField) else field
+        a, b = self.arm().matrices(force)
         return Problem(a, b, np.diag(self.state_cost), np.diag(self.effort_cost), self._robustness)
 
     def baseline(self) -> Controller:
         """Return the paper's P0 and K0: optimal with no field, and with no margin of robustness."""
-        return self.problem()._replace(robustness=0.0).solve()
+        return self.problem("null")._replace(robustness=0.0).solve()
 
     def arm(self, values: Mapping[str, float] | None = None) -> Arm:
-        """Return the arm, with any of the parameters changed."""
-        given = self._completed(values)
-        noise = {name: given[name] for name in Arm._fields if name in given}
-        return Arm(self.mass, self.viscosity, self.time_constant, **noise)
+        """Return the arm, with any of the parameters changed from their defaults."""
+        values = self._with_defaults(values)
+        return Arm(
+            mass=self.mass,
+            viscosity=self.viscosity,
+            time_constant=self.time_constant,
+            noise_along=values["noise_along"],
+            noise_across=values["noise_across"],
+            uncertainty_gain=values["uncertainty_gain"],
+            uncertainty_time=values["uncertainty_time"],
+        )
 
     def rule(self, values: Mapping[str, float] | None = None) -> Rule:
-        """Return the learning rule, with any of the parameters changed."""
-        given = self._completed(values)
+        """Return the learning rule, with any of the parameters changed from their defaults."""
+        values = self._with_defaults(values)
         return Rule(
-            **{name: given[name] for name in Rule._fields if name in given},
+            step_scale=values["step_scale"],
+            step_power=values["step_power"],
+            step_offset=values["step_offset"],
+            fast_step_offset=values["fast_step_offset"],
+            fast_share=values["fast_share"],
+            memory=values["memory"],
             robustness=self._robustness,
             reset_norm=self.reset_norm or math.inf,
             interval_steps=self.interval_steps,
             each_interval=self.updates == "interval",
+            restart_each_block=self.restart_each_block,
         )
 
     @property
     def _robustness(self) -> float:
+        """The paper's gamma^-2, which is 0 for the ordinary learner."""
         return self.robustness_gain**-2 if self.robustness_gain else 0.0
 
-    def _completed(self, values: Mapping[str, float] | None) -> dict[str, float]:
-        given = {n: find(self.parameters, n).check(v).item() for n, v in (values or {}).items()}
-        return {parameter.name: parameter.default for parameter in self.parameters} | given
+    def _with_defaults(self, values: Mapping[str, float] | None) -> dict[str, float]:
+        """Check the values that were given, and add the defaults of the other parameters."""
+        complete = {parameter.name: parameter.default for parameter in self.parameters}
+        for name, value in (values or {}).items():
+            complete[name] = find(self.parameters, name).check(value).item()
+        return complete

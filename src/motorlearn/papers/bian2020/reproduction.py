@@ -1,0 +1,89 @@
+"""Run all of the paper's studies, and gather them into one result."""
+
+from collections.abc import Iterator, Sequence
+
+import xarray as xr
+
+import motorlearn as ml
+from motorlearn.core.progress import progress
+from motorlearn.core.record import recorded
+from motorlearn.papers.bian2020 import fields, robustness, step_sizes
+from motorlearn.papers.bian2020.laboratory import LEARNER, Laboratory, Study
+from motorlearn.papers.claims import claims_table, tally
+
+_STUDIES = (
+    fields.divergent_field,
+    fields.velocity_field,
+    fields.printed_matrices,
+    robustness.theorem,
+    robustness.robust_learning,
+    robustness.gain_trade_off,
+    robustness.conditioning,
+    step_sizes.single_rate,
+    step_sizes.multirate,
+    step_sizes.variability,
+)
+
+
+def reproduce(data: object, *, quick: bool, seed: int) -> ml.Reproduction:
+    """Run the paper's simulations, and judge each claim by its checks."""
+    if data is not None:
+        raise ml.InputError("bian2020 is simulation alone and takes no data. Leave out `data`.")
+    lab = Laboratory(seed, runs=20, trials=100) if quick else Laboratory(seed, runs=500, trials=500)
+    studies = []
+    with progress("Reproducing", len(_STUDIES)) as advance:
+        for run_study in _STUDIES:
+            studies.append(run_study(lab))
+            advance(1)
+
+    claims = claims_table(claim for study in studies for claim in study.claims)
+    tables = {name: table for study in studies for name, table in study.tables.items()}
+    arrays = {name: array for study in studies for name, array in study.arrays.items()}
+    result = ml.Reproduction(
+        kind="bian2020",
+        title="Bian, Wolpert and Jiang (2020), reproduced",
+        finding=tally(claims),
+        tables={"claims": claims, **tables},
+        arrays=xr.Dataset(arrays),
+        shown={
+            "claims": "Claims",
+            "conditioning": "Table 2: condition number of the regression, as log10",
+            "stability": "Theorem 3: the largest uncertainty gain (gamma0) that is stable",
+            "matrices": "The printed matrices beside ours (entries that are not zero)",
+        },
+        cautions=tuple(_cautions(studies, quick)),
+        methods=_methods(lab),
+        citations=(LEARNER.citation,),
+    )
+    return recorded(result, seed=seed, quick=quick, model=LEARNER)
+
+
+def _cautions(studies: Sequence[Study], quick: bool) -> Iterator[str]:
+    yield (
+        "Algorithm 1 diverges as printed. Here its cost is taken on the realised input, its least "
+        "squares are in square-root form behind a rank gate, and it remembers one trial."
+    )
+    yield (
+        "The step count restarts at each block, which tells the learner of a change that the "
+        "paper's subjects are not told of. The simulate command does not do this by default."
+    )
+    yield (
+        "The paper omits its time step, target size and step sizes. Ours, and the criteria, were "
+        "chosen with simulations in view. Figures are judged by the words of the text."
+    )
+    for study in studies:
+        yield from study.cautions
+    if quick:
+        yield "This quick run has few trials and seeds, so a verdict may be luck."
+
+
+def _methods(lab: Laboratory) -> str:
+    return (
+        "The arm of Table 1 was simulated by Euler-Maruyama steps of 1 ms, in reaches of 25 cm "
+        "to a target of radius 1.25 cm with a time limit of 1 s. The learner fitted each "
+        "trial's 5 ms intervals and took one step of value iteration a trial, of size "
+        f"1 / (k + 50) unless stated. Convergence was counted over {lab.runs} seeds. Path "
+        f"statistics are of {lab.trials} trials with the gain held at the Riccati solution. "
+        "Deviation is the mean of each trial's largest lateral distance, and gain error is "
+        "|K - K*| / |K*| in the spectral norm."
+    )
