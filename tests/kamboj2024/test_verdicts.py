@@ -1,12 +1,12 @@
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import motorlearn as ml
-from motorlearn.bomi.recording import Recordings
 from motorlearn.papers.kamboj2024 import people, tradeoffs
-from motorlearn.papers.kamboj2024.figures import part
+from motorlearn.papers.kamboj2024.parts import part
 from motorlearn.papers.kamboj2024.subjects import identify
 
 pytestmark = pytest.mark.xdist_group("kamboj2024")
@@ -14,6 +14,17 @@ pytestmark = pytest.mark.xdist_group("kamboj2024")
 
 def verdicts(result):
     return result.claims.groupby("source")["verdict"].agg(list).to_dict()
+
+
+def shortened(subject_file, sessions, participant):
+    """Return subject 1's first sessions under another name, with only four synergies.
+
+    A quick reproduction fits the first session, so the first ten trials are made a session alone.
+    """
+    [person] = ml.read(subject_file.with_name("data_save_01.mat")).people
+    person = person.select(person.session <= sessions)
+    session = np.where(np.arange(len(person)) < 10, 1, person.session + 1)
+    return replace(person, participant=participant, session=session)
 
 
 def test_the_verdicts_that_a_quick_run_can_settle(reproduced):
@@ -35,7 +46,7 @@ def test_the_verdicts_that_a_quick_run_can_settle(reproduced):
 def test_a_verdict_turns_with_its_evidence(reproduced):
     swept = part(reproduced.arrays, "figure8")
     backwards = swept.assign_coords(sigma_u=swept["sigma_u"].data[::-1]).sortby("sigma_u")
-    [claim] = tradeoffs.noise_claims(ml.Result("sweep", "", "", arrays=backwards))
+    claim = tradeoffs.noise_claim(backwards)
     assert [check.passed for check in claim.checks[:2]] == [False, False]
 
 
@@ -64,12 +75,10 @@ def test_without_data_the_interface_is_synthetic_and_people_have_no_data(command
     assert silent == {"Figure 1", "Figure 2", "Figure 3", "Figure 9", "Table 1"}
 
 
-def test_each_subject_gets_its_own_column_of_table_1(subject_file):
-    """Subject 1's recording stands in for subject 6's too, with only four synergies."""
-    [person] = ml.read(subject_file.with_name("data_save_01.mat")).people
-    sixth = replace(person.select(person.session <= 2), participant="data_save_06")
-    first = person.select(person.session <= 3)
-    result = ml.reproduce("kamboj2024", Recordings((sixth, first)), quick=True)
+def test_each_subject_gets_its_own_column_of_table_1(subject_file, reproduce):
+    sixth = shortened(subject_file, 2, "data_save_06")
+    first = shortened(subject_file, 3, "data_save_01")
+    result = reproduce(ml.Recordings((sixth, first)))
     etas = result.table1.query("parameter == 'eta'")
     assert etas["subject"].tolist() == ["subject 1", "subject 6"]
     assert etas["published"].round(4).tolist() == [3.1741, 0.7131]
@@ -82,14 +91,14 @@ def test_each_subject_gets_its_own_column_of_table_1(subject_file):
 def test_only_the_authors_names_pick_a_column_of_table_1(subject_file):
     [person] = ml.read(subject_file).people
     names = {"Data_Save_03_syn (1)": 3, "p01": None, "anna": None, "data_save_07": None}
-    subjects = identify(Recordings(tuple(replace(person, participant=name) for name in names)))
+    subjects = identify(ml.Recordings(tuple(replace(person, participant=name) for name in names)))
     assert {subject.recording.participant: subject.number for subject in subjects} == names
 
 
-def test_another_labs_recording_is_fitted_but_judged_by_no_published_parameters(subject_file):
-    [person] = ml.read(subject_file.with_name("data_save_01.mat")).people
-    anna = replace(person.select(person.session <= 2), participant="anna")
-    result = ml.reproduce("kamboj2024", Recordings((anna,)), quick=True)
+def test_another_labs_recording_is_fitted_but_judged_by_no_published_parameters(
+    subject_file, reproduce
+):
+    result = reproduce(ml.Recordings((shortened(subject_file, 2, "anna"),)))
     silent = {source for source, given in verdicts(result).items() if set(given) == {"no data"}}
     assert silent == {"Figure 1", "Figure 2", "Figure 3", "Figure 7", "Figure 9"}
     assert result.table1["published"].isna().all()
@@ -108,4 +117,4 @@ def test_another_labs_recording_is_fitted_but_judged_by_no_published_parameters(
 def test_data_that_cannot_serve_are_refused(subject_file, changes, message):
     [person] = ml.read(subject_file).people
     with pytest.raises(ml.InputError, match=message):
-        identify(Recordings(tuple(replace(person, **change) for change in changes)))
+        identify(ml.Recordings(tuple(replace(person, **change) for change in changes)))
