@@ -13,49 +13,59 @@ from scipy.special import logit
 import motorlearn as ml
 from benchmarks.adaptation_reference import NAMES, SCHEDULE, TwoRateReference, synthetic
 from benchmarks.measure import SHARED, core_seconds, in_new_process, show
-from motorlearn.adaptation.inference.problem import Problem
 from motorlearn.adaptation.inference.search import best_fit, starting_points
 
 
 class Constrained(TwoRateReference):
     """The same ranges and order of parameters as ours, in statsmodels' usual way."""
 
-    def transform_params(self, z):
-        slow, share, part, fast = 1 / (1 + np.exp(-z[:4]))
-        return np.array([slow, slow * share, fast * part, fast, z[4], *np.exp(z[5:])])
+    def transform_params(self, unbounded):
+        retention_slow, retention_share, rate_share, rate_fast = 1 / (1 + np.exp(-unbounded[:4]))
+        bias, *log_noises = unbounded[4:]
+        retentions = [retention_slow, retention_slow * retention_share]
+        rates = [rate_fast * rate_share, rate_fast]
+        return np.array([*retentions, *rates, bias, *np.exp(log_noises)])
 
-    def untransform_params(self, p):
-        return np.array([*logit([p[0], p[1] / p[0], p[2] / p[3], p[3]]), p[4], *np.log(p[5:])])
+    def untransform_params(self, values):
+        retention_slow, retention_fast, rate_slow, rate_fast, bias, *noises = values
+        shares = [retention_slow, retention_fast / retention_slow, rate_slow / rate_fast, rate_fast]
+        return np.array([*logit(shares), bias, *np.log(noises)])
+
+
+def time_one_person(data):
+    """Return the seconds of each fit, and how much higher our log likelihood is than theirs."""
+    likelihood = ml.TwoRate().likelihood(data)
+    coordinates = likelihood.coordinates
+    [starts] = coordinates.cube_to_values(starting_points(likelihood, seed=0))
+    starts = pd.DataFrame(starts, columns=coordinates.parameter_names)[NAMES].to_numpy()
+    clamp = (data.table.feedback == "clamp").to_numpy()
+    reference = Constrained(data.response, data.table.perturbation.to_numpy(), clamp)
+    begun = time.process_time()
+    with warnings.catch_warnings(action="ignore"):
+        optima = [reference.fit(start, disp=0, maxiter=500, return_params=True) for start in starts]
+    their_seconds = time.process_time() - begun
+    their_best = np.nanmax([reference.loglike(optimum) for optimum in optima])
+    return {
+        "statsmodels": their_seconds,
+        "the same 8 starts": core_seconds(lambda: best_fit(likelihood, seed=0)),
+        "whole ml.fit, with intervals": core_seconds(lambda: ml.fit(data, keep_wild=True)),
+        "gain": -best_fit(likelihood, seed=0).costs.min() - their_best,
+    }
 
 
 def against_statsmodels(people=6):
     wide = pd.read_csv(SHARED / "data/ruttle2021/active_reaches.csv")
-    theirs, search, whole, gains = [], [], [], []
-    for name in wide.columns[1 : 1 + people]:
-        data = ml.read(wide[["distortion", name]], response=name)
-        problem, table = Problem.of(data, ml.TwoRate()), data.table
-        order = [[axis.parameter.name for axis in problem.coordinates.axes].index(n) for n in NAMES]
-        starts = problem.coordinates.values(starting_points(problem, 0)[0])[:, order]
-        clamp = (table.feedback == "clamp").to_numpy()
-        reference = Constrained(data.response, table.perturbation.to_numpy(), clamp)
-        begun = time.process_time()
-        with warnings.catch_warnings(action="ignore"):
-            optima = [reference.fit(s, disp=0, maxiter=500, return_params=True) for s in starts]
-        theirs.append(time.process_time() - begun)
-        search.append(core_seconds(lambda problem=problem: best_fit(problem, 0)))
-        whole.append(core_seconds(lambda data=data: ml.fit(data, keep_wild=True)))
-        gains.append(
-            -best_fit(problem, 0).costs[0, 0] - np.nanmax([*map(reference.loglike, optima)])
-        )
-    show("statsmodels, one person, 8 starts", f"{np.mean(theirs):.2f} s")
-    for what, ours in (("the same 8 starts", search), ("whole ml.fit, with intervals", whole)):
-        ratios = np.divide(theirs, ours)
-        measured = (
-            f"{np.mean(ours) * 1e3:.1f} ms, {sum(theirs) / sum(ours):.0f}x (least "
-            f"{min(ratios):.0f}x)"
-        )
-        show(f"motorlearn, {what}", measured, ">= 20x")
-    show("Our log likelihood minus theirs", f"{min(gains):.2g} to {max(gains):.2g}", ">= 0")
+    names = wide.columns.drop("distortion")[:people]
+    each = [ml.read(wide[["distortion", name]], response=name) for name in names]
+    timings = pd.DataFrame([time_one_person(data) for data in each])
+    theirs = timings["statsmodels"]
+    show("statsmodels, one person, 8 starts", f"{theirs.mean():.2f} s")
+    for what in ("the same 8 starts", "whole ml.fit, with intervals"):
+        ours = timings[what]
+        ratios = f"{theirs.sum() / ours.sum():.0f}x (least {(theirs / ours).min():.0f}x)"
+        show(f"motorlearn, {what}", f"{ours.mean() * 1e3:.1f} ms, {ratios}", ">= 20x")
+    gains = timings["gain"]
+    show("Our log likelihood minus theirs", f"{gains.min():.2g} to {gains.max():.2g}", ">= 0")
 
 
 def growth(sizes):
@@ -74,7 +84,8 @@ def growth(sizes):
 def largest():
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "trials.csv"
-        synthetic(2000, 0, np.resize(SCHEDULE, 1000))[0].round(3).to_csv(file, index=False)
+        table, _ = synthetic(2000, 0, np.resize(SCHEDULE, 1000))
+        table.round(3).to_csv(file, index=False)
         seconds, peak = in_new_process("-m", "motorlearn", "fit", file, "--out", f"{folder}/out")
     show(
         "`motorlearn fit`, 2,000 x 1,000, file to report",

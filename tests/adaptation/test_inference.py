@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 from scipy.stats import norm
 
 import motorlearn as ml
-from benchmarks.adaptation_reference import LEARNING, synthetic
+from benchmarks.adaptation_reference import LEARNING, synthetic, with_wild_trials
 from motorlearn.adaptation.wild import wild_trials
 
 
@@ -31,7 +31,8 @@ class Level(ml.TrialModel):
         return p.level
 
 
-def levels(people):
+def fit_levels(people):
+    """Return a fit of `Level`, a grid of logits, and each person's likelihood on that grid."""
     random = np.random.default_rng(1)
     y = expit(random.normal(1, 0.5, (people, 1))) + random.normal(0, 0.6, (people, 10))
     table = pd.DataFrame({"id": np.arange(people).repeat(10), "rotation": 1, "response": y.ravel()})
@@ -43,24 +44,25 @@ def levels(people):
 
 
 def assert_interval(found, z, density):
-    shares = np.interp(
-        logit([found.lower, found.upper]), z + 0.025, density.cumsum() / density.sum()
-    )
+    upper_edges = z + (z[1] - z[0]) / 2
+    cumulative = density.cumsum() / density.sum()
+    shares = np.interp(logit([found.lower, found.upper]), upper_edges, cumulative)
     np.testing.assert_allclose(shares, [0.05, 0.95], atol=0.03)
 
 
 def test_one_persons_interval_equals_quadrature():
-    fit, z, likelihood = levels(1)
+    fit, z, likelihood = fit_levels(1)
     assert_interval(row(fit, "participant", "level"), z, likelihood[0] * norm.pdf(z, 0, 2.5))
 
 
 def test_pooled_intervals_equal_quadrature():
-    fit, z, likelihood = levels(8)
+    fit, z, likelihood = fit_levels(8)
     group, first = np.zeros((2, len(z)))
     for spread in np.geomspace(0.1, 8, 60):
         people = norm.pdf(z[:, None], z, spread)
-        each = likelihood @ people
-        rest = each[1:].prod(axis=0) * norm.pdf(z, 0, 2.5) * spread**-2 * np.exp(-0.49 / spread**2)
+        each = likelihood @ people  # Each person's likelihood of the group's mean.
+        prior = norm.pdf(z, 0, 2.5) * spread**-2 * np.exp(-((0.7 / spread) ** 2))
+        rest = each[1:].prod(axis=0) * prior
         group += rest * each[0]
         first += likelihood[0] * (people @ rest)
     assert_interval(row(fit, "group", "level"), z, group)
@@ -69,9 +71,7 @@ def test_pooled_intervals_equal_quadrature():
 
 def test_pooling_beats_least_squares_and_survives_wild_trials():
     table, truth = synthetic(32, 0)
-    random = np.random.default_rng(0)
-    hit = random.random(len(table)) < 0.02
-    wild = table.assign(response=table.response.mask(hit, random.uniform(-180, 180, len(hit))))
+    wild = with_wild_trials(table, np.random.default_rng(0))
 
     def error(data, **options):
         rows = ml.fit(data, **options).parameters.query("level == 'participant'")
@@ -81,7 +81,7 @@ def test_pooling_beats_least_squares_and_survives_wild_trials():
         return ((found - truth)[LEARNING] ** 2).mean() ** 0.5
 
     assert (error(wild) < error(table, method="least-squares")).all()
-    assert not wild_trials(ml.read(table)).sum() > 3
+    assert wild_trials(ml.read(table)).sum() <= 3
 
 
 def test_a_quick_noise_free_learner_has_no_wild_trials():
@@ -95,13 +95,11 @@ def test_a_quick_noise_free_learner_has_no_wild_trials():
     "options", [{}, {"pool": False}, {"method": "least-squares"}, {"average": "mean"}]
 )
 def test_a_difference_between_groups_is_found(options):
-    rates = {"rate": [0.05, 0.15], "retention": 0.95}
-    parts = [
-        ml.simulate(
-            "single-rate", "savings", parameters=rates | {"rate": rate}, runs=6, seed=seed
-        ).data.assign(group=name)
-        for seed, (name, rate) in enumerate(zip("AB", rates["rate"], strict=True))
-    ]
+    parts = []
+    for seed, (name, rate) in enumerate({"A": 0.05, "B": 0.15}.items()):
+        values = {"rate": rate, "retention": 0.95}
+        runs = ml.simulate("single-rate", "savings", parameters=values, runs=6, seed=seed)
+        parts.append(runs.data.assign(group=name))
     data = ml.read(parts, participant="group,participant")
     found = row(ml.fit(data, "single-rate", by="group", **options), "difference", "rate")
     assert found.group == "B - A"

@@ -4,6 +4,7 @@ import pickle
 import subprocess
 import sys
 from contextlib import suppress
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,7 +12,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import motorlearn as ml
-from motorlearn.adaptation.inference.problem import Problem
 from motorlearn.core.parameters import parameter_sets
 
 QUIET = {"motor_noise": 0, "state_noise": 0}
@@ -51,7 +51,8 @@ def test_noise_has_the_stationary_variance():
 
 
 def test_any_split_of_sets_and_runs_gives_the_same_numbers():
-    model, protocol = ml.TwoRate(), ml.protocol("two-rate", "gradual")
+    model = ml.TwoRate()
+    protocol = ml.protocol(model, "gradual")
     sets = parameter_sets(model.parameters, {"rate_fast": [0.1, 0.2, 0.3]})
     whole = model.simulate(protocol, sets, range(5), 1, trajectories=False).response
     part = model.simulate(protocol, sets[1:], range(3, 5), 1, trajectories=True).response
@@ -61,12 +62,16 @@ def test_any_split_of_sets_and_runs_gives_the_same_numbers():
 def test_the_memory_of_errors_equals_a_plain_loop_and_shows_savings(documented):
     model = ml.model(f"{documented}/memory.py:MemoryOfErrors")
     y = curve(model, "savings")
-    x, last, weights, expected = 0, 0, np.full(7, 0.05) / model.bases(0.0).sum(), []
-    for r in ml.protocol(model, "savings").table().perturbation:
+    x = last_error = 0
+    weights = np.full(7, 0.05) / model.bases(0.0).sum()
+    expected = []
+    for perturbation in ml.protocol(model, "savings").table().perturbation:
         expected.append(x)
-        e, g = r - x, model.bases(last)
-        x = 0.98 * x + weights @ model.bases(e) * e
-        weights, last = weights + 0.005 * np.sign(last * e) * g / (g @ g), e
+        error = perturbation - x
+        x = 0.98 * x + weights @ model.bases(error) * error
+        before = model.bases(last_error)
+        weights = weights + 0.005 * np.sign(last_error * error) * before / (before @ before)
+        last_error = error
     np.testing.assert_allclose(y, expected, atol=1e-9)
     assert y[205] > 1.3 * y[45]
 
@@ -99,28 +104,34 @@ class Everything(ml.TrialModel):
 
 
 def test_compiled_arithmetic_equals_numpy():
-    from types import SimpleNamespace as Named
-
-    model, p, expected = Everything(), Named(a=0.8, b=0.3), []
-    state = Named(x=0.3, z=0.0, sum=0.0)
-    for r in ml.protocol(model).table().itertuples():
-        expected.append(y := model.response(state, p, None))
-        clamp = np.bool_(r.feedback == "clamp")
-        error = np.float64(0 if clamp else r.perturbation - y)
-        trial = Named(error=error, response=y, clamp=clamp, feedback=True)
-        state = Named(**model.update(state, p, trial))
+    model = Everything()
+    p = SimpleNamespace(a=0.8, b=0.3)
+    state = SimpleNamespace(x=0.3, z=0.0, sum=0.0)
+    expected = []
+    for row in ml.protocol(model).table().itertuples():
+        response = model.response(state, p, None)
+        expected.append(response)
+        clamp = np.bool_(row.feedback == "clamp")
+        error = np.float64(0 if clamp else row.perturbation - response)
+        trial = SimpleNamespace(error=error, response=response, clamp=clamp, feedback=True)
+        state = SimpleNamespace(**model.update(state, p, trial))
     np.testing.assert_allclose(curve(model, None), expected, atol=1e-9)
 
 
-@pytest.mark.parametrize("filtered", [True, False])
-def test_gradients_equal_finite_differences(runs, filtered):
+@pytest.mark.parametrize("least_squares", [False, True])
+def test_gradients_equal_finite_differences(runs, least_squares):
     gappy = runs.assign(response=runs.response.mask(runs.trial % 7 == 0))
-    problem = Problem.of(ml.read(gappy), Everything(), filtered=filtered)
-    point = np.full((6, 8, problem.size), 0.6)
-    steps = 1e-7 * np.eye(8, problem.size)
-    numeric = (problem.cost(point + steps) - problem.cost(point - steps)) / 2e-7
-    exact = problem.slopes(point, slice(None))[1][:, 0]
-    np.testing.assert_allclose(exact, numeric[:, : problem.size], rtol=1e-4, atol=1e-4)
+    likelihood = Everything().likelihood(ml.read(gappy), least_squares=least_squares)
+    point = np.full((len(likelihood), 1, likelihood.size), 0.6)
+    steps = 1e-7 * np.eye(likelihood.size)
+    numeric = (likelihood.cost(point + steps) - likelihood.cost(point - steps)) / 2e-7
+    exact = likelihood.derivatives(point).gradient[:, 0]
+    np.testing.assert_allclose(exact, numeric, rtol=1e-4, atol=1e-4)
+
+
+def test_a_parameter_that_fixing_another_silences_is_not_determined(runs, documented):
+    fit = ml.fit(runs[:60], f"{documented}/saturating.py", fix={"rate": 0})
+    assert "not determined" in fit.parameters.set_index("parameter").note["limit"]
 
 
 def test_a_model_from_a_file_is_rebuilt_where_the_file_is_not(documented, tmp_path):
@@ -172,10 +183,8 @@ def test_a_run_that_diverges_is_marked():
 def test_data_replay_their_own_schedule(runs):
     data = ml.read(runs.assign(reward=runs.trial % 2))
     replayed = ml.protocol("two-rate", data.protocol).table()
-    assert (
-        replayed.astype(str).to_numpy()[:, :3].tolist()
-        == data.table[list(replayed)][:60].astype(str).to_numpy()[:, :3].tolist()
-    )
+    for column in ("trial", "perturbation", "feedback"):
+        assert list(replayed[column]) == list(data.table[column][:60])
     assert list(replayed.reward[:3]) == [1, 0, 1]
 
 

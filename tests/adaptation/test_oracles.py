@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import motorlearn as ml
-from benchmarks.adaptation_reference import NAMES, TwoRateReference
+from benchmarks.adaptation_reference import LEARNING, NAMES, TwoRateReference
 
 
 def estimates(fit, level="participant"):
@@ -44,7 +44,7 @@ def test_the_median_curve_of_the_stepped_rotation(shared):
     data = ml.read(shared / "data/stepped2rate/reachdevs_steps_30.csv", exclude="test")
     fit = ml.fit(data, average="median")
     expected = [0.994311, 0.468412, 0.045104, 0.122979]
-    np.testing.assert_allclose(estimates(fit, "group")[NAMES[:4]].iloc[0], expected, atol=1e-3)
+    np.testing.assert_allclose(estimates(fit, "group")[LEARNING].iloc[0], expected, atol=1e-3)
     assert scores(fit, "mse").item() == pytest.approx(4.662809, rel=1e-5)
 
 
@@ -62,11 +62,16 @@ def test_the_documented_models_get_kims_parameters(shared, documented):
 
 def assert_likelihoods_agree(data):
     fit = ml.fit(data, pool=False, keep_wild=True)
-    values = estimates(fit)[[*NAMES, *["break_length"] * data.table.break_follows.max()]]
+    names = [*NAMES, "break_length"] if data.table.break_follows.any() else NAMES
+    values = estimates(fit)[names]
     for name, own in data.table.groupby("participant", observed=True):
-        kinds = [(own.feedback == kind).to_numpy() for kind in ("clamp", "none")]
-        columns = own.response.to_numpy(), own.perturbation.to_numpy()
-        reference = TwoRateReference(*columns, *kinds, own.break_follows.to_numpy(bool))
+        reference = TwoRateReference(
+            own.response.to_numpy(),
+            own.perturbation.to_numpy(),
+            clamp=(own.feedback == "clamp").to_numpy(),
+            dark=(own.feedback == "none").to_numpy(),
+            breaks=own.break_follows.to_numpy(bool),
+        )
         reference.ssm.tolerance = 0  # Its steady-state shortcut is an approximation.
         filtered = reference.filter(values.loc[name].to_numpy(), return_ssm=True)
         assert scores(fit, "log_likelihood")[name] == pytest.approx(filtered.llf, abs=1e-8)

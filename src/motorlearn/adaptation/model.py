@@ -1,37 +1,38 @@
 """The base of every trial-by-trial model, built in or a user's own."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from motorlearn.adaptation.compiler.equations import record
-from motorlearn.adaptation.compiler.steps import simulation_loop
+from motorlearn.adaptation.compiler.recording import record
+from motorlearn.adaptation.likelihood.interface import Likelihood
+from motorlearn.adaptation.likelihood.kalman import KalmanLikelihood
+from motorlearn.adaptation.parameters import NOISE_PARAMETERS, scaled_to_responses
 from motorlearn.adaptation.protocol import STANDARD, TrialProtocol
-from motorlearn.adaptation.trials import as_matrix
+from motorlearn.adaptation.simulation import simulate_runs
+from motorlearn.adaptation.trials import Trials
+from motorlearn.core.arrays import Integers
 from motorlearn.core.model import Model
 from motorlearn.core.parameters import Parameter
-from motorlearn.core.seeds import stream
-
-RESPONSE_UNIT = "response units"
-"""A parameter in this unit has its range stretched to the size of the data's responses."""
-USUAL_SIZE = 30.0
-"""The size of response that declared ranges and defaults are meant for."""
+from motorlearn.core.space import Space
 
 BREAK_LENGTH = Parameter(
-    "break_length", 2.0, (1.0, 100.0), "log", "trials", "Trials' worth of forgetting over a break",
+    "break_length",
+    2.0,
+    (1.0, 100.0),
+    "log",
+    unit="trials",
+    meaning="Trials' worth of forgetting over a break",
     limits=(1.0, np.inf),
-)  # fmt: skip
-_NOISE = (
-    Parameter("bias", 0.0, (-30.0, 30.0), "linear", RESPONSE_UNIT, "Constant added to responses"),
-    Parameter("motor_noise", 3.0, (0.003, 100.0), "log", RESPONSE_UNIT, "SD of a response"),
-    Parameter("state_noise", 0.5, (0.003, 30.0), "log", RESPONSE_UNIT, "SD of a state's step"),
 )
+"""The parameter that a model declares if it calls `retained`."""
+
 _RESERVED = (*STANDARD, "error", "observed", "predicted", "one_step", "wild", "diverged", "run")
-_VALUES_AT_ONCE = 2**20
+"""Results have columns and arrays of these names beside the states, so no state may take one."""
 
 
 class TrialModel(Model):
@@ -41,15 +42,19 @@ class TrialModel(Model):
     parameters `bias`, `motor_noise` and `state_noise`. Its methods are run once, on stand-ins for
     numbers, and what they compute is compiled: they may use arithmetic, `if`, loops of fixed
     length, NumPy's functions and the model's own settings.
+
+    Attributes:
+        states: The names of the hidden states. Each starts at 0, and receives state noise.
     """
 
     family: ClassVar[str] = "adaptation"
-    added_parameters: ClassVar[tuple[Parameter, ...]] = _NOISE
+    added_parameters: ClassVar[tuple[Parameter, ...]] = NOISE_PARAMETERS
     states: ClassVar[tuple[str, ...]] = ("state",)
 
     @classmethod
     def __pydantic_init_subclass__(cls, **options: Any) -> None:
         super().__pydantic_init_subclass__(**options)
+        # Without its comma, ("x") is text and not a tuple.
         cls.states = (cls.states,) if isinstance(cls.states, str) else tuple(cls.states)
         cls.check_distinct([*cls.states, *_RESERVED])
 
@@ -81,39 +86,41 @@ class TrialModel(Model):
         *,
         trajectories: bool,
     ) -> xr.Dataset:
-        equations, schedule = record(self), protocol.table()
-        loop = simulation_loop(equations, with_states=trajectories)
-        carried = [name.removeprefix("state.") for name in equations.carried]
-        names = ["response", "error", *(carried if trajectories else ())]
-        trials, draws = len(schedule), 1 + len(self.states)
-        columns = as_matrix(schedule, equations.columns, draws)
-        constants = sets[equations.named("p")].to_numpy(float)[:, None]
-        values = np.empty((len(names), len(sets), len(runs), trials))
-        size = max(1, _VALUES_AT_ONCE // (trials * len(sets)))
-        for first in range(0, len(runs), size):
-            some = runs[first : first + size]
-            table = np.tile(columns, (len(some), 1, 1))
-            for rows, run in zip(table, some, strict=True):
-                rows[:, -draws:] = stream(seed, "trials", run).standard_normal((draws, trials)).T
-            starts = np.tile(np.arange(len(some)), len(sets)) * trials
-            stretches = np.column_stack([starts, starts + trials])
-            _, outputs = loop(np.concatenate(table), stretches, constants.repeat(len(some), axis=0))
-            values[:, :, first : first + size] = outputs.T.reshape(
-                len(names), len(sets), -1, trials
-            )
-        diverged = ~(np.abs(values[0]) < 1e6 * (USUAL_SIZE + np.abs(columns[:, :-draws]).max()))
-        values[:, np.logical_or.accumulate(diverged, axis=-1)] = np.nan
-        dimensions = ("parameter_set", "run", "trial")
-        arrays: dict[str, Any] = {
-            name: (dimensions, array, {"long_name": name.replace("_", " "), "units": ""})
-            for name, array in zip(names, values, strict=True)
-        }
-        arrays["diverged"] = (
-            dimensions[:2],
-            diverged.any(-1),
-            {"long_name": "diverged", "units": ""},
+        """Return each run's `response` and `error` and, with `trajectories`, its hidden states."""
+        return simulate_runs(
+            record(self), protocol.table(), sets, runs, seed, trajectories=trajectories
         )
-        return xr.Dataset(arrays, {"run": np.asarray(runs), "trial": schedule["trial"].to_numpy()})
+
+    def likelihood(
+        self,
+        data: Trials,
+        space: Space | None = None,
+        *,
+        least_squares: bool = False,
+        conditions: Integers | None = None,
+        differ: Collection[str] = (),
+    ) -> Likelihood:
+        """Return each person's likelihood, through which every fit and comparison sees the model.
+
+        By default it is an extended Kalman filter, which is derived from `update` and `response`.
+
+        Args:
+            data: People's trials.
+            space: The free parameters with their ranges, and the fixed ones. By default all are
+                free within their declared ranges.
+            least_squares: Whether the cost is to be half the squared error of the noise-free curve.
+            conditions: Each row's condition, counted from 0, if there are several within a person.
+            differ: The parameters that have a value for each condition.
+        """
+        space = space or Space.of(self.parameters)
+        return KalmanLikelihood.of(
+            record(self),
+            data,
+            scaled_to_responses(space, self.parameters, data.scale),
+            least_squares=least_squares,
+            conditions=conditions,
+            differ=differ,
+        )
 
 
 def retained(retention: Any, p: Any, trial: Any) -> Any:

@@ -1,19 +1,23 @@
 """What happens to the learner: blocks of trials."""
 
+from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import Field, field_validator, model_validator
 
+from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
 from motorlearn.core.model import Protocol
 from motorlearn.core.settings import Settings
 
 FEEDBACK = ("normal", "clamp", "none")
+"""What a learner can see: their own error, an error that the experimenter fixed, or nothing."""
 STANDARD = ("participant", "trial", "perturbation", "feedback", "break_follows", "response")
 """The columns of every table of trials. Any others are the user's own."""
 MAX_TRIALS = 100_000
+"""The most trials that one person may have. It stops a mistyped number from filling the memory."""
 
 _Count = Annotated[int, Field(ge=1, le=MAX_TRIALS)]
 _Size = Annotated[float, Field(ge=-1e9, le=1e9)]
@@ -37,7 +41,7 @@ class Block(Settings):
 
     @field_validator("feedback", mode="before")
     @classmethod
-    def _in_any_case(cls, value: Any) -> Any:
+    def _in_any_case(cls, value: object) -> object:
         return value.strip().casefold() if isinstance(value, str) else value
 
     @model_validator(mode="after")
@@ -50,6 +54,12 @@ class Block(Settings):
         if taken := set(self.columns) & set(STANDARD):
             raise InputError(f"{min(taken)} is a standard column. Choose another name.")
         return self
+
+    def perturbations(self) -> Floats:
+        """Return each trial's perturbation. A ramp has already taken one step on its first."""
+        if self.ramp_to is None:
+            return np.resize(self.perturbation, self.trials)
+        return np.linspace(self.perturbation, self.ramp_to, self.trials + 1)[1:]
 
 
 class TrialProtocol(Protocol):
@@ -77,15 +87,9 @@ class TrialProtocol(Protocol):
         breaks = np.zeros(sum(lengths), dtype=np.int8)
         breaks[np.cumsum(lengths) - 1] = [block.break_follows for block in blocks]
         kinds = np.repeat([FEEDBACK.index(block.feedback) for block in blocks], lengths)
-        perturbations = [
-            np.resize(block.perturbation, block.trials)
-            if block.ramp_to is None
-            else np.linspace(block.perturbation, block.ramp_to, block.trials + 1)[1:]
-            for block in blocks
-        ]
         columns = {
             "trial": np.arange(1, len(breaks) + 1),
-            "perturbation": np.concatenate(perturbations),
+            "perturbation": np.concatenate([block.perturbations() for block in blocks]),
             "feedback": pd.Categorical.from_codes(kinds, pd.Index(FEEDBACK)),
             "break_follows": breaks,
         }
@@ -101,23 +105,27 @@ class TrialProtocol(Protocol):
             for name, column in table.items()
             if name not in STANDARD and column.notna().all()
         }
-        kinds, breaks = table["feedback"].to_numpy(str), table["break_follows"].to_numpy(bool)
-        ends = np.flatnonzero(np.append((kinds[1:] != kinds[:-1]) | breaks[:-1], True)) + 1
         perturbation = table["perturbation"].to_numpy()
+        kinds = table["feedback"].to_numpy(str)
+        breaks = table["break_follows"].to_numpy(bool)
+        # A block ends where the feedback changes, at a break, and on the last trial.
+        ends_block = np.append((kinds[1:] != kinds[:-1]) | breaks[:-1], True)
+        ends = np.flatnonzero(ends_block) + 1
         blocks = [
             Block(
                 trials=end - first,
-                perturbation=_shortest(perturbation[first:end]),
+                perturbation=_one_or_all(perturbation[first:end]),
                 feedback=kinds[first],
                 break_follows=breaks[end - 1],
-                columns={name: _shortest(values[first:end]) for name, values in others.items()},
+                columns={name: _one_or_all(values[first:end]) for name, values in others.items()},
             )
-            for first, end in zip([0, *ends], ends, strict=False)
+            for first, end in pairwise([0, *ends])
         ]
         return cls(blocks=tuple(blocks))
 
 
-def _shortest(values: np.ndarray) -> Any:
+def _one_or_all(values: np.ndarray) -> Any:
+    """Return a block's values as its setting: a single one if they are all the same."""
     return values[0].item() if (values == values[0]).all() else tuple(values.tolist())
 
 

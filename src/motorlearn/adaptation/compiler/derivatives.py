@@ -1,57 +1,79 @@
-"""Exact derivatives of recorded arithmetic, by the chain rule."""
+"""Exact derivatives of recorded arithmetic, by forward-mode differentiation.
+
+Suppose that each variable changes at a given rate. The chain rule then gives the rate of every
+other part from the rates of its arguments: d(a b) = da b + a db, and so on. One walk from the
+variables to the results thus differentiates all results in one direction. The derivatives are
+expressions too, so they can be differentiated again, and compiled beside the values.
+
+See Griewank and Walther (2008), Evaluating Derivatives, 2nd edition, SIAM.
+"""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
-from motorlearn.adaptation.compiler.expressions import Expression, apply, expression, fold, where
+from motorlearn.adaptation.compiler.expressions import Expression, Operand, as_expression, where
+from motorlearn.adaptation.compiler.traversal import fold
 
-_ZERO = expression(0)
+_ZERO = as_expression(0)
 
 
-def slopes(results: Sequence[Expression], given: Mapping[str, Any]) -> list[Expression]:
-    """Return how fast the results change when each variable changes at its given rate."""
+def differentiate(results: Sequence[Expression], rates: Mapping[str, Operand]) -> list[Expression]:
+    """Return how fast each result changes.
 
-    def rule(part: Expression, rates: list[Expression]) -> Expression:
+    Args:
+        results: What to differentiate.
+        rates: How fast each variable changes, by name. Those that are left out are constant, so
+            {"x": 1} gives the partial derivatives by x.
+    """
+
+    def rule(part: Expression, argument_rates: list[Expression]) -> Expression:
         if part.operation == "variable":
-            return expression(given.get(part.value, 0))
-        return _ZERO if all(rate.equals(0) for rate in rates) else expression(_slope(part, *rates))
+            return as_expression(rates.get(part.value, 0))
+        if all(rate.is_constant(0) for rate in argument_rates):
+            return _ZERO
+        return _chain_rule(part, *argument_rates)
 
     return fold(results, rule)
 
 
 def jacobian(results: Sequence[Expression], names: Sequence[str]) -> np.ndarray:
-    """Return the derivative of each result (row) by each variable (column)."""
-    columns = np.array([slopes(results, {name: 1}) for name in names], dtype=object)
+    """Return an array of expressions: the derivative of each result (row) by each variable."""
+    columns = np.array([differentiate(results, {name: 1}) for name in names], dtype=object)
     return columns.reshape(len(names), len(results)).T
 
 
-def _slope(f: Expression, da: Expression, db: Expression = _ZERO, dc: Expression = _ZERO) -> Any:
-    a, b = f.arguments[0], f.arguments[-1]
-    match f.operation:
-        case "add":
+def _chain_rule(
+    f: Expression, da: Expression, db: Expression = _ZERO, dc: Expression = _ZERO
+) -> Expression:
+    """Return the rate of f(a), f(a, b) or f(a, b, c), given the rates of its arguments.
+
+    Quotients are written as products with a reciprocal, which all directions then share. The terms
+    log(a) and 1 / sqrt(a) are infinite at a = 0, where states start, so there they are left out.
+    """
+    match f.operation, f.arguments:
+        case "add", _:
             return da + db
-        case "subtract":
+        case "subtract", _:
             return da - db
-        case "multiply":
+        case "multiply", (a, b):
             return da * b + a * db
-        case "divide":
+        case "divide", (_, b):
             return (da - f * db) * (1 / b)
-        case "power":
-            return da * (b * a ** (b - 1)) + db * where(a > 0, f * apply("log", a), 0)
-        case "where":
-            return where(a, db, dc)
-        case "exp":
+        case "power", (a, b):
+            return da * (b * a ** (b - 1)) + db * where(a > 0, f * a.log(), 0)
+        case "where", (condition, _, _):
+            return where(condition, db, dc)
+        case "exp", _:
             return da * f
-        case "log":
+        case "log", (a,):
             return da * (1 / a)
-        case "sqrt":
+        case "sqrt", (a,):
             return da * where(a > 0, 0.5 / f, 0)
-        case "sin":
-            return da * apply("cos", a)
-        case "cos":
-            return da * -apply("sin", a)
-        case "fabs":
+        case "sin", (a,):
+            return da * a.cos()
+        case "cos", (a,):
+            return da * -a.sin()
+        case "fabs", (a,):
             return where(a < 0, -da, da)
-    return 0  # Tests and steps are flat.
+    return _ZERO  # Comparisons and `floor` are flat, except at their jumps.

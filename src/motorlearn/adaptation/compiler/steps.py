@@ -1,153 +1,158 @@
-"""What is done with a model's equations on each trial: run free, filter, or simulate."""
+"""Three ways to take a model through a trial: free of noise, filtered, or simulated.
 
-import math
+All of it is arithmetic on expressions. It runs once, and builds the formulas that a compiled loop
+then repeats. Matrices are NumPy arrays of expressions, so their products are written out term by
+term, and the terms that are zero drop away.
+"""
+
+from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any, NamedTuple
+from itertools import combinations_with_replacement
+from typing import NamedTuple
 
 import numpy as np
 
-from motorlearn.adaptation.compiler.derivatives import jacobian, slopes
+from motorlearn.adaptation.compiler.codegen import Program, Recurrence
+from motorlearn.adaptation.compiler.derivatives import jacobian
 from motorlearn.adaptation.compiler.equations import ERROR, RESPONSE, Equations
-from motorlearn.adaptation.compiler.expressions import (
-    Expression,
-    apply,
-    expression,
-    substitute,
-    variable,
-    where,
-)
-from motorlearn.adaptation.compiler.loops import LANES, Loop
+from motorlearn.adaptation.compiler.expressions import Expression, as_expression, variable, where
+from motorlearn.adaptation.compiler.loops import Loop
+from motorlearn.adaptation.compiler.traversal import substitute
 
-_RECORDED = variable("recorded response")
-_SEEN = _RECORDED == _RECORDED  # NaN is not equal to itself.
-_cached = lru_cache(maxsize=64)
+LOOPS_KEPT = 64
+"""How many compiled loops of each kind stay in memory. One fit needs at most four."""
+
+RECORDED = variable("recorded response")
+"""The response in the data, which is NaN where it is missing."""
+IS_RECORDED = RECORDED == RECORDED  # NaN is not equal to itself.
 
 
-class _Step(NamedTuple):
-    """A prediction with its variance, and each carried variable's first and next value."""
+class Step(NamedTuple):
+    """One trial: the response's predicted mean and variance, and what passes to the next."""
 
     mean: Expression
     variance: Expression
-    carried: dict[str, tuple[Any, Any]]
+    carried: dict[str, Recurrence]
 
 
-def _running(equations: Equations, y: Expression) -> dict[str, tuple[Any, Any]]:
-    following = substitute(equations.following, {RESPONSE: y})
-    return dict(zip(equations.carried, zip(equations.first, following, strict=True), strict=True))
+def noise_free_step(equations: Equations) -> Step:
+    """Run the model on its own responses, without noise. The recorded ones play no part.
+
+    The variance is 1, which makes minus the log likelihood half the squared error, plus a constant.
+    """
+    mean = equations.response + equations.bias
+    return Step(mean, as_expression(1), _recurrences(equations, {RESPONSE: mean}))
 
 
-def _free(equations: Equations) -> _Step:
-    """The noise-free curve: errors come from the model's own responses."""
-    mean = equations.response + equations.noise[0]
-    return _Step(mean, expression(1), _running(equations, mean))
+def kalman_step(equations: Equations) -> Step:
+    """Predict a response from those before it, with an extended Kalman filter.
 
+    The learner has hidden states x, responds with y, and learns from that response:
 
-def _filtered(equations: Equations) -> _Step:
-    """An extended Kalman filter, which is exact where the equations are linear in the states."""
-    names, (bias, motor_noise, state_noise) = equations.states, equations.noise
-    n, R = len(names), motor_noise**2
+        y = h(x) + bias + motor noise, of variance R
+        next x = f(x, y) + state noise, of variance Q in each state
+
+    The filter is the experimenter's, not the learner's. It carries a normal belief about the
+    states, with mean x and covariance P, which starts at 0 since the first values are known. It
+    treats h and f as linear about that mean, with H = dh/dx, F = df/dx and G = df/dy, and so is
+    exact where they are linear. Memory is updated from the mean, and is taken as certain.
+
+    See Särkkä (2013), Bayesian Filtering and Smoothing, Cambridge University Press.
+    """
+    names = equations.states
+    n = len(names)
+    R = equations.motor_noise**2
+    Q = equations.state_noise**2
     x = np.array([variable(name) for name in names], dtype=object)
-    cells = [variable(f"covariance {min(i, j)} {max(i, j)}") for i, j in np.ndindex(n, n)]
-    P = np.array(cells, dtype=object).reshape(n, n)
+    P = np.array([variable(_covariance_name(i, j)) for i, j in np.ndindex(n, n)], dtype=object)
+    P = P.reshape(n, n)
 
-    mean, [H] = equations.response + bias, jacobian([equations.response], names)
+    # 1. Predict the response. Its variance is H P H' + R.
+    mean = equations.response + equations.bias
+    [H] = jacobian([equations.response], names)
     PH = P @ H
     variance = R + sum(H * PH)
-    K = PH * where(_SEEN, 1 / variance, 0)
-    x, P = x + K * where(_SEEN, _RECORDED - mean, 0), P - np.outer(K, PH)
 
-    at = {RESPONSE: where(_SEEN, _RECORDED, mean), **dict(zip(names, x, strict=True))}
-    derivatives = jacobian(equations.following[:n], [*names, RESPONSE])
-    J = np.array(substitute(list(derivatives.flat), at), dtype=object).reshape(n, n + 1)
-    # A missing response still drove learning: its uncertainty passes through the closed loop.
-    G = np.array([where(_SEEN, 0, slope) for slope in J[:, n]], dtype=object)
-    A = J[:, :n] + np.outer(G, H)
-    P = A @ P @ A.T + np.outer(G, G) * R + np.eye(n) * state_noise**2
+    # 2. Correct the belief by the recorded response. If that is missing, the gain K is 0.
+    K = PH * where(IS_RECORDED, 1 / variance, 0)
+    x = x + K * where(IS_RECORDED, RECORDED - mean, 0)
+    P = P - np.outer(K, PH)
 
-    following = zip(equations.first, substitute(equations.following, at), strict=True)
-    carried: dict[str, tuple[Any, Any]] = dict(zip(equations.carried, following, strict=True))
-    carried |= {f"covariance {i} {j}": (0, P[i, j]) for i in range(n) for j in range(i, n)}
-    return _Step(mean, variance, carried)
+    # 3. Let the learner learn. A recorded y is a known input, so the next P is F P F' + Q. A
+    # missing y was still made, and learned from. Its mean stands in for it, and it differs from
+    # that by H dx + motor noise, which reaches the states through G. The next P is then
+    # (F + G H) P (F + G H)' + G R G' + Q. Setting G to 0 for a recorded y covers both cases.
+    corrected = {RESPONSE: where(IS_RECORDED, RECORDED, mean), **dict(zip(names, x, strict=True))}
+    F = _substituted(jacobian(equations.next_values[:n], names), corrected)
+    G = _substituted(jacobian(equations.next_values[:n], [RESPONSE]), corrected)
+    G = np.array([where(IS_RECORDED, 0, derivative) for derivative in G.flat], dtype=object)
+    A = F + np.outer(G, H)
+    P = A @ P @ A.T + np.outer(G, G) * R + np.eye(n, dtype=object) * Q
+
+    carried = _recurrences(equations, corrected)
+    for i, j in combinations_with_replacement(range(n), 2):
+        carried[_covariance_name(i, j)] = Recurrence(first=0, next=P[i, j])
+    return Step(mean, variance, carried)
 
 
-def _inputs(equations: Equations) -> list[str]:
+def column_variables(equations: Equations) -> list[str]:
+    """Return the variables that a loop reads from its first table, the schedule."""
     return [f"trial.{name}" for name in equations.columns]
 
 
-def _constants(equations: Equations) -> list[str]:
-    return [f"p.{name}" for name in equations.named("p")]
+@lru_cache(maxsize=LOOPS_KEPT)
+def prediction_loop(equations: Equations, constants: tuple[str, ...], *, filtered: bool) -> Loop:
+    """Compile the loop whose outputs are each trial's predicted mean, its variance and the states.
 
+    Its tables are the equations' columns, and the recorded response.
 
-@_cached
-def cost_loop(equations: Equations, *, filtered: bool, with_slopes: bool) -> Loop:
-    """Compile minus the log likelihood, or half the squared error of the noise-free curve.
-
-    The table holds the equations' columns and then the response. The totals are the cost and,
-    `with_slopes`, its gradient and the upper triangle of the Fisher information.
+    Args:
+        equations: The model.
+        constants: The variables whose values each call will give.
+        filtered: Whether to use `kalman_step`, or else `noise_free_step`.
     """
-    mean, variance, carried = (_filtered if filtered else _free)(equations)
-    residual, weight = where(_SEEN, _RECORDED - mean, 0), where(_SEEN, 1 / variance, 0)
-    sums = [0.5 * (residual * residual * weight)]
-    constants = _constants(equations)
-    if with_slopes:
-        steps = dict(carried)
-        first = [expression(start) for start, _ in steps.values()]
-        following = [expression(step) for _, step in steps.values()]
-        by_mean, by_variance = [], []
-        for constant in constants:
-            rates = {name: variable(f"d {name} / d {constant}") for name in steps}
-            d_mean, d_variance, *d_next = slopes(
-                [mean, variance, *following], rates | {constant: 1}
-            )
-            pairs = zip(slopes(first, {constant: 1}), d_next, strict=True)
-            carried |= dict(zip((rate.value for rate in rates.values()), pairs, strict=True))
-            by_mean.append(d_mean)
-            by_variance.append(d_variance * weight)
-        surprise = 0.5 * (1 - residual * residual * weight)
-        sums += [
-            v * surprise - m * (residual * weight)
-            for m, v in zip(by_mean, by_variance, strict=True)
-        ]
-        sums += [
-            by_mean[i] * weight * by_mean[j] + 0.5 * by_variance[i] * by_variance[j]
-            for i, j in zip(*np.triu_indices(len(constants)), strict=True)
-        ]
-    totals = [variable(f"sum {index}") for index in range(len(sums))]
-    carried |= {total.value: (0, total + term) for total, term in zip(totals, sums, strict=True)}
-    if filtered:
-        # One logarithm at the end, of a product whose exponent is kept apart, not one a trial.
-        mantissa, exponent = variable("mantissa"), variable("exponent")
-        product = mantissa * where(_SEEN, 2 * math.pi * variance, 1)
-        carried["mantissa"] = (1, apply("mantissa", product))
-        carried["exponent"] = (0, exponent + apply("exponent", product))
-        totals[0] += 0.5 * (apply("log", mantissa) + math.log(2) * exponent)
-    inputs = [*_inputs(equations), _RECORDED.value]
-    return Loop(constants, inputs, carried, totals=totals, lanes=LANES)
+    step = kalman_step(equations) if filtered else noise_free_step(equations)
+    outputs = [step.mean, step.variance, *map(variable, equations.states)]
+    tables = [column_variables(equations), [RECORDED.value]]
+    return Loop(Program(constants, tables, step.carried, outputs=outputs))
 
 
-@_cached
-def prediction_loop(equations: Equations, *, filtered: bool) -> Loop:
-    """Compile each trial's prediction, its variance and the states that it comes from."""
-    mean, variance, carried = (_filtered if filtered else _free)(equations)
-    outputs = [mean, variance, *map(variable, equations.states)]
-    inputs = [*_inputs(equations), _RECORDED.value]
-    return Loop(_constants(equations), inputs, carried, outputs=outputs)
+@lru_cache(maxsize=LOOPS_KEPT)
+def simulation_loop(equations: Equations, constants: tuple[str, ...], *, with_states: bool) -> Loop:
+    """Compile the loop whose outputs are each trial's noisy response and its error.
 
+    Its tables are the equations' columns, and standard normal draws: one column for the response,
+    and then one for each state.
 
-@_cached
-def simulation_loop(equations: Equations, *, with_states: bool) -> Loop:
-    """Compile each trial's noisy response and error and, if wanted, all that is carried.
-
-    The table holds the equations' columns, then standard normal draws for the response and for
-    each state.
+    Args:
+        equations: The model.
+        constants: The variables whose values each call will give.
+        with_states: Whether the states and the memory follow as further outputs.
     """
-    bias, motor_noise, state_noise = equations.noise
     draws = {name: variable(f"draw for {name}") for name in (RESPONSE, *equations.states)}
-    y = equations.response + bias + motor_noise * draws[RESPONSE]
-    carried = _running(equations, y)
+    response = equations.response + equations.bias + equations.motor_noise * draws[RESPONSE]
+    carried = _recurrences(equations, {RESPONSE: response})
     for name in equations.states:
-        carried[name] = (carried[name][0], carried[name][1] + state_noise * draws[name])
-    outputs = [y, *substitute([ERROR], {RESPONSE: y})]
-    outputs += map(variable, equations.carried if with_states else ())
-    inputs = [*_inputs(equations), *(draw.value for draw in draws.values())]
-    return Loop(_constants(equations), inputs, carried, outputs=outputs)
+        noisy = carried[name].next + equations.state_noise * draws[name]
+        carried[name] = carried[name]._replace(next=noisy)
+    outputs = [response, *substitute([ERROR], {RESPONSE: response})]
+    if with_states:
+        outputs += map(variable, equations.carried)
+    tables = [column_variables(equations), [draw.value for draw in draws.values()]]
+    return Loop(Program(constants, tables, carried, outputs=outputs))
+
+
+def _recurrences(equations: Equations, values: Mapping[str, Expression]) -> dict[str, Recurrence]:
+    """Return how the states and memory move on, with these values in the place of variables."""
+    next_values = substitute(equations.next_values, values)
+    recurrences = map(Recurrence, equations.first_values, next_values)
+    return dict(zip(equations.carried, recurrences, strict=True))
+
+
+def _covariance_name(i: int, j: int) -> str:
+    """Name an entry of P. It is symmetric, so only its upper triangle is carried."""
+    return f"covariance {min(i, j)} {max(i, j)}"
+
+
+def _substituted(matrix: np.ndarray, values: Mapping[str, Expression]) -> np.ndarray:
+    return np.array(substitute(list(matrix.flat), values), dtype=object).reshape(matrix.shape)

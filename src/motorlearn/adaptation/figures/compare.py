@@ -3,52 +3,59 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
 
 from motorlearn.adaptation.figures.curves import mean_curves
-from motorlearn.core.result import Result
+from motorlearn.adaptation.models.baselines import BASELINES
+from motorlearn.analysis.ranking import BEST
+from motorlearn.core.results import Comparison
 from motorlearn.report import style
 from motorlearn.report.style import short
 
+_CROWD = 200
+"""So many people are drawn with smaller dots."""
 
-def draw_comparison(result: Result) -> Iterator[style.ReportFigure]:
+
+def draw_comparison(result: Comparison) -> Iterator[style.ReportFigure]:
     """Draw how far each model is behind the best, and the models' held-out predictions."""
-    ranking, scores = result.ranking, result.scores
-    best = ranking.loc[ranking["behind"].isna(), "model"].iloc[0]
-    held_out = scores[(scores["split"] == "held_out") & (scores["score"] == "log_likelihood")]
-    people = held_out[held_out["participant"] != ""].pivot(
-        index="participant", columns="model", values="value"
+    yield _leads(result.ranking, result.scores)
+    baselines = [baseline.label for baseline in BASELINES]
+    models = [name for name in result.ranking["model"] if name not in baselines]
+    caption = (
+        "The mean response, and each model's mean prediction of held-out trials from the trials "
+        "before."
     )
-    others = ranking[ranking["model"] != best]
-    figure, axes = style.panels(len(others), height=1.15)
-    for panel, row in zip(axes, others.itertuples(), strict=True):
-        behind = people[best] - people[row.model]
-        if len(behind) > 1:
-            heights = np.random.default_rng(0).uniform(0.25, 1, len(behind))
-            panel.plot(
-                behind,
-                heights,
-                ".",
-                color=style.GREY,
-                markersize=4 if len(behind) < 200 else 1.5,
-                label="person",
-                rasterized=True,
-            )
+    yield mean_curves(result.trials, {f"held_out {name}": short(name) for name in models}, caption)
+
+
+def _leads(ranking: pd.DataFrame, scores: pd.DataFrame) -> style.ReportFigure:
+    is_best = ranking["verdict"] == BEST
+    best = ranking.loc[is_best, "model"].item()
+    others = ranking[~is_best]
+    held_out = scores[(scores["split"] == "held_out") & (scores["score"] == "log_likelihood")]
+    people = held_out[held_out["participant"] != ""]
+    by_model = people.pivot(index="participant", columns="model", values="value")
+
+    figure, panels = style.grid(len(others), most_columns=1, height=1.15)
+    for panel, (_, row) in zip(panels, others.iterrows(), strict=True):
+        if len(by_model) > 1:
+            _draw_people(panel, by_model[best] - by_model[row.model])
         panel.hlines(0, row.lower, row.upper, color=style.MODEL, linewidth=2)
         panel.plot(row.behind, 0, "o", color=style.MODEL, label="mean, with its 90% interval")
         panel.axvline(0, color=style.INK, linewidth=0.8)
         panel.set(title=f"{short(best)} over {short(row.model)}", yticks=[], ylim=(-0.3, 1.15))
         panel.spines["left"].set_visible(False)
-    axes[-1].set_xlabel("Lead in held-out log likelihood (nats a person)")
+    panels[-1].set_xlabel("Lead in held-out log likelihood (nats a person)")
     style.legend(figure)
-    yield style.ReportFigure(
-        "leads",
-        f"Right of zero, {best} predicts held-out trials better. Each row has its own scale.",
-        figure,
-    )
-    lines = {f"held_out {name}": short(name) for name in ranking["model"].iloc[:-2]}
-    yield mean_curves(
-        result,
-        lines,
-        "The mean response, and each model's mean prediction of held-out trials from the trials "
-        "before.",
+    caption = f"Right of zero, {best} predicts held-out trials better. Each row has its own scale."
+    return style.ReportFigure("leads", caption, figure)
+
+
+def _draw_people(panel: Axes, leads: "pd.Series[float]") -> None:
+    """Draw each person's lead at a random height, which keeps the dots apart."""
+    heights = np.random.default_rng(0).uniform(0.25, 1, len(leads))
+    size = 4 if len(leads) < _CROWD else 1.5
+    panel.plot(
+        leads, heights, ".", color=style.GREY, markersize=size, label="person", rasterized=True
     )

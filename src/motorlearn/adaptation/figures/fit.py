@@ -4,83 +4,78 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
-from motorlearn.adaptation.figures.curves import each_person, mean_curves
-from motorlearn.core.result import Result
+from motorlearn.adaptation.figures.curves import individual_curves, mean_curves
+from motorlearn.analysis.estimates import FIXED, noted
+from motorlearn.core.results import Fit
 from motorlearn.report import style
 from motorlearn.report.style import short
 
+# What a panel has room for.
 _MOST_PEOPLE = 60
+_MOST_PAIRS = 15
+_LETTERS_ACROSS = 18
+
+_MODEL_LINE = {"predicted": "model, running free"}
 
 
-def draw_fit(result: Result) -> Iterator[style.ReportFigure]:
+def draw_fit(result: Fit) -> Iterator[style.ReportFigure]:
     """Draw the fitted curves, any differences, the estimates and some people's own fits."""
-    columns = list(result.trials.columns)
-    states = [name for name in columns[columns.index("predicted") + 1 :] if name != "one_step"]
-    lines = {"predicted": "model, running free"}
-    shown = lines | {name: f"{short(name)} state" for name in states if len(states) > 1}
-    caption = "The mean response, and the mean of the fitted model's noise-free curves."
-    caption += " States are estimated from the responses before." * (
-        "one_step" in columns and len(states) > 1
-    )
-    yield mean_curves(result, shown, caption)
-    rows = result.parameters[result.parameters["note"] != "fixed"]
-    if len(differences := rows[rows["level"] == "difference"]):
-        yield _differences(differences)
-    if (rows["level"] == "group").any():
-        yield _estimates(rows[rows["level"] != "difference"])
+    yield _fitted_curves(result.trials)
+    free = result.parameters[~noted(result.parameters, FIXED)]
+    level = free["level"]
+    if (level == "difference").any():
+        yield _differences(free[level == "difference"])
+    if (level == "group").any():
+        yield _estimates(free[level != "difference"])
     errors = result.scores[result.scores["score"] == "mse"].set_index("participant")["value"]
-    if len(errors) > 1 and (rows["level"] == "participant").any():
-        yield each_person(result, lines, errors, "squared error")
+    if len(errors) > 1 and (level == "participant").any():
+        yield individual_curves(result.trials, _MODEL_LINE, errors, "squared error")
+
+
+def _fitted_curves(trials: pd.DataFrame) -> style.ReportFigure:
+    # The model's columns begin with `predicted`, and all but its two predictions are states.
+    states = trials.columns[trials.columns.slice_indexer("predicted")]
+    states = states.drop(["predicted", "one_step"], errors="ignore")
+    lines = dict(_MODEL_LINE)
+    caption = "The mean response, and the mean of the fitted model's noise-free curves."
+    if len(states) > 1:  # A single state would only repeat the model's curve.
+        lines |= {name: f"{short(name)} state" for name in states}
+        if "one_step" in trials:
+            caption += " States are estimated from the responses before."
+    return mean_curves(trials, lines, caption)
 
 
 def _differences(rows: pd.DataFrame) -> style.ReportFigure:
-    pairs = rows["group"].unique()[:15]
-    by_name = rows[rows["group"].isin(pairs)].groupby("parameter", sort=False)
-    figure, axes = style.grid(len(by_name), height=1.1 + 0.25 * len(pairs))
-    for panel, (name, own) in zip(axes, by_name, strict=True):
-        place = -np.arange(len(own))
+    """Draw a panel for each parameter, with a row for each pair of groups or conditions."""
+    pairs = rows["group"].unique()[:_MOST_PAIRS]
+    by_parameter = rows[rows["group"].isin(pairs)].groupby("parameter", sort=False)
+    figure, panels = style.grid(len(by_parameter), height=1.1 + 0.25 * len(pairs))
+    for panel, (name, own) in zip(panels, by_parameter, strict=True):
+        heights = -np.arange(len(own))
         panel.axvline(0, color=style.GREY, linewidth=0.8)
-        panel.hlines(place, own["lower"], own["upper"], color=style.MODEL)
-        panel.plot(own["estimate"], place, "o", color=style.MODEL)
-        first = panel.get_subplotspec().is_first_col()  # type: ignore[union-attr]
-        panel.set_yticks(place, [short(pair) * first for pair in own["group"]])
+        panel.hlines(heights, own["lower"], own["upper"], color=style.MODEL)
+        panel.plot(own["estimate"], heights, "o", color=style.MODEL)
+        panel.set_yticks(heights, [short(pair) for pair in own["group"]])
+        place = panel.get_subplotspec()
+        panel.tick_params(labelleft=place is not None and place.is_first_col())
         panel.set(title=short(name), ylim=(0.4 - len(own), 0.6), xlabel="Difference")
         panel.locator_params(axis="x", nbins=3)
     return style.ReportFigure("differences", "Each difference with its 90% interval.", figure)
 
 
 def _estimates(rows: pd.DataFrame) -> style.ReportFigure:
-    by_name = rows.groupby("parameter", sort=False)
-    figure, axes = style.grid(len(by_name))
-    for panel, (name, own) in zip(axes, by_name, strict=True):
-        groups = own.groupby("group", sort=False)
-        for place, (_, members) in enumerate(groups):
-            people = members[members["level"] == "participant"].sort_values("estimate")
-            people = people.iloc[
-                np.unique(
-                    np.linspace(0, len(people) - 1, min(len(people), _MOST_PEOPLE))
-                    .round()
-                    .astype(int)
-                )
-            ]
-            x = place + np.linspace(-0.4, 0.2, len(people))
-            panel.vlines(x, people["lower"], people["upper"], color=style.PALE, linewidth=0.8)
-            panel.plot(
-                x,
-                people["estimate"],
-                ".",
-                color=style.GREY,
-                markersize=3,
-                label="person" if len(people) else None,
-            )
-            group = members[members["level"] == "group"]
-            x = np.full(len(group), place + 0.33 * bool(len(people)))
-            panel.vlines(x, group["lower"], group["upper"], color=style.MODEL, linewidth=2)
-            panel.plot(x, group["estimate"], "o", color=style.MODEL, markersize=5, label="group")
-        labels = [short(label, 14) for label in groups.groups]
-        crowded = sum(map(len, labels)) > 18
-        panel.set_xticks(range(len(labels)), labels, rotation=90 * crowded)
+    """Draw a panel for each parameter, with each group's estimate beside its people's."""
+    by_parameter = rows.groupby("parameter", sort=False)
+    figure, panels = style.grid(len(by_parameter))
+    for panel, (name, own) in zip(panels, by_parameter, strict=True):
+        labels = []
+        for place, (label, members) in enumerate(own.groupby("group", sort=False)):
+            _draw_group(panel, place, members)
+            labels.append(short(label, 14))
+        is_crowded = sum(map(len, labels)) > _LETTERS_ACROSS
+        panel.set_xticks(range(len(labels)), labels, rotation=90 if is_crowded else 0)
         panel.set(title=short(name), xlim=(-0.55, len(labels) - 0.45))
         panel.ticklabel_format(axis="y", useOffset=False)
     style.legend(figure)
@@ -90,3 +85,17 @@ def _estimates(rows: pd.DataFrame) -> style.ReportFigure:
         "noise are in the data's unit."
     )
     return style.ReportFigure("estimates", caption, figure)
+
+
+def _draw_group(panel: Axes, place: int, rows: pd.DataFrame) -> None:
+    """Draw one group about its place on the x axis: any people, and then the group itself."""
+    people = rows[rows["level"] == "participant"].sort_values("estimate")
+    people = people.iloc[style.evenly_spaced(len(people), _MOST_PEOPLE)]
+    if len(people):
+        x = place + np.linspace(-0.4, 0.2, len(people))
+        panel.vlines(x, people["lower"], people["upper"], color=style.PALE, linewidth=0.8)
+        panel.plot(x, people["estimate"], ".", color=style.GREY, markersize=3, label="person")
+    group = rows[rows["level"] == "group"]
+    x = np.full(len(group), place + 0.33 if len(people) else place)
+    panel.vlines(x, group["lower"], group["upper"], color=style.MODEL, linewidth=2)
+    panel.plot(x, group["estimate"], "o", color=style.MODEL, markersize=5, label="group")

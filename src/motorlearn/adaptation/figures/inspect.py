@@ -2,18 +2,17 @@
 
 from collections.abc import Iterator
 
-from motorlearn.adaptation.figures.curves import each_person, mean_curves
-from motorlearn.core.result import Result
+from motorlearn.adaptation.figures.curves import individual_curves, mean_curves
+from motorlearn.core.results import Inspection
 from motorlearn.report.style import ReportFigure
 
 
-def draw_inspection(result: Result) -> Iterator[ReportFigure]:
+def draw_inspection(result: Inspection) -> Iterator[ReportFigure]:
     """Draw the mean response over the schedule, and some people's own."""
     caption = (
         "The mean response, without wild trials. It should move the way the perturbation does."
     )
-    yield mean_curves(result, {}, caption)
-    if len(result.participants) > 1:
-        yield each_person(
-            result, {}, result.participants.set_index("participant")["noise"], "noise"
-        )
+    yield mean_curves(result.trials, {}, caption)
+    noise = result.participants.set_index("participant")["noise"]
+    if len(noise) > 1:
+        yield individual_curves(result.trials, {}, noise, "noise")

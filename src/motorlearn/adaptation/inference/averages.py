@@ -1,23 +1,31 @@
-"""Least squares on groups' average curves, with a bootstrap over people."""
+"""Least squares on groups' average curves, with a bootstrap over people.
 
-from collections.abc import Iterator
-from concurrent.futures import Executor
+Only people who met the same schedule can be averaged, so a group has one curve for each of its
+schedules. Its curves are fitted together, with one set of parameters.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from motorlearn.adaptation.compiler.equations import record
-from motorlearn.adaptation.inference.coordinates import CONDITION
+from motorlearn.adaptation.compiler.recording import record
 from motorlearn.adaptation.inference.design import Design
-from motorlearn.adaptation.inference.estimates import Estimates, widened
-from motorlearn.adaptation.inference.problem import Problem
+from motorlearn.adaptation.inference.estimates import (
+    Estimates,
+    Fitted,
+    Intervals,
+    widened_bootstrap,
+)
 from motorlearn.adaptation.inference.search import best_fit
+from motorlearn.adaptation.likelihood.coordinates import CONDITION
+from motorlearn.adaptation.likelihood.interface import Likelihood
 from motorlearn.adaptation.model import TrialModel
-from motorlearn.adaptation.trials import Trials, as_matrix
+from motorlearn.adaptation.options import FitOptions
+from motorlearn.adaptation.trials import Trials, numeric_columns
 from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
 from motorlearn.core.parallel import parallel_map
@@ -25,12 +33,15 @@ from motorlearn.core.progress import progress
 from motorlearn.core.seeds import stream
 from motorlearn.core.space import Space
 
-RESAMPLES, _AT_ONCE = 400, 25
+RESAMPLES = 400
+"""Each resample is a whole fit, so this trades time against the steadiness of intervals' ends."""
+_RESAMPLES_A_TASK = 25
 MAX_SCHEDULES = 12
+"""A judgement. A group with more probably had a random schedule for each person."""
 
 
 class _Curve(NamedTuple):
-    """The people of one group who met the same schedule: (person, trial) responses."""
+    """The people of one group who met the same schedule, with their responses (person, trial)."""
 
     name: str
     group: int
@@ -38,61 +49,47 @@ class _Curve(NamedTuple):
     responses: Floats
 
 
-class Averaged(NamedTuple):
-    """The curves as if they were people, their fit, and where each curve lies in the cube."""
-
-    data: Trials
-    design: Design
-    problem: Problem
-    estimates: Estimates
-
-
 def fit_averages(
-    data: Trials,
-    model: TrialModel,
-    space: Space,
-    design: Design,
-    average: str,
-    shared: bool,
-    seed: int,
-    executor: Executor | None,
-) -> Averaged:
+    data: Trials, model: TrialModel, space: Space, design: Design, options: FitOptions
+) -> Fitted:
     """Fit each group's curves with one set of parameters or, if `shared`, all groups' curves."""
     curves = list(_curves(data, model, design))
+    averaged = replace(data, table=_table_of_curves(curves, options["average"]))
+    conditions = None if design.conditions is None else averaged.table[CONDITION].to_numpy()
+    design = replace(design, groups=np.array([c.group for c in curves]), conditions=conditions)
+    likelihood = model.likelihood(
+        averaged, space, least_squares=True, conditions=conditions, differ=design.differ
+    )
+
+    set_of_curve = np.zeros_like(design.groups) if options["shared"] else design.groups
+    best = []
+    draws = []
+    for number in range(set_of_curve.max() + 1):
+        members = np.flatnonzero(set_of_curve == number)
+        # Several units of one curve each become one unit of several curves.
+        joint = replace(likelihood, stretches=likelihood.stretches[members].swapaxes(0, 1))
+        best.append(best_fit(joint, options["seed"]).best)
+        random = stream(options["seed"], "curves", number)
+        draws.append(_bootstrap(joint, [curves[index] for index in members], random, options))
+
+    cube = np.concatenate(best)
+    nobody = np.empty((0, likelihood.size))
+    estimates = Estimates(
+        cube=cube[set_of_curve],
+        people=Intervals(nobody, nobody, nobody),
+        groups=likelihood.coordinates.cube_to_values(cube),
+        group_draws=np.array(draws),
+    )
+    return Fitted(averaged, design, likelihood, estimates)
+
+
+def _table_of_curves(curves: Sequence[_Curve], average: str) -> pd.DataFrame:
+    """Return a table of trials in which each average curve is a participant."""
     tables = [
         curve.schedule.assign(participant=curve.name, response=_average(curve.responses, average))
         for curve in curves
     ]
-    table = pd.concat(tables, ignore_index=True).astype({"participant": "category"})
-    averaged = replace(data, table=table)
-    conditions = None if design.conditions is None else table[CONDITION].to_numpy()
-    design = replace(design, groups=np.array([c.group for c in curves]), conditions=conditions)
-    problem = Problem.of(
-        averaged, model, space, filtered=False, conditions=conditions, differ=design.differ
-    )
-    sets = np.zeros_like(design.groups) if shared else design.groups
-    best, draws = [], []
-    for number in range(sets.max() + 1):
-        own = [curves[index] for index in np.flatnonzero(sets == number)]
-        joint = replace(problem, stretches=problem.stretches[sets == number].swapaxes(0, 1))
-        best.append(best_fit(joint, seed).points[0, 0])
-        draws.append(np.full((RESAMPLES, problem.size), np.nan))
-        if min(len(curve.responses) for curve in own) > 1:
-            resampled = _resampled(joint, own, average, stream(seed, "curves", number))
-            with progress("Resampling people", RESAMPLES) as advance:
-                fits = []
-                for fitted in parallel_map(partial(_best_values, seed), resampled, executor):
-                    fits.append(fitted)
-                    advance(len(fitted))
-            draws[-1] = widened(np.vstack(fits), sum(len(curve.responses) for curve in own))
-    cube, nobody = np.array(best), np.empty((0, 3, problem.size))
-    estimates = Estimates(cube[sets], nobody, problem.coordinates.values(cube), np.array(draws))
-    return Averaged(averaged, design, problem, estimates)
-
-
-def _best_values(seed: int, problem: Problem) -> Floats:
-    values: Floats = problem.coordinates.values(best_fit(problem, seed).points[:, 0])
-    return values
+    return pd.concat(tables, ignore_index=True).astype({"participant": "category"})
 
 
 def _average(responses: Floats, average: str) -> Floats:
@@ -106,18 +103,42 @@ def _average(responses: Floats, average: str) -> Floats:
     return curve
 
 
+def _bootstrap(
+    joint: Likelihood, curves: Sequence[_Curve], random: np.random.Generator, options: FitOptions
+) -> Floats:
+    """Return the best values (resample, axis) for resampled people; NaN if a curve has only one."""
+    people = [len(curve.responses) for curve in curves]
+    if min(people) == 1:
+        return np.full((RESAMPLES, joint.size), np.nan)
+    tasks = (
+        _resampled(joint, curves, options["average"], random)
+        for _ in range(RESAMPLES // _RESAMPLES_A_TASK)
+    )
+    fit = partial(_best_values, options["seed"])
+    fits = []
+    with progress("Resampling people", RESAMPLES) as advance:
+        for values in parallel_map(fit, tasks, options.get("executor")):
+            fits.append(values)
+            advance(len(values))
+    return widened_bootstrap(np.vstack(fits), sum(people))
+
+
 def _resampled(
-    joint: Problem, curves: list[_Curve], average: str, random: np.random.Generator
-) -> Iterator[Problem]:
-    """Yield problems whose units are the curves of resampled people."""
-    rows = len(joint.table)
-    for _ in range(RESAMPLES // _AT_ONCE):
-        table = np.tile(joint.table, (_AT_ONCE, 1))
-        stretches = joint.stretches + rows * np.arange(_AT_ONCE)[:, None, None]
-        for (first, end), curve in zip(stretches.reshape(-1, 2), cycle(curves)):
+    joint: Likelihood, curves: Sequence[_Curve], average: str, random: np.random.Generator
+) -> Likelihood:
+    """Return a likelihood whose units are copies of `joint`, each averaged from people anew."""
+    schedule = np.tile(joint.schedule, (_RESAMPLES_A_TASK, 1))
+    responses = np.tile(joint.responses, (_RESAMPLES_A_TASK, 1))
+    stretches = joint.stretches + joint.rows * np.arange(_RESAMPLES_A_TASK)[:, None, None]
+    for unit in stretches:
+        for (first, end), curve in zip(unit, curves, strict=True):
             people = random.choice(curve.responses, len(curve.responses))
-            table[first:end, -1] = _average(people, average)
-        yield replace(joint, table=table, stretches=stretches)
+            responses[first:end] = _average(people, average)[:, None]
+    return replace(joint, schedule=schedule, responses=responses, stretches=stretches)
+
+
+def _best_values(seed: int, likelihood: Likelihood) -> Floats:
+    return likelihood.coordinates.cube_to_values(best_fit(likelihood, seed).best)
 
 
 def _curves(data: Trials, model: TrialModel, design: Design) -> Iterator[_Curve]:
@@ -125,25 +146,32 @@ def _curves(data: Trials, model: TrialModel, design: Design) -> Iterator[_Curve]
     conditions = 0 if design.conditions is None else design.conditions
     perturbation = data.table["perturbation"] * data.mirror
     table = data.table.assign(perturbation=perturbation, **{CONDITION: conditions})
-    schedules = data.each(as_matrix(table, [*record(model).columns, CONDITION]))
+    # Schedules need agree only in what the model reads.
+    schedules = data.each(numeric_columns(table, [*record(model).columns, CONDITION]))
     responses = data.each(data.response * data.mirror)
-    for group in range(design.groups.max() + 1):
-        alike: dict[int, list[int]] = {}
-        members: list[int] = np.flatnonzero(design.groups == group).tolist()
-        for person in sorted(members, key=lambda i: -len(responses[i])):
-            own = schedules[person]
-            same = (other for other in alike if np.array_equal(schedules[other][: len(own)], own))
-            alike.setdefault(next(same, person), []).append(person)
-            if len(alike) > MAX_SCHEDULES:
-                raise InputError(
-                    f"People met more than {MAX_SCHEDULES} different schedules, so their average "
-                    "curve means little. Leave out `average`."
-                )
+    for group in range(design.group_count):
+        is_named = design.conditions is None and design.levels[group]
+        group_name = design.levels[group] if is_named else "everyone"
+        alike = _by_schedule(np.flatnonzero(design.groups == group).tolist(), schedules)
         for number, (longest, people) in enumerate(alike.items(), 1):
             first, end = data.stretches[longest]
-            matrix = np.full((len(people), end - first), np.nan)
-            for row, person in zip(matrix, people, strict=True):
+            padded = np.full((len(people), end - first), np.nan)
+            for row, person in zip(padded, people, strict=True):
                 row[: len(responses[person])] = responses[person]
-            name = (design.levels[group] if design.conditions is None else "") or "everyone"
-            name += f", schedule {number}" if len(alike) > 1 else ""
-            yield _Curve(name, group, table.iloc[first:end], matrix)
+            name = f"{group_name}, schedule {number}" if len(alike) > 1 else group_name
+            yield _Curve(name, group, table.iloc[first:end], padded)
+
+
+def _by_schedule(people: Sequence[int], schedules: Sequence[Floats]) -> dict[int, list[int]]:
+    """List the people who met each schedule, under the one who went furthest through it."""
+    alike: dict[int, list[int]] = {}
+    for person in sorted(people, key=lambda person: -len(schedules[person])):
+        own = schedules[person]
+        matches = (other for other in alike if np.array_equal(schedules[other][: len(own)], own))
+        alike.setdefault(next(matches, person), []).append(person)
+        if len(alike) > MAX_SCHEDULES:
+            raise InputError(
+                f"People met more than {MAX_SCHEDULES} different schedules, so their average "
+                "curve means little. Leave out `average`."
+            )
+    return alike

@@ -3,14 +3,18 @@
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
 
-from motorlearn.adaptation.inference.pooling import disagreement, sample_pooled
-from motorlearn.adaptation.inference.problem import Problem
-from motorlearn.adaptation.inference.sampler import sample_alone
+from motorlearn.adaptation.inference.design import Design
+from motorlearn.adaptation.inference.pooling import r_hat, sample_pooled
+from motorlearn.adaptation.inference.sampler import Draws, sample_alone
 from motorlearn.adaptation.inference.search import best_fit, starting_points
+from motorlearn.adaptation.likelihood.interface import Likelihood
+from motorlearn.adaptation.trials import Trials
+from motorlearn.analysis.ranking import standard_errors_to_an_end
 from motorlearn.core.arrays import Floats, Integers
 from motorlearn.core.parallel import parallel_map
 from motorlearn.core.progress import progress
@@ -20,117 +24,177 @@ from motorlearn.core.seeds import stream
 FEWEST_POOLED = 4
 """Pooling needs this many more people than groups, to learn how much people differ."""
 _RESAMPLES = 2000
+"""Resampling people's estimates costs almost nothing, so it is done often."""
+_NORMAL_FREEDOM = 1e9
+"""With this many degrees of freedom, Student's t is the normal distribution."""
+
+
+class Intervals(NamedTuple):
+    """People's estimates and the ends of their intervals, each as (person, axis)."""
+
+    estimate: Floats
+    lower: Floats
+    upper: Floats
 
 
 @dataclass(frozen=True, eq=False)
 class Estimates:
-    """Values in natural units; the last dimension is always the cube's axes.
+    """What a fit found. The last dimension of each array is the cube's axes.
 
     Attributes:
-        cube: Each unit's estimate as a point of the cube.
-        people: (person, estimate / lower / upper, axis); empty for average curves.
-        groups: (group, axis).
-        group_draws: (group, draw, axis), which give intervals; NaN where there are too few people.
-        own_share: After pooling, the share of the spread between people that their data resolve.
-        disagreement: After pooling, the split R-hat of the groups' means.
+        cube: Each unit's estimate, as a point of the cube. All else is in the parameters' units.
+        people: Each person's estimate and interval. Average curves have no people.
+        groups: Each group's estimate, as (group, axis).
+        group_draws: Draws of those, which give their intervals, as (group, draw, axis). They are
+            NaN where there are too few people.
+        reliability: After pooling, the share of the variance between people that their own data
+            resolve.
+        r_hat: After pooling, the worst split R-hat among the groups' means.
     """
 
     cube: Floats
-    people: Floats
+    people: Intervals
     groups: Floats
     group_draws: Floats
-    own_share: Floats | None = None
-    disagreement: Floats | None = None
+    reliability: Floats | None = None
+    r_hat: Floats | None = None
+
+    @property
+    def person_count(self) -> int:
+        """How many people have estimates of their own."""
+        return len(self.people.estimate)
+
+
+class Fitted(NamedTuple):
+    """Estimates, with what they were fitted to. In `data`, an average curve is a participant."""
+
+    data: Trials
+    design: Design
+    likelihood: Likelihood
+    estimates: Estimates
 
 
 def can_pool(groups: Integers) -> bool:
-    """Return whether there are enough people to pool."""
-    return bool(len(groups) - (groups.max() + 1) >= FEWEST_POOLED)
+    """Return whether there are enough people to pool, given the number of each one's group."""
+    group_count = groups.max() + 1
+    return bool(len(groups) - group_count >= FEWEST_POOLED)
 
 
-def pooled(problem: Problem, groups: Integers, seed: int) -> Estimates:
+def estimate_pooled(likelihood: Likelihood, groups: Integers, seed: int) -> Estimates:
     """Return posterior means for people, and the median person of each group."""
-    coordinates = problem.coordinates
-    starts = np.concatenate([starting_points(part, seed) for part in problem.parts()])
-    draws = sample_pooled(problem, starts, groups, stream(seed, "pooled"))
-    people = np.empty((len(problem), 3, problem.size))
-    for summary, own in zip(people, draws.people, strict=True):
-        values = _values(problem, own)
-        summary[0], summary[1:] = values.mean(axis=0), np.quantile(values, TAILS, axis=0)
-    group_draws = np.stack([_values(problem, means) for means in draws.means])
-    centres = np.median(draws.means, axis=(1, 2))
-    unresolved = np.mean(
-        [
-            (own - draws.means[group]).var(axis=(0, 1))
-            for own, group in zip(draws.people, groups, strict=True)
-        ],
-        axis=0,
-    )
+    coordinates = likelihood.coordinates
+    starts = np.concatenate([starting_points(part, seed) for part in likelihood.parts()])
+    draws = sample_pooled(likelihood, starts, groups, stream(seed, "pooled"))
+    people = Intervals(*np.empty((3, len(likelihood), likelihood.size)))
+    for person, own_draws in enumerate(draws.people):  # One by one, to save memory.
+        values = _drawn_values(likelihood, own_draws)
+        people.estimate[person] = values.mean(axis=0)
+        people.lower[person], people.upper[person] = np.quantile(values, TAILS, axis=0)
     return Estimates(
-        coordinates.cube_of_values(people[:, 0]),
-        people,
-        coordinates.values(coordinates.cube(centres)),
-        group_draws,
-        (1 - unresolved / (draws.spreads**2).mean(axis=(0, 1))).clip(0, 1),
-        disagreement(draws.means).max(axis=0),
+        cube=coordinates.values_to_cube(people.estimate),
+        people=people,
+        groups=coordinates.unbounded_to_values(np.median(draws.means, axis=(1, 2))),
+        group_draws=np.stack([_drawn_values(likelihood, means) for means in draws.means]),
+        reliability=_reliability(draws, groups),
+        r_hat=r_hat(draws.means).max(axis=0),
     )
 
 
-def alone(
-    problem: Problem, noisy: Problem, groups: Integers, seed: int, executor: Executor | None
+def _reliability(draws: Draws, groups: Integers) -> Floats:
+    """Return 1 - the posterior variance of a person's place in their group / that of the group."""
+    variances = [
+        (own - draws.means[group]).var(axis=(0, 1))
+        for own, group in zip(draws.people, groups, strict=True)
+    ]
+    between_people = (draws.spreads**2).mean(axis=(0, 1))
+    reliability: Floats = (1 - np.mean(variances, axis=0) / between_people).clip(0, 1)
+    return reliability
+
+
+def estimate_alone(
+    likelihood: Likelihood,
+    groups: Integers,
+    seed: int,
+    executor: Executor | None = None,
+    *,
+    intervals_from: Likelihood | None = None,
 ) -> Estimates:
     """Return each person's best fit, and each group's mean with a bootstrap over people.
 
-    People's intervals come from the likelihood, `noisy`, even for least squares: its curve absorbs
-    the states' slow wandering, so intervals from its residuals are far too narrow.
+    Args:
+        likelihood: What each person's best fit minimises.
+        groups: The number of each person's group, counted from 0.
+        seed: The seed of all draws.
+        executor: Where to run the fits, if not here.
+        intervals_from: For least squares, the likelihood of the same model with noise, which gives
+            people's intervals. A noise-free curve absorbs the states' slow wandering, so intervals
+            from its residuals would be far too narrow.
     """
-    parts, tasks = [], enumerate(zip(problem.parts(), noisy.parts(), strict=True))
-    with progress("Fitting", len(problem)) as advance:
-        for part in parallel_map(partial(_fit_part, seed), tasks, executor):
+    sampled = likelihood if intervals_from is None else intervals_from
+    pairs = zip(likelihood.parts(), sampled.parts(), strict=True)
+    parts = []
+    with progress("Fitting", len(likelihood)) as advance:
+        for part in parallel_map(partial(_fit_part, seed), enumerate(pairs), executor):
             parts.append(part)
-            advance(len(part[0]))
-    cube, people, first_draws = map(np.concatenate, zip(*parts, strict=True))
-    if len(people) == 1:  # A difference between conditions is then this person's own.
-        return Estimates(cube, people, people[:, 0], first_draws)
-    members = [people[groups == group, 0] for group in range(groups.max() + 1)]
+            advance(len(part.cube))
+    cube = np.concatenate([part.cube for part in parts])
+    people = Intervals(*np.concatenate([part.people for part in parts], axis=1))
+    if len(likelihood) == 1:  # A difference between conditions is then this person's own.
+        return Estimates(cube, people, people.estimate, parts[0].first_persons_draws)
+    members = [people.estimate[groups == group] for group in range(groups.max() + 1)]
+    means = np.array([values.mean(axis=0) for values in members])
     random = stream(seed, "people")
-    draws = [_resampled_means(own, random) for own in members]
-    return Estimates(cube, people, np.array([own.mean(axis=0) for own in members]), np.array(draws))
+    draws = np.array([_resampled_means(values, random) for values in members])
+    return Estimates(cube, people, means, draws)
+
+
+class _PartFit(NamedTuple):
+    """Some people's best points and intervals, and the first one's draws as (1, draw, axis)."""
+
+    cube: Floats
+    people: Intervals
+    first_persons_draws: Floats
+
+
+def _fit_part(seed: int, task: tuple[int, tuple[Likelihood, Likelihood]]) -> _PartFit:
+    """Minimise one likelihood and sample the other, which for most fits is the same."""
+    number, (minimised, sampled) = task
+    optima = best_fit(minimised, seed)
+    starts = starting_points(sampled, seed) if minimised.least_squares else optima.points
+    samples = sample_alone(sampled, starts, stream(seed, "alone", number))
+    # The sampled likelihood has axes for noise that least squares lacks.
+    labels = [(axis.parameter.name, axis.condition) for axis in sampled.coordinates.axes]
+    shared = [labels.index((a.parameter.name, a.condition)) for a in minimised.coordinates.axes]
+    draws = np.stack([_drawn_values(sampled, sample)[:, shared] for sample in samples])
+    lower, upper = np.quantile(draws, TAILS, axis=1)
+    estimate = minimised.coordinates.cube_to_values(optima.best)
+    # A best fit on a bound lies outside any central interval, which is extended to hold it.
+    people = Intervals(estimate, np.minimum(lower, estimate), np.maximum(upper, estimate))
+    return _PartFit(optima.best, people, draws[:1].copy())
+
+
+def _drawn_values(likelihood: Likelihood, draws: Floats) -> Floats:
+    """Turn unbounded draws (draw, chain, axis) into values (draw, axis), with the chains joined."""
+    return likelihood.coordinates.unbounded_to_values(draws.reshape(-1, likelihood.size))
 
 
 def _resampled_means(values: Floats, random: np.random.Generator) -> Floats:
-    if (count := len(values)) == 1:
-        return np.full((_RESAMPLES, values.shape[1]), np.nan)
-    times = random.multinomial(count, np.full(count, 1 / count), _RESAMPLES)
-    return widened(times @ values / count, count)
+    """Return the means (resample, axis) of people's values, resampled with replacement."""
+    people, size = values.shape
+    if people == 1:
+        return np.full((_RESAMPLES, size), np.nan)
+    times_drawn = random.multinomial(people, np.full(people, 1 / people), _RESAMPLES)
+    return widened_bootstrap(times_drawn @ values / people, people)
 
 
-def widened(resampled: Floats, people: int) -> Floats:
-    """Stretch a bootstrap, which is too narrow with few people, as Student's t would."""
-    factor = stdtrit(people - 1, TAILS[1]) / stdtrit(1e9, TAILS[1]) * np.sqrt(people / (people - 1))
+def widened_bootstrap(resampled: Floats, people: int) -> Floats:
+    """Stretch a bootstrap (resample, axis) about its median, since few people make it too narrow.
+
+    For a mean of n people, its interval is about z standard errors, with a variance that divides by
+    n. Student's is t standard errors, and divides by n - 1. The stretch is their ratio.
+    """
+    t_over_z = standard_errors_to_an_end(people) / stdtrit(_NORMAL_FREEDOM, TAILS[1])
+    factor = t_over_z * np.sqrt(people / (people - 1))
     centre = np.median(resampled, axis=0)
     stretched: Floats = centre + factor * (resampled - centre)
     return stretched
-
-
-def _fit_part(
-    seed: int, task: tuple[int, tuple[Problem, Problem]]
-) -> tuple[Floats, Floats, Floats]:
-    """Return people's best points, their estimates with intervals, and the first one's draws."""
-    number, (problem, noisy) = task
-    best = best_fit(problem, seed).points
-    starts = best if problem.filtered else starting_points(noisy, seed)
-    labels = [(axis.parameter.name, axis.condition) for axis in noisy.coordinates.axes]
-    own = [labels.index((a.parameter.name, a.condition)) for a in problem.coordinates.axes]
-    samples = sample_alone(noisy, starts, stream(seed, "alone", number))
-    draws = np.stack([_values(noisy, sample)[:, own] for sample in samples])
-    lower, upper = np.quantile(draws, TAILS, axis=1)
-    estimates = problem.coordinates.values(best[:, 0])
-    # A best fit on a bound lies outside any central interval.
-    ends = np.minimum(lower, estimates), np.maximum(upper, estimates)
-    return best[:, 0], np.stack([estimates, *ends], axis=1), draws[:1].copy()
-
-
-def _values(problem: Problem, draws: Floats) -> Floats:
-    coordinates = problem.coordinates
-    return coordinates.values(coordinates.cube(draws.reshape(-1, problem.size)))

@@ -1,5 +1,7 @@
 """Say what was read from a table of trials."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
@@ -12,47 +14,59 @@ from motorlearn.analysis.options import NoOptions
 from motorlearn.core.results import Inspection
 from motorlearn.core.words import counted, listed
 
+# How far a person must stand out from the median person to be named. Both are judgements.
+_TIMES_AS_NOISY = 3
+_FURTHER_SHARE_MISSING = 0.25
+
 
 def inspect(data: Trials, options: NoOptions) -> Inspection:
     """Describe the schedule and each participant's responses."""
-    wild, lengths = wild_trials(data), np.diff(data.stretches).ravel()
+    wild = wild_trials(data)
     people = pd.DataFrame(
         {
             "participant": data.participants,
-            "trials": lengths,
+            "trials": np.diff(data.stretches).ravel(),
             "missing": data.total(np.isnan(data.response)).astype(int),
             "wild": data.total(wild).astype(int),
             "noise": [scatter(responses) for responses in data.each(data.response)],
         }
     )
-    cautions = [*data.cautions, *wild_cautions(data, wild)]
-    if len(noisy := people[people["noise"] > 3 * people["noise"].median()]):
-        cautions.append(f"Over three times as noisy as most: {listed(list(noisy['participant']))}.")
-    if len(
-        sparse := people[people["missing"] / lengths > people["missing"].median() / lengths + 0.25]
-    ):
-        cautions.append(
-            f"Many more missing responses than most: {listed(list(sparse['participant']))}."
-        )
-    span = f"{lengths.min():,}" + (f" to {lengths.max():,}" if np.ptp(lengths) else "")
-    kinds = data.table["feedback"].value_counts(normalize=True)
-    feedback = ", ".join(f"{kinds[kind]:.0%} {kind}" for kind in FEEDBACK if kinds[kind])
     return Inspection(
         kind="adaptation.inspect",
         title="A table of trials",
-        finding=(
-            f"{counted(len(people), 'participant')} with {span} trials, and perturbations up to "
-            f"{data.table['perturbation'].abs().max():.4g}. Feedback: {feedback}. "
-            f"{np.isnan(data.response).mean():.1%} of responses are missing."
-        ),
+        finding=_finding(data, people),
         tables={
             "reading": tables.reading_table(data),
             "participants": people,
             "trials": tables.trial_table(data, wild),
         },
         shown={**tables.READING, "participants": "Participants"},
-        cautions=tuple(cautions),
+        cautions=(*data.cautions, *wild_cautions(data, wild), *_unusual_people(people)),
         methods=(
             f"A response is wild if it lies {RULE}. Noise is estimated from successive responses."
         ),
     )
+
+
+def _finding(data: Trials, people: pd.DataFrame) -> str:
+    fewest = people["trials"].min()
+    most = people["trials"].max()
+    trials = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
+    shares = data.table["feedback"].value_counts(normalize=True)
+    feedback = ", ".join(f"{shares[kind]:.0%} {kind}" for kind in FEEDBACK if shares[kind])
+    return (
+        f"{counted(len(people), 'participant')} with {trials} trials, and perturbations up to "
+        f"{data.table['perturbation'].abs().max():.4g}. Feedback: {feedback}. "
+        f"{np.isnan(data.response).mean():.1%} of responses are missing."
+    )
+
+
+def _unusual_people(people: pd.DataFrame) -> Iterator[str]:
+    names = people["participant"]
+    noisy = people["noise"] > _TIMES_AS_NOISY * people["noise"].median()
+    if noisy.any():
+        yield f"Over three times as noisy as most: {listed(list(names[noisy]))}."
+    usual_share = people["missing"].median() / people["trials"]
+    sparse = people["missing"] / people["trials"] > usual_share + _FURTHER_SHARE_MISSING
+    if sparse.any():
+        yield f"Many more missing responses than most: {listed(list(names[sparse]))}."

@@ -1,134 +1,293 @@
-"""Posterior draws for people whose parameters come from their groups' normal distributions."""
+"""Posterior draws for people whose parameters come from their groups' normal distributions.
+
+On each axis of the unbounded scale, the model is
+
+    a person's z  ~ Normal(μ of their group, τ²)
+    a group's μ   ~ Normal(the default, PRIOR_SD²)
+    the spread τ² ~ k s² / χ²(k), with k = SPREAD_FREEDOM and s from SPREAD_SCALES
+
+A sweep moves the people as `sampler` does, and then draws μ and τ exactly, given the people (Gibbs
+sampling; Gelman et al. 2013, Bayesian Data Analysis, 3rd edition, chapter 11).
+
+That alone crawls wherever people's own data say little. The people then stay near μ, and μ near the
+people; and a small τ keeps the people close, which keeps τ small. So each sweep ends with a move
+that changes μ or τ and carries the people along, each as far as their data leave them free. This is
+a partly non-centred update, in the terms of Papaspiliopoulos, Roberts and Sköld (2007), Statistical
+Science 22:59-73.
+"""
 
 import numpy as np
 
-from motorlearn.adaptation.inference.coordinates import PRIOR_SD
-from motorlearn.adaptation.inference.problem import Problem
 from motorlearn.adaptation.inference.sampler import (
     CHAINS,
     KEPT,
-    RESHAPE_EVERY,
+    REFIT_EVERY,
     Chains,
     Draws,
-    squared,
+    prior_cost,
+    squared_length,
+    tuned,
 )
+from motorlearn.adaptation.likelihood.coordinates import PRIOR_SD, Axis
+from motorlearn.adaptation.likelihood.interface import Likelihood
 from motorlearn.core.arrays import Floats, Integers
 
 SPREAD_FREEDOM = 2
+"""The spread's prior weighs as much as this many people."""
 SPREAD_SCALES = {"logit": 0.7, "log": 0.15, "linear": 0.15}
-"""The spread between people has a scaled inverse chi-squared prior, with one of these scales.
+"""The spread that the prior expects between people, for a parameter on each scale.
 
 Real people's rates and retentions spread by about 0.7 logits. They take up far less of the wide
-range of a noise or a bias, and a change between conditions gets a third of the scale.
+range of a noise or a bias.
 """
+_CONTRAST_DIVISOR = 3
+"""A change between conditions is expected to spread this many times less. It is a judgement."""
+
 WORST_R_HAT = 1.15
-_THINNINGS = (6, 20, 60)  # Chains that disagree are run on for longer,
-_MOST_EXTRA_WORK = 5e8  # unless that is more than this many trials times sweeps.
+"""Above this the chains count as disagreeing. It trades time against rough ends of intervals."""
 
+# The constants below are tuning. They change how quickly the chains mix, not what they converge to.
+_WARM_UP = 300
+_THINNING = 6
+_FURTHER_WARM_UP = 200
+_FURTHER_THINNINGS = (20, 60)
+"""Chains that disagree are run on with each of these in turn."""
+_MOST_FURTHER_WORK = 5e8
+"""They are not if the trials times the sweeps would exceed this."""
+_SWEEPS_BEFORE_POOLING = 2 * REFIT_EVERY
+"""People leave their modes before μ and τ move, since modes would understate the spread."""
+_FIRST_STRIDE = 1.5
+_WIDEST_FIRST_SPREAD = 1.0
+_SD_PER_MEDIAN_DEVIATION = 1.5  # It is 1.48 for a normal distribution.
+_JUST_OVER_ONE = 1.05  # These two keep the weights of `_axis_chances` finite and above 0.
+_NEARLY_ONE_SWEEP = 0.9
 
-class _Groups(Chains):
-    """Everyone's chains, with each group's mean and the common spread sampled too."""
-
-    def pool(self, groups: Integers) -> None:
-        """Start everyone again near their group's median, away from their own local optima."""
-        self.groups, axes = groups, self.problem.coordinates.axes
-        scales = np.array(
-            [SPREAD_SCALES[a.parameter.scale] / (3 if a.condition else 1) for a in axes]
-        )
-        self.prior_squares = SPREAD_FREEDOM * scales**2
-        self.members = (groups == np.arange(groups.max() + 1)[:, None]).astype(float)
-        self.sizes = self.members.sum(axis=1)[:, None, None]
-        self.shift_strides, self.scale_strides = np.full((2, self.problem.size), 1.5)
-        self.means = np.stack([np.median(self.points[row > 0], axis=0) for row in self.members])
-        offsets = np.abs(self.points - self.means[groups])
-        self.spreads = np.clip(1.5 * np.median(offsets, axis=0), scales, 1.0)
-        shares = np.linspace(0, 1, CHAINS)[:, None]
-        self.climb(self.points + shares * (self.means[groups] - self.points))
-
-    def by_group(self, values: Floats) -> Floats:
-        sums: Floats = self.members @ values.reshape(len(values), -1)
-        return sums.reshape(-1, *values.shape[1:])
-
-    def sweep(self, adapt: float) -> None:
-        self.step(adapt)
-        if self.sweeps < 2 * RESHAPE_EVERY:  # People at their modes would understate the spread.
-            return
-        centre, precision = self.problem.coordinates.centre, self.spreads**-2
-        total = self.sizes * precision + PRIOR_SD**-2
-        self.means = (self.by_group(self.points) * precision + centre / PRIOR_SD**2) / total
-        self.means += self.random.standard_normal(self.means.shape) / np.sqrt(total)
-        squares = ((self.points - self.means[self.groups]) ** 2).sum(axis=0) + self.prior_squares
-        self.spreads = np.sqrt(
-            squares / self.random.chisquare(len(self.points) + SPREAD_FREEDOM, squares.shape)
-        )
-        # Where people say little, those two updates crawl; these carry the people along.
-        axis = int(np.searchsorted(self.chances[:-1], self.random.random()))
-        (self.shift if self.sweeps % 2 else self.scale)(axis, adapt)
-
-    def reshape(self, share: float) -> None:
-        super().reshape(share)
-        information = self.by_group(self.shrinkage @ self.information)
-        covariance = np.linalg.inv(information + np.eye(self.problem.size) / PRIOR_SD**2)
-        self.directions = covariance / np.sqrt(np.einsum("gii->gi", covariance))[..., None]
-        self.following = np.einsum("nii->ni", self.shrinkage)[:, None]
-        self.spread_steps = (2 * ((1 - self.following[:, 0]) ** 2).sum(axis=0) + 1) ** -0.5
-        crawl = 1 / (1.05 - self.following[:, 0].mean(axis=0)) - 0.9
-        self.chances = crawl.cumsum() / crawl.sum()
-
-    def shift(self, axis: int, adapt: float) -> None:
-        """Move a group's mean, and each member by as much as their own data allow."""
-        sizes = self.shift_strides[axis] * self.random.standard_normal(self.means.shape[:2])
-        change = sizes[..., None] * self.directions[:, None, axis]
-        means, points = self.means + change, self.points + change[self.groups] @ self.shrinkage
-        costs, centre = self.cost(points), self.problem.coordinates.centre
-        own = self.costs + self.prior(self.points, self.means, self.spreads)
-        gain = self.by_group(
-            np.maximum(own - costs - self.prior(points, means, self.spreads), -1e99)
-        )
-        gain += (squared(self.means - centre) - squared(means - centre)) / (2 * PRIOR_SD**2)
-        taken = self.accept(gain)
-        self.keep(taken[self.groups], points, costs)
-        np.copyto(self.means, means, where=taken[..., None])
-        self.shift_strides[axis] *= np.exp(adapt * (taken.mean() - 0.4))
-
-    def scale(self, axis: int, adapt: float) -> None:
-        """Widen or narrow a spread, and people's distances from their group's mean with it."""
-        size = self.scale_strides[axis] * self.spread_steps[axis]
-        change = np.zeros_like(self.spreads)
-        change[:, axis] = size * self.random.standard_normal(CHAINS)
-        spreads, means = self.spreads * np.exp(change), self.means[self.groups]
-        points = means + (self.points - means) * np.exp(change * self.following)
-        costs = self.cost(points)
-        own = self.costs + self.prior(self.points, self.means, self.spreads)
-        gain = (own - costs - self.prior(points, self.means, spreads)).sum(axis=0)
-        # The map's Jacobian, the normal densities' 1 / spread, and the prior of log spread.
-        gain += (change * (self.following.sum(axis=0) - len(points) - SPREAD_FREEDOM)).sum(axis=-1)
-        gain += (self.spreads**-2 - spreads**-2) @ self.prior_squares / 2
-        taken = self.accept(gain)
-        self.keep(np.broadcast_to(taken, costs.shape), points, costs)
-        np.copyto(self.spreads, spreads, where=taken[:, None])
-        self.scale_strides[axis] *= np.exp(adapt * (taken.mean() - 0.4))
+_IMPOSSIBLE = -1e99
+"""Stands for a log ratio of minus infinity, which `group_sums` would spread to others as NaN."""
 
 
 def sample_pooled(
-    problem: Problem, starts: Floats, groups: Integers, random: np.random.Generator
+    likelihood: Likelihood, starts: Floats, groups: Integers, random: np.random.Generator
 ) -> Draws:
-    """Sample people together with the normal distributions of their groups."""
-    chains = _Groups(problem, starts, random)
-    chains.pool(groups)
-    draws = chains.run(warm_up=300, thinning=_THINNINGS[0])
-    for thinning in _THINNINGS[1:]:
-        settled = disagreement(draws.means).max() < WORST_R_HAT
-        if settled or len(problem.table) * thinning * KEPT / CHAINS > _MOST_EXTRA_WORK:
+    """Sample people together with the normal distributions of their groups.
+
+    If the chains disagree on a group's mean, they run on for longer, and the new draws replace the
+    old. They may still disagree at the end, so check `r_hat`.
+
+    Args:
+        likelihood: People's likelihoods.
+        starts: Points of the cube from which to look for each mode, as (person, start, axis).
+        groups: The number of each person's group, counted from 0.
+        random: The source of all draws.
+    """
+    chains = PooledChains(likelihood, starts, groups, random)
+    draws = chains.run(_WARM_UP, _THINNING)
+    for thinning in _FURTHER_THINNINGS:
+        work = likelihood.rows * thinning * KEPT / CHAINS
+        if r_hat(draws.means).max() < WORST_R_HAT or work > _MOST_FURTHER_WORK:
             break
-        draws = chains.run(warm_up=200, thinning=thinning)
+        draws = chains.run(_FURTHER_WARM_UP, thinning)
     return draws
 
 
-def disagreement(draws: Floats) -> Floats:
-    """Return the split R-hat of draws (..., draw, chain, axis): 1 where the chains agree."""
+def r_hat(draws: Floats) -> Floats:
+    """Return the split R-hat (..., axis) of draws (..., draw, chain, axis): 1 if the chains agree.
+
+    It is sqrt(1 + the variance between chains' means / the variance within a chain). Each chain's
+    halves count as two chains, so that a drift shows too.
+    """
     halves = np.concatenate(np.split(draws, 2, axis=-3), axis=-2)
     within = halves.var(axis=-3, ddof=1).mean(axis=-2)
     between = halves.mean(axis=-3).var(axis=-2, ddof=1)
-    ratio: Floats = np.sqrt(1 + between / np.maximum(within, 1e-30))
+    ratio: Floats = np.sqrt(1 + between / np.maximum(within, 1e-30))  # A chain may never move.
     return ratio
+
+
+class PooledChains(Chains):
+    """Everyone's chains, with `means` (μ) and `spreads` (τ) sampled too. Each chain has its own.
+
+    The arguments are those of `sample_pooled`.
+
+    Attributes:
+        membership: 1 where a person is in a group and otherwise 0, as (group, person).
+        group_sizes: How many people each group has, as (group, 1, 1).
+        prior_squares: k s² of the spread's prior, for each axis.
+        shift_strides: For each axis, the size of `shift_means` in posterior standard deviations.
+        scale_strides: The same for `scale_spread`.
+        shift_directions: For each axis, the change in μ of one stride, as (group, axis, axis).
+        log_spread_sds: For each axis, roughly the posterior standard deviation of log τ.
+        following: The diagonal of each person's shrinkage, as (person, axis): 0 where their own
+            data hold them, and 1 where they only follow their group.
+        axis_chances: The cumulative probabilities with which those two moves choose their axis.
+    """
+
+    shift_directions: Floats
+    log_spread_sds: Floats
+    following: Floats
+    axis_chances: Floats
+
+    def __init__(
+        self, likelihood: Likelihood, starts: Floats, groups: Integers, random: np.random.Generator
+    ) -> None:
+        super().__init__(likelihood, starts, random)
+        self.groups = groups
+        self.membership = (groups == np.arange(groups.max() + 1)[:, None]).astype(float)
+        self.group_sizes = self.membership.sum(axis=1)[:, None, None]
+        expected_spreads = np.array([_expected_spread(axis) for axis in self.coordinates.axes])
+        self.prior_squares = SPREAD_FREEDOM * expected_spreads**2
+        self.shift_strides = np.full(likelihood.size, _FIRST_STRIDE)
+        self.scale_strides = np.full(likelihood.size, _FIRST_STRIDE)
+        self._start_near_the_groups(expected_spreads)
+
+    def _start_near_the_groups(self, expected_spreads: Floats) -> None:
+        """Take μ and τ from the modes of people alone, and find their modes again under those.
+
+        A person alone may sit in an odd local optimum. So medians are used, and the new search
+        starts from points all along the line from each person to their group.
+        """
+        self.means = np.stack([np.median(self.points[row > 0], axis=0) for row in self.membership])
+        means = self.means[self.groups]
+        spreads = _SD_PER_MEDIAN_DEVIATION * np.median(np.abs(self.points - means), axis=0)
+        self.spreads = np.clip(spreads, expected_spreads, _WIDEST_FIRST_SPREAD)
+        shares = np.linspace(0, 1, self.count)[:, None]
+        self.go_to_modes(self.points + shares * (means - self.points))
+
+    def sweep(self, *, tuning: bool) -> None:
+        """Update the people, μ and τ, and then by turns shift or scale them along one axis."""
+        self.move_people(tuning=tuning)
+        if self.sweeps < _SWEEPS_BEFORE_POOLING:
+            return
+        self.draw_means()
+        self.draw_spreads()
+        axis = int(np.searchsorted(self.axis_chances[:-1], self.random.random()))
+        if self.sweeps % 2:
+            self.shift_means(axis, tuning=tuning)
+        else:
+            self.scale_spread(axis, tuning=tuning)
+
+    def draw_means(self) -> None:
+        """Draw each μ, given τ and the group's n people.
+
+        It is normal, with the precision n / τ² + 1 / PRIOR_SD². Its centre is the mean of the
+        people and the default, each weighted by its own precision.
+        """
+        person_precision = self.spreads**-2
+        precision = self.group_sizes * person_precision + PRIOR_SD**-2
+        weighted_people = self.group_sums(self.points) * person_precision
+        centres = (weighted_people + self.coordinates.centre / PRIOR_SD**2) / precision
+        self.means = centres + self.random.standard_normal(centres.shape) / np.sqrt(precision)
+
+    def draw_spreads(self) -> None:
+        """Draw τ, given μ and all N people: τ² = (Σ (z - μ)² + k s²) / χ²(N + k)."""
+        squares = ((self.points - self.means[self.groups]) ** 2).sum(axis=0) + self.prior_squares
+        freedom = len(self.points) + SPREAD_FREEDOM
+        self.spreads = np.sqrt(squares / self.random.chisquare(freedom, squares.shape))
+
+    def shift_means(self, axis: int, *, tuning: bool) -> None:
+        """Propose to move each group's mean, and each member by as much as their own data allow.
+
+            μ' = μ + δ        z' = z + δ shrinkage
+
+        δ is a normal draw times the axis's row of `shift_directions`. The move is a translation, so
+        its Jacobian is 1, and -δ is as likely as δ. The ratio is therefore just the posterior's:
+        the members' likelihoods, their normal densities, and the prior of μ. Given τ the groups are
+        independent, so each is accepted or refused by itself.
+        """
+        lengths = self.shift_strides[axis] * self.random.standard_normal(self.means.shape[:2])
+        delta = lengths[..., None] * self.shift_directions[:, None, axis]
+        means = self.means + delta
+        points = self.points + delta[self.groups] @ self.approximation.shrinkage
+        costs = self.cost(points)
+
+        by_person = self._log_ratios(points, costs, means, self.spreads)
+        log_ratio = self.group_sums(np.maximum(by_person, _IMPOSSIBLE))
+        defaults = self.coordinates.centre
+        nearer = squared_length(self.means - defaults) - squared_length(means - defaults)
+        log_ratio += nearer / (2 * PRIOR_SD**2)
+
+        accepted = self.accept(log_ratio)  # (group, chain)
+        self.move_to(points, costs, where=accepted[self.groups])
+        np.copyto(self.means, means, where=accepted[..., None])
+        if tuning:
+            self.shift_strides[axis] = tuned(self.shift_strides[axis], accepted.mean())
+
+    def scale_spread(self, axis: int, *, tuning: bool) -> None:
+        """Propose to widen or narrow one spread, and people's distances from their means with it.
+
+            log τ' = log τ + ε        z' = μ + (z - μ) exp(ε f)
+
+        ε is a normal draw, and f is the person's `following`. The move is undone by -ε, which is as
+        likely as ε. Beside the change in people's costs and `prior_cost`, the log ratio has
+
+            + ε Σf                           the Jacobian: each z is stretched by exp(ε f)
+            - ε N                            the factor 1 / τ in N people's normal densities
+            - ε k + k s² (τ⁻² - τ'⁻²) / 2    the prior of log τ, which is τ^-k exp(-k s² / 2τ²)
+
+        Everyone shares τ, so a chain is accepted or refused for all people together.
+        """
+        stride = self.scale_strides[axis] * self.log_spread_sds[axis]
+        epsilon = np.zeros_like(self.spreads)  # (chain, axis), and 0 on every other axis
+        epsilon[:, axis] = stride * self.random.standard_normal(self.count)
+        spreads = self.spreads * np.exp(epsilon)
+        means = self.means[self.groups]
+        points = means + (self.points - means) * np.exp(epsilon * self.following[:, None])
+        costs = self.cost(points)
+
+        log_ratio = self._log_ratios(points, costs, self.means, spreads).sum(axis=0)
+        power = self.following.sum(axis=0) - len(points) - SPREAD_FREEDOM  # Σf - N - k
+        log_ratio += (epsilon * power).sum(axis=-1)
+        log_ratio += (self.spreads**-2 - spreads**-2) @ self.prior_squares / 2
+
+        accepted = self.accept(log_ratio)  # (chain,)
+        self.move_to(points, costs, where=accepted)
+        np.copyto(self.spreads, spreads, where=accepted[:, None])
+        if tuning:
+            self.scale_strides[axis] = tuned(self.scale_strides[axis], accepted.mean())
+
+    def refit_proposals(self) -> None:
+        """Refit people's approximations, and work out from them how far μ and τ can move."""
+        super().refit_proposals()
+        shrinkage = self.approximation.shrinkage
+        # With z integrated out, a person tells of μ with the precision (I⁻¹ + Π⁻¹)⁻¹ = Π C I.
+        from_people = self.group_sums(shrinkage @ self.approximation.information)
+        covariance = np.linalg.inv(from_people + np.eye(self.likelihood.size) / PRIOR_SD**2)
+        # A row of the covariance over its own axis's standard deviation moves that axis by one
+        # standard deviation, and every other by as much as is expected to go with it.
+        self.shift_directions = covariance / np.sqrt(_diagonals(covariance))[..., None]
+
+        # Likewise they tell of log τ with the precision 2 (1 - f)². The 1 stands in for the prior.
+        self.following = _diagonals(shrinkage)
+        self.log_spread_sds = (2 * ((1 - self.following) ** 2).sum(axis=0) + 1) ** -0.5
+        self.axis_chances = _axis_chances(self.following.mean(axis=0))
+
+    def group_sums(self, values: Floats) -> Floats:
+        """Sum an array (person, ...) over each group's people, into (group, ...)."""
+        sums: Floats = self.membership @ values.reshape(len(values), -1)
+        return sums.reshape(-1, *values.shape[1:])
+
+    def _log_ratios(self, points: Floats, costs: Floats, means: Floats, spreads: Floats) -> Floats:
+        """Return how far a proposal lowers each (person, chain)'s cost plus `prior_cost`."""
+        now = self.costs + prior_cost(self.points, self.means[self.groups], self.spreads)
+        return now - costs - prior_cost(points, means[self.groups], spreads)
+
+
+def _expected_spread(axis: Axis) -> float:
+    """Return s of the spread's prior. Each condition's axis but the first's is a contrast."""
+    scale = SPREAD_SCALES[axis.parameter.scale]
+    return scale / _CONTRAST_DIVISOR if axis.condition else scale
+
+
+def _axis_chances(following: Floats) -> Floats:
+    """Return cumulative probabilities that favour the axes on which Gibbs sampling crawls most.
+
+    Where people follow their group by the share f, the draws of μ take about 1 / (1 - f) sweeps to
+    forget their past. The weight is that time, kept finite at f = 1, less nearly all of the one
+    sweep that any axis takes. It runs from 0.05 to 19.
+    """
+    weights = 1 / (_JUST_OVER_ONE - following) - _NEARLY_ONE_SWEEP
+    chances: Floats = weights.cumsum() / weights.sum()
+    return chances
+
+
+def _diagonals(matrices: Floats) -> Floats:
+    return np.diagonal(matrices, axis1=-2, axis2=-1)

@@ -1,68 +1,87 @@
-"""Synthetic experiments in summary: power, accuracy and the confusion of models."""
+"""Synthetic experiments in summary: their power, and their finding in words."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator
 
 import pandas as pd
 
-from motorlearn.adaptation.compiler.equations import NOISE
+from motorlearn.adaptation.parameters import NOISE
 from motorlearn.analysis.ranking import TIE
 from motorlearn.analysis.recovery import coverage
 from motorlearn.core.words import counted, listed
 
 _WELL_RECOVERED = 0.7
+"""At this correlation with the truth, estimates explain about half the variance between people."""
+_MOST_EFFECTS_IN_FINDING = 3
+_POWER_COLUMNS = (
+    *("model", "parameter", "difference"),
+    *("true", "estimate", "interval_width", "power", "coverage"),
+)
 
 
-def power_table(recovered: pd.DataFrame, changes: Mapping[str, float]) -> pd.DataFrame:
-    """Return how often each effect was found."""
-    differences = recovered[
-        (recovered["level"] == "difference") & recovered["parameter"].isin(changes)
-    ]
-    summary = []
-    for labels, rows in differences.groupby(["model", "parameter", "group"], sort=False):
-        true = round(rows["true"].iloc[0], 12)
+def power_table(recovered: pd.DataFrame, changed: Collection[str]) -> pd.DataFrame:
+    """Return how often each effect's interval excluded zero on the right side.
+
+    For a true effect of 0 either side counts, so the power is then the rate of false positives.
+
+    Args:
+        recovered: Every estimate of every experiment, beside its true value.
+        changed: The parameters that were given an effect.
+    """
+    is_effect = (recovered["level"] == "difference") & recovered["parameter"].isin(changed)
+    by_effect = recovered[is_effect].groupby(["model", "parameter", "group"], sort=False)
+    table = []
+    for (model, parameter, difference), rows in by_effect:
+        true = round(rows["true"].iloc[0], 12)  # Rounding error must not give 0 a sign.
         found = ((rows["lower"] > 0) & (true >= 0)) | ((rows["upper"] < 0) & (true <= 0))
-        width = (rows["upper"] - rows["lower"]).mean()
-        summary.append(
-            (*labels, true, rows["estimate"].mean(), width, found.mean(), coverage(rows))
+        table.append(
+            {
+                "model": model,
+                "parameter": parameter,
+                "difference": difference,
+                "true": true,
+                "estimate": rows["estimate"].mean(),
+                "interval_width": (rows["upper"] - rows["lower"]).mean(),
+                "power": found.mean(),
+                "coverage": coverage(rows),
+            }
         )
-    columns = [
-        "model",
-        "parameter",
-        "difference",
-        "true",
-        "estimate",
-        "interval_width",
-        "power",
-        "coverage",
-    ]
-    return pd.DataFrame(summary, columns=columns)
+    return pd.DataFrame(table, columns=_POWER_COLUMNS)  # Named, since there may be no rows.
 
 
 def finding(
     people: int, trials: int, accuracy: pd.DataFrame, power: pd.DataFrame, confusion: pd.DataFrame
 ) -> str:
-    """Say what the experiment would show."""
-    sentences = [f"Each experiment has {counted(people, 'participant')} and {trials:,} trials."]
-    for row in power.head(3).itertuples():
-        which = f"{row.model}, " * (power["model"].nunique() > 1) + str(row.difference)
-        sentences.append(
+    """Say what an experiment of so many people and trials would show, from its three tables."""
+    size = f"Each experiment has {counted(people, 'participant')} and {trials:,} trials."
+    return " ".join([size, *_on_power(power), *_on_confusion(confusion), *_on_accuracy(accuracy)])
+
+
+def _on_power(power: pd.DataFrame) -> Iterator[str]:
+    several_models = power["model"].nunique() > 1
+    for _, row in power.head(_MOST_EFFECTS_IN_FINDING).iterrows():
+        which = f"{row.model}, {row.difference}" if several_models else row.difference
+        yield (
             f"A change of {row.true:.3g} in {row.parameter} ({which}) is found in "
             f"{row.power:.0%} of experiments."
         )
+
+
+def _on_confusion(confusion: pd.DataFrame) -> Iterator[str]:
     for _, shares in confusion[confusion["share of"] == "experiments"].iterrows():
         true = shares["true model"]
-        sentences.append(
+        mistaken = abs(1 - shares[true] - shares[TIE])  # Rounding error would print as -0%.
+        yield (
             f"A true {true} model is singled out in {shares[true]:.0%} of experiments, and "
-            f"mistaken for another in {abs(1 - shares[true] - shares[TIE]):.0%}."
+            f"mistaken for another in {mistaken:.0%}."
         )
+
+
+def _on_accuracy(accuracy: pd.DataFrame) -> Iterator[str]:
     learning = accuracy[~accuracy["parameter"].isin(NOISE)].dropna(subset="correlation")
-    if learning["parameter"].duplicated().any():
-        learning = learning.assign(parameter=learning["parameter"] + " (" + learning["model"] + ")")
-    good = learning["correlation"] >= _WELL_RECOVERED
-    for rows, how in ((learning[good], "well"), (learning[~good], "poorly")):
-        if len(rows):
-            sentences.append(
-                f"Differences between people are recovered {how} for "
-                f"{listed(list(rows['parameter']))}."
-            )
-    return " ".join(sentences)
+    names = learning["parameter"]
+    if names.duplicated().any():
+        names = names + " (" + learning["model"] + ")"
+    is_good = learning["correlation"] >= _WELL_RECOVERED
+    for how, which in (("well", names[is_good]), ("poorly", names[~is_good])):
+        if len(which):
+            yield f"Differences between people are recovered {how} for {listed(list(which))}."

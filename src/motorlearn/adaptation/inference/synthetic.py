@@ -1,28 +1,38 @@
-"""Synthetic experiments: people drawn about typical parameters, each with noise of their own."""
+"""Synthetic experiments: people drawn about typical parameters, each with noise of their own.
+
+People are normal on the unbounded scale, as pooling assumes, so they obey every range and order.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from motorlearn.adaptation.compiler.equations import record
+from motorlearn.adaptation.compiler.recording import record
 from motorlearn.adaptation.compiler.steps import simulation_loop
-from motorlearn.adaptation.inference.coordinates import CONDITION, Coordinates, scaled
 from motorlearn.adaptation.inference.design import Design
-from motorlearn.adaptation.inference.problem import needed
+from motorlearn.adaptation.likelihood.coordinates import CONDITION, Axis, Coordinates
+from motorlearn.adaptation.likelihood.kalman import idle_parameters, simplified_for
 from motorlearn.adaptation.model import TrialModel
+from motorlearn.adaptation.parameters import scaled_to_responses
 from motorlearn.adaptation.protocol import TrialProtocol
-from motorlearn.adaptation.trials import Trials, as_matrix
+from motorlearn.adaptation.trials import Trials, numeric_columns
 from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
 from motorlearn.core.parameters import parameter_sets
 from motorlearn.core.space import Space
 
 GROUPS = ("control", "treated")
-# Noise and bias have wide ranges, on which the same spread in logits would be far too much.
+_GROUP_COLUMN = "simulated group"
+
+# Noise and bias have wide ranges, on which the same spread in logits would be far too much. These
+# shares of it, and that of a change between conditions, are judgements.
 _SHARE_OF_SPREAD = {"bias": 0.2, "motor_noise": 0.2, "state_noise": 0.3}
+_SHARE_FOR_A_CHANGE = 0.5
+_MARGIN = 1e-5
+"""A typical value on a bound is moved this far into the cube, so that its logit is finite."""
+_DIVERGED = 1e12
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +40,11 @@ class Population:
     """Where an experiment's people come from.
 
     Attributes:
+        model: The model that they follow.
         blank: The experiment's table, with no responses yet.
-        centres: Each group's typical person, on the unbounded scale.
+        design: Its groups or conditions.
+        coordinates: The parameters in which people differ.
+        centres: Each group's typical person on the unbounded scale, as (group, axis).
         spreads: The standard deviation between people on each axis of that scale.
     """
 
@@ -47,61 +60,97 @@ class Population:
         cls,
         model: TrialModel,
         protocol: TrialProtocol,
+        *,
         participants: int,
-        typical: Mapping[str, Any],
+        typical: Mapping[str, float],
         spread: float,
-        by: str | None = None,
-        effect: Mapping[str, float] | None = None,
+        effect: Mapping[str, float],
+        by: str | None,
     ) -> "Population":
-        """Plan an experiment. `effect` is added in later conditions of `by`, or a second group."""
-        schedule, effect = protocol.table(), effect or {}
-        if not (size := schedule["perturbation"].abs().max()):
+        """Plan an experiment.
+
+        Args:
+            model: The model that its people follow.
+            protocol: What happens to each of them.
+            participants: How many there are in all.
+            typical: The typical person's parameters, where they are not the defaults.
+            spread: The standard deviation between people, in logits.
+            effect: What is added to some parameters. It may be empty.
+            by: The protocol's column whose later conditions have the effect. If None, the second
+                half of the people have it.
+        """
+        schedule = protocol.table()
+        size = schedule["perturbation"].abs().max()
+        if not size:
             raise InputError("The protocol has no perturbation, so nothing would be learned.")
-        table = pd.concat([schedule] * participants, ignore_index=True)
-        person = np.arange(participants).repeat(len(schedule))
-        table["participant"] = pd.Categorical.from_codes(
-            person, pd.Index(np.arange(1, participants + 1).astype(str))
-        )
-        space, differ = scaled(Space.of(model.parameters), model.parameters, size), list(effect)
-        if effect and by is None:
-            by, differ = "simulated group", []
-            table[by] = np.take(GROUPS, 2 * person // participants)
-        blank = Trials(table.assign(response=np.nan))
-        design = Design.of(blank, space, by, differ)
-        _, idle = needed(model, schedule, space)
+        space = scaled_to_responses(Space.of(model.parameters), model.parameters, size)
+        in_two_groups = bool(effect) and by is None
+        blank = _blank_experiment(schedule, participants, in_two_groups=in_two_groups)
+        if in_two_groups:
+            design = Design.of(blank, space, _GROUP_COLUMN, differ=())
+        else:
+            design = Design.of(blank, space, by, differ=list(effect))
+
+        idle = idle_parameters(simplified_for(record(model), schedule), space)
         if unused := set(effect) & set(idle):
             raise InputError(f"{min(unused)} has no effect in this protocol.")
-        coordinates = Coordinates(Space(space.declared, idle), differ, len(design.levels))
-        first = {p.name: p.default for p in space.declared} | dict(typical)
-        levels = [first, first | {name: first[name] + change for name, change in effect.items()}]
-        for values in levels:
-            parameter_sets(model.parameters, values)
-        axes = coordinates.axes
-        wanted = [
-            [levels[bool(group or axis.condition)][axis.parameter.name] for axis in axes]
-            for group in range(design.groups.max() + 1)
-        ]
-        centres = coordinates.unbounded(
-            coordinates.cube_of_values(np.array(wanted)).clip(1e-5, 1 - 1e-5)
-        )
-        shares = [
-            _SHARE_OF_SPREAD.get(a.parameter.name, 1) * (0.5 if a.condition else 1) for a in axes
-        ]
-        return cls(model, blank, design, coordinates, centres, spread * np.array(shares))
+        coordinates = Coordinates(Space(space.declared, idle), design.differ, len(design.levels))
+        control = {p.name: p.default for p in space.declared} | dict(typical)
+        treated = control | {name: control[name] + change for name, change in effect.items()}
+        for values in (control, treated):
+            parameter_sets(model.parameters, values)  # It refuses values that mean nothing.
+        centres = _centres(coordinates, design, control, treated)
+        shares = np.array([_share_of_spread(axis) for axis in coordinates.axes])
+        return cls(model, blank, design, coordinates, centres, spread * shares)
 
     def draw(self, random: np.random.Generator) -> tuple[Trials, Floats]:
-        """Return an experiment's data, and each person's true values axis by axis."""
+        """Return an experiment's data, and everyone's true values as (person, axis)."""
+        coordinates = self.coordinates
         centres = self.centres[self.design.groups]
-        cube = self.coordinates.cube(centres + self.spreads * random.standard_normal(centres.shape))
-        equations = record(self.model).given(self.coordinates.expressions())
-        draws = 1 + len(equations.states)
+        people = centres + self.spreads * random.standard_normal(centres.shape)
+        cube = coordinates.unbounded_to_cube(people)
+
+        equations = record(self.model).given(coordinates.parameter_expressions())
         table = self.blank.table.assign(**{CONDITION: self.design.conditions})
-        matrix = as_matrix(table, equations.columns, draws)
-        matrix[:, -draws:] = random.standard_normal((len(matrix), draws))
-        loop = simulation_loop(equations, with_states=False)
-        responses = loop(matrix, self.blank.stretches, cube[:, None])[1][:, 0, 0]
-        if not (np.abs(responses) < 1e12).all():
+        schedule = numeric_columns(table, equations.columns)
+        noise = random.standard_normal((len(schedule), 1 + len(equations.states)))
+        loop = simulation_loop(equations, coordinates.variables, with_states=False)
+        outputs = loop([schedule, noise], self.blank.stretches, cube[:, None]).outputs
+        responses, _errors = outputs.squeeze(axis=-1).T
+        if not (np.abs(responses) < _DIVERGED).all():
             raise InputError(
                 f"{self.model.name} diverges for some people. Change `typical` or `spread`."
             )
-        return Trials(self.blank.table.assign(response=responses)), self.coordinates.values(cube)
+        return Trials(self.blank.table.assign(response=responses)), coordinates.cube_to_values(cube)
+
+
+def _blank_experiment(schedule: pd.DataFrame, participants: int, *, in_two_groups: bool) -> Trials:
+    """Return the schedule once for each participant, with every response missing."""
+    table = pd.concat([schedule] * participants, ignore_index=True)
+    person = np.arange(participants).repeat(len(schedule))
+    names = pd.Index(np.arange(1, participants + 1).astype(str))
+    table["participant"] = pd.Categorical.from_codes(person, names)
+    if in_two_groups:
+        table[_GROUP_COLUMN] = np.take(GROUPS, len(GROUPS) * person // participants)
+    return Trials(table.assign(response=np.nan))
+
+
+def _centres(
+    coordinates: Coordinates,
+    design: Design,
+    control: Mapping[str, float],
+    treated: Mapping[str, float],
+) -> Floats:
+    """Return each group's typical person. All but the first group or condition are treated."""
+    values = np.empty((design.group_count, len(coordinates.axes)))
+    for group in range(design.group_count):
+        for index, axis in enumerate(coordinates.axes):
+            is_control = group == 0 and axis.condition in (None, 0)
+            values[group, index] = (control if is_control else treated)[axis.parameter.name]
+    cube = coordinates.values_to_cube(values).clip(_MARGIN, 1 - _MARGIN)
+    return coordinates.cube_to_unbounded(cube)
+
+
+def _share_of_spread(axis: Axis) -> float:
+    share = _SHARE_OF_SPREAD.get(axis.parameter.name, 1)
+    return share * _SHARE_FOR_A_CHANGE if axis.condition else share

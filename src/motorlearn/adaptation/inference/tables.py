@@ -1,16 +1,13 @@
 """Estimates and trials as the tables of a result."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from motorlearn.adaptation.compiler.equations import NOISE
-from motorlearn.adaptation.inference.design import Design
-from motorlearn.adaptation.inference.estimates import Estimates
-from motorlearn.adaptation.inference.problem import Problem
+from motorlearn.adaptation.inference.estimates import Fitted
 from motorlearn.adaptation.trials import Trials
 from motorlearn.analysis.estimates import (
     COMMON,
@@ -23,10 +20,16 @@ from motorlearn.analysis.estimates import (
     joined,
 )
 from motorlearn.analysis.ranking import SCORE_COLUMNS
-from motorlearn.core.arrays import Booleans
+from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.result import TAILS
 
 READING = {"reading": "How the data were read"}
+"""The heading under which every result shows `reading_table`."""
+
+# How near to an end of its range an estimate must lie to count as on it. A group's mean gets there
+# only if all its people do, and must not be marked merely for being near.
+_PERSON_ON_A_BOUND = 1e-6
+_GROUP_ON_A_BOUND = 1e-9
 
 
 def reading_table(data: Trials) -> pd.DataFrame:
@@ -34,103 +37,140 @@ def reading_table(data: Trials) -> pd.DataFrame:
     return pd.DataFrame(list(data.reading.items()), columns=["what", "read as"])
 
 
-def trial_table(data: Trials, wild: Booleans, **columns: Any) -> pd.DataFrame:
+def trial_table(data: Trials, wild: Booleans, **columns: Floats) -> pd.DataFrame:
     """Return one row a trial: the schedule, the response, and these further columns."""
     table = data.table[["participant", "trial", "perturbation", "feedback", "break_follows"]]
     return table.assign(mirrored=data.mirror < 0, observed=data.response, wild=wild, **columns)
 
 
-def score_rows(who: Any, model: str, split: str, **scores: Any) -> pd.DataFrame:
-    """Return rows of scores.csv. A score is its values, or a pair of them and their errors."""
-    parts = []
-    for name, score in scores.items():
-        value, error = score if isinstance(score, tuple) else (score, np.nan)
-        parts.append(
-            pd.DataFrame(
-                dict(zip(SCORE_COLUMNS, (who, model, name, split, value, error), strict=True))
-            )
-        )
-    return pd.concat(parts, ignore_index=True)
-
-
-def parameter_table(
-    model: str, people: list[str], problem: Problem, design: Design, estimates: Estimates
+def score_rows(
+    participants: Sequence[str],
+    model: str,
+    split: str,
+    score: str,
+    values: Floats,
+    standard_errors: Floats | float = np.nan,
 ) -> pd.DataFrame:
-    """Return parameters.csv: groups, then differences, then people."""
-    rows = [] if len(estimates.people) == 1 else list(_groups(problem, design, estimates))
-    rows += _differences(problem, design, estimates)
-    rows = [(level, group, "", model, *rest) for level, group, *rest in rows]
-    levels = _levels(problem, design, len(estimates.groups))
-    for person, values in enumerate(estimates.people):
-        for label, (group, axes) in zip(design.levels, levels, strict=True):
-            for name, axis in axes.items() if group == design.groups[person] else ():
-                start = ("participant", label, people[person], model, name)
-                if axis is None:
-                    rows.append((*start, *_fixed(problem, name)))
-                else:
-                    bound = bound_note(estimates.cube[person, axis], 1e-6)
-                    _, lower, upper = values[:, axis]
-                    note = _note(problem, design, axis, lower, upper, bound)
-                    rows.append((*start, *values[:, axis], note))
-    return pd.DataFrame(rows, columns=PARAMETER_COLUMNS)
+    """Return the rows of scores.csv for one score, which has a value for each participant."""
+    cells = (participants, model, score, split, values, standard_errors)
+    return pd.DataFrame(dict(zip(SCORE_COLUMNS, cells, strict=True)))
 
 
-def _levels(
-    problem: Problem, design: Design, groups: int
-) -> list[tuple[int, dict[str, int | None]]]:
-    """For each level, its group and each parameter's axis there; None for a fixed one."""
-    coordinates, within = problem.coordinates, design.conditions is not None
-    unused = {*problem.idle, *(() if problem.filtered else NOISE)}
-    names = [p.name for p in coordinates.space.declared if p.name not in unused]
-    levels = []
-    for level in range(len(design.levels) if within else groups):
-        axes = {
-            a.parameter.name: i
-            for i, a in enumerate(coordinates.axes)
-            if a.condition in (None, level)
+def parameter_table(model: str, fitted: Fitted) -> pd.DataFrame:
+    """Return parameters.csv: groups, then differences, then people. One person is no group."""
+    levels = _levels(fitted)
+    rows: list[_Row] = []
+    if fitted.estimates.person_count != 1:
+        rows += _group_rows(fitted, levels)
+    rows += _difference_rows(fitted, levels)
+    rows += _person_rows(fitted, levels)
+    table = pd.DataFrame(rows, columns=_Row._fields).assign(model=model)
+    return table[list(PARAMETER_COLUMNS)]
+
+
+class _Row(NamedTuple):
+    """A row of parameters.csv, but for its model."""
+
+    level: str
+    group: str
+    participant: str
+    parameter: str
+    estimate: float
+    lower: float = np.nan
+    upper: float = np.nan
+    note: str = FIXED
+
+
+class _Level(NamedTuple):
+    """A group or a condition, and where its values lie among the estimates.
+
+    Attributes:
+        label: Its name, which is "" if it is the only one.
+        group: Its row among the groups' estimates. All conditions share one.
+        axes: Each reported parameter's axis, or None for a fixed one. All groups share these.
+    """
+
+    label: str
+    group: int
+    axes: Mapping[str, int | None]
+
+
+def _levels(fitted: Fitted) -> list[_Level]:
+    coordinates = fitted.likelihood.coordinates
+    names = [p.name for p in coordinates.space.declared if p.name not in fitted.likelihood.unused]
+
+    def axes_in(condition: int) -> dict[str, int | None]:
+        free = {
+            axis.parameter.name: index
+            for index, axis in enumerate(coordinates.axes)
+            if axis.condition in (None, condition)
         }
-        levels.append((0 if within else level, {name: axes.get(name) for name in names}))
-    return levels
+        return {name: free.get(name) for name in names}
+
+    labels = fitted.design.levels
+    if fitted.design.conditions is not None:
+        return [_Level(label, 0, axes_in(condition)) for condition, label in enumerate(labels)]
+    if len(fitted.estimates.groups) == 1:  # There are no groups, or they share their parameters.
+        return [_Level("", 0, axes_in(0))]
+    return [_Level(label, group, axes_in(0)) for group, label in enumerate(labels)]
 
 
-def _fixed(problem: Problem, name: str) -> tuple[float, float, float, str]:
-    return float(problem.coordinates.space.fixed[name]), np.nan, np.nan, FIXED
-
-
-def _note(
-    problem: Problem, design: Design, axis: int, lower: float, upper: float, bound: str
-) -> str:
-    parameter = problem.coordinates.axes[axis].parameter
-    is_common = design.differ and parameter.name not in design.differ
-    width = UNDETERMINED if is_undetermined(parameter, lower, upper) else ""
-    return joined([width, bound, COMMON if is_common else ""])
-
-
-def _groups(problem: Problem, design: Design, estimates: Estimates) -> Iterator[tuple[Any, ...]]:
-    levels = _levels(problem, design, len(estimates.groups))
-    for level, (group, axes) in enumerate(levels):
-        label = design.levels[level] if len(levels) > 1 else ""
-        for name, axis in axes.items():
+def _group_rows(fitted: Fitted, levels: Sequence[_Level]) -> Iterator[_Row]:
+    coordinates = fitted.likelihood.coordinates
+    for level in levels:
+        for name, axis in level.axes.items():
             if axis is None:
-                yield "group", label, name, *_fixed(problem, name)
+                yield _Row("group", level.label, "", name, coordinates.space.fixed[name])
                 continue
-            low, high = problem.coordinates.axes[axis].parameter.range
-            ends = np.quantile(estimates.group_draws[group, :, axis], TAILS).clip(low, high)
-            value = estimates.groups[group, axis]
-            bound = bound_note((value - low) / (high - low), 1e-9)
-            note = _note(problem, design, axis, ends[0], ends[1], bound)
-            yield "group", label, name, value, *ends, note
+            low, high = coordinates.axes[axis].parameter.range
+            estimate = fitted.estimates.groups[level.group, axis]
+            draws = fitted.estimates.group_draws[level.group, :, axis]
+            lower, upper = np.quantile(draws, TAILS).clip(low, high)  # Widening can overshoot.
+            bound = bound_note((estimate - low) / (high - low), _GROUP_ON_A_BOUND)
+            note = _note(fitted, axis, lower, upper, bound)
+            yield _Row("group", level.label, "", name, estimate, lower, upper, note)
 
 
-def _differences(
-    problem: Problem, design: Design, estimates: Estimates
-) -> Iterator[tuple[Any, ...]]:
-    levels = zip(design.levels, _levels(problem, design, len(estimates.groups)), strict=False)
-    for (first, (a, axes_a)), (second, (b, axes_b)) in combinations(levels, 2):
-        for name, i in axes_a.items():
-            if i is not None and (j := axes_b[name]) is not None and (a, i) != (b, j):
-                draws = estimates.group_draws[b, :, j] - estimates.group_draws[a, :, i]
-                lower, upper = np.quantile(draws, TAILS)
-                value = estimates.groups[b, j] - estimates.groups[a, i]
-                note = difference_note(lower, upper)
-                yield "difference", f"{second} - {first}", name, value, lower, upper, note
+def _difference_rows(fitted: Fitted, levels: Sequence[_Level]) -> Iterator[_Row]:
+    """Yield each later level minus each earlier one, for the parameters that can differ."""
+    values = fitted.estimates.groups
+    draws = fitted.estimates.group_draws
+    for first, second in combinations(levels, 2):
+        label = f"{second.label} - {first.label}"
+        for name, first_axis in first.axes.items():
+            second_axis = second.axes[name]
+            if first_axis is None or second_axis is None:
+                continue
+            if first.group == second.group and first_axis == second_axis:
+                continue
+            estimate = values[second.group, second_axis] - values[first.group, first_axis]
+            differences = draws[second.group, :, second_axis] - draws[first.group, :, first_axis]
+            lower, upper = np.quantile(differences, TAILS)
+            note = difference_note(lower, upper)
+            yield _Row("difference", label, "", name, estimate, lower, upper, note)
+
+
+def _person_rows(fitted: Fitted, levels: Sequence[_Level]) -> Iterator[_Row]:
+    fixed = fitted.likelihood.coordinates.space.fixed
+    for person in range(fitted.estimates.person_count):
+        who = fitted.data.participants[person]
+        for level in levels:
+            if level.group != fitted.design.groups[person]:
+                continue
+            for name, axis in level.axes.items():
+                if axis is None:
+                    yield _Row("participant", level.label, who, name, fixed[name])
+                    continue
+                estimate, lower, upper = (array[person, axis] for array in fitted.estimates.people)
+                bound = bound_note(fitted.estimates.cube[person, axis], _PERSON_ON_A_BOUND)
+                note = _note(fitted, axis, lower, upper, bound)
+                yield _Row("participant", level.label, who, name, estimate, lower, upper, note)
+
+
+def _note(fitted: Fitted, axis: int, lower: float, upper: float, bound: str) -> str:
+    """Join all that a reader should know of one estimate, given any note on its bound."""
+    parameter = fitted.likelihood.coordinates.axes[axis].parameter
+    differ = fitted.design.differ
+    width = UNDETERMINED if is_undetermined(parameter, lower, upper) else ""
+    common = COMMON if differ and parameter.name not in differ else ""
+    return joined([width, bound, common])

@@ -12,11 +12,12 @@ class Drift(TrialModel):
     name = "baseline: recent mean"
 
     def update(self, state: Any, p: Any, trial: Any) -> Mapping[str, Any]:
+        """Learn nothing, so that only its noise moves the state."""
         return {}
 
 
 class Constant(Drift):
-    """One mean for all trials."""
+    """One mean for all trials: with no state, the response is the bias plus motor noise."""
 
     name = "baseline: constant"
     states = ()

@@ -22,4 +22,5 @@ class SingleRate(TrialModel):
     )
 
     def update(self, state: Any, p: Any, trial: Any) -> Mapping[str, Any]:
+        """Forget a share of the state, and learn a share of the error."""
         return {"state": retained(p.retention, p, trial) * state.state + p.rate * trial.error}

@@ -6,11 +6,17 @@ from typing import Any
 from motorlearn.adaptation.model import BREAK_LENGTH, TrialModel, retained
 from motorlearn.core.parameters import Parameter
 
-_SHARE: dict[str, Any] = {"range": (0, 1), "scale": "logit"}
+
+def _share(name: str, default: float, meaning: str, at_most: str | None = None) -> Parameter:
+    return Parameter(name, default, (0, 1), "logit", meaning=meaning, at_most=at_most)
 
 
 class TwoRate(TrialModel):
-    """A slow state that retains well and a fast one that forgets, driven by the same error."""
+    """A slow state that retains well and a fast one that forgets, driven by the same error.
+
+    Each state follows x <- retention x + rate error, and the response is their sum. The slow state
+    is the one that retains more and learns less; without that order the two could swap names.
+    """
 
     name = "two-rate"
     citation = (
@@ -19,28 +25,19 @@ class TwoRate(TrialModel):
     )
     states = ("slow", "fast")
     parameters = (
-        Parameter("retention_slow", 0.99, **_SHARE, meaning="Share of the slow state kept a trial"),
-        Parameter(
-            "retention_fast",
-            0.6,
-            **_SHARE,
-            meaning="Share of the fast state kept a trial",
-            at_most="retention_slow",
+        _share("retention_slow", 0.99, "Share of the slow state kept a trial"),
+        _share(
+            "retention_fast", 0.6, "Share of the fast state kept a trial", at_most="retention_slow"
         ),
-        Parameter(
-            "rate_slow",
-            0.02,
-            **_SHARE,
-            meaning="Share of an error that the slow state learns",
-            at_most="rate_fast",
+        _share(
+            "rate_slow", 0.02, "Share of an error that the slow state learns", at_most="rate_fast"
         ),
-        Parameter(
-            "rate_fast", 0.2, **_SHARE, meaning="Share of an error that the fast state learns"
-        ),
+        _share("rate_fast", 0.2, "Share of an error that the fast state learns"),
         BREAK_LENGTH,
     )
 
     def update(self, state: Any, p: Any, trial: Any) -> Mapping[str, Any]:
+        """Let each state forget a share of itself, and learn a share of the error."""
         return {
             "slow": retained(p.retention_slow, p, trial) * state.slow + p.rate_slow * trial.error,
             "fast": retained(p.retention_fast, p, trial) * state.fast + p.rate_fast * trial.error,

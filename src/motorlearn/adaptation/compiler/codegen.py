@@ -1,0 +1,250 @@
+"""Machine code that repeats recorded arithmetic over trials.
+
+A `Program` is written out in the language of LLVM, Numba's compiler. In Python it would read:
+
+    def loop(job_count, jobs, sets, totals, outputs, *tables):
+        for job in range(job_count):
+            first_row, end_row, first_output = jobs[job]
+            constants = sets[job]
+            carried = first values, from the constants
+            for row in range(first_row, end_row):
+                columns = that row of each table
+                outputs[first_output + row - first_row] = from the constants, columns and carried
+                carried = next values, from the same
+            totals[job] = from the constants and carried
+
+Each trial needs the one before, so trials cannot be computed side by side, but sets of parameters
+can. Every value is therefore a vector with one *lane* for each set, and one instruction serves them
+all. The step has no jumps: `where` computes both values, and selects lane by lane.
+
+Compiling takes a fraction of a second, so nothing is cached on disk, and an edited model can never
+meet stale code.
+"""
+
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import llvmlite.binding as llvm
+from llvmlite import ir
+
+from motorlearn.adaptation.compiler.expressions import Expression, Operand, as_expression
+from motorlearn.adaptation.compiler.traversal import fold
+
+FUNCTION_NAME = "loop"
+
+_ARITHMETIC = {"add": "fadd", "subtract": "fsub", "multiply": "fmul", "divide": "fdiv"}
+_COMPARISONS = {"less": "<", "less_equal": "<=", "equal": "=="}
+_INTEGER = ir.IntType(64)
+_FLOAT = ir.DoubleType()
+_LANE_NUMBER = ir.IntType(32)
+_ALIGNMENT = 8  # NumPy aligns an array for one float, where LLVM would assume a whole vector.
+
+# A positive float is (1 + fraction) 2^exponent. Its low bits hold the fraction, and the bits above
+# them hold the exponent plus a bias (IEEE 754).
+_FRACTION_BITS = 52
+_EXPONENT_BIAS = 1023
+
+_compiling = threading.Lock()
+
+
+class Recurrence(NamedTuple):
+    """A carried variable's value on the first trial, and on the trial after any other."""
+
+    first: Operand
+    next: Operand
+
+
+class Program(NamedTuple):
+    """What a loop over trials computes. Each of its variables is in one of the first three fields.
+
+    Attributes:
+        constants: The names of those that stay the same on every trial, but differ between lanes.
+        tables: For each table of trials that it reads, the names of those that are its columns.
+        carried: Those that pass from trial to trial, by name.
+        totals: What to compute after the last trial.
+        outputs: What to keep of every trial, before the carried variables move on.
+        lanes: How many sets of constants run side by side.
+    """
+
+    constants: Sequence[str]
+    tables: Sequence[Sequence[str]]
+    carried: Mapping[str, Recurrence]
+    totals: Sequence[Operand] = ()
+    outputs: Sequence[Operand] = ()
+    lanes: int = 1
+
+
+def compile_program(program: Program) -> llvm.ExecutionEngine:
+    """Compile for this computer's processor. The code lives as long as the returned engine."""
+    text = str(_Writer(program).write())
+    with _compiling:  # LLVM's state is shared by all threads.
+        llvm.initialize_native_target()
+        llvm.initialize_native_asmprinter()
+        machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
+            llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten(), opt=2, jit=True
+        )
+        module = llvm.parse_assembly(text)
+        # The lightest optimisation already keeps carried values in registers, and moves what
+        # depends only on the constants out of the loop over trials.
+        tuning = llvm.create_pipeline_tuning_options(speed_level=1)
+        passes = llvm.create_pass_builder(machine, tuning)
+        passes.getModulePassManager().run(module, passes)
+        engine = llvm.create_mcjit_compiler(module, machine)
+        engine.finalize_object()
+    return engine
+
+
+class _Writer:
+    """Writes the function that is sketched at the top of this file.
+
+    Nothing is computed here. Each call on `code` appends an instruction, and returns a handle on
+    the value that the instruction will have when it runs.
+    """
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.vector = ir.VectorType(_FLOAT, program.lanes)
+        self.module = ir.Module()
+        arguments = {
+            "job_count": _INTEGER,
+            "jobs": _INTEGER.as_pointer(),
+            "sets": self.vector.as_pointer(),
+            "totals": self.vector.as_pointer(),
+            "outputs": self.vector.as_pointer(),
+        }
+        tables = [_FLOAT.as_pointer() for _ in program.tables]
+        signature = ir.FunctionType(ir.VoidType(), [*arguments.values(), *tables])
+        self.function = ir.Function(self.module, signature, FUNCTION_NAME)
+        self.code = ir.IRBuilder(self.function.append_basic_block())
+
+    def write(self) -> ir.Module:
+        """Return the module that holds the finished function."""
+        code = self.code
+        program = self.program
+        job_count, jobs, sets, totals, outputs, *tables = self.function.args
+        # LLVM's values never change, so each carried variable gets a cell of memory.
+        cells = {name: code.alloca(self.vector) for name in program.carried}
+        first_values = [recurrence.first for recurrence in program.carried.values()]
+        next_values = [recurrence.next for recurrence in program.carried.values()]
+
+        with self.for_range(_INTEGER(0), job_count) as job:
+            first_row, end_row, first_output = map(code.load, self.addresses(jobs, job, width=3))
+            constants = self.load_row(sets, job, program.constants)
+            self.store(first_values, list(cells.values()), constants)
+
+            with self.for_range(first_row, end_row) as row:
+                known = dict(constants)
+                for table, names in zip(tables, program.tables, strict=True):
+                    columns = self.load_row(table, row, names)
+                    known |= {name: self.broadcast(value) for name, value in columns.items()}
+                known |= {name: code.load(cell) for name, cell in cells.items()}
+                output_row = code.add(first_output, code.sub(row, first_row))
+                kept = self.addresses(outputs, output_row, len(program.outputs))
+                self.store([*next_values, *program.outputs], [*cells.values(), *kept], known)
+
+            known = constants | {name: code.load(cell) for name, cell in cells.items()}
+            self.store(program.totals, self.addresses(totals, job, len(program.totals)), known)
+        code.ret_void()
+        return self.module
+
+    @contextmanager
+    def for_range(self, first: ir.Value, end: ir.Value) -> Iterator[ir.Value]:
+        """Make the instructions that are written inside the block run for `range(first, end)`."""
+        code = self.code
+        before = code.block
+        body = self.function.append_basic_block()
+        after = self.function.append_basic_block()
+        code.cbranch(code.icmp_signed("<", first, end), body, after)
+        code.position_at_end(body)
+        # A phi takes its value from the way in: `first` from above, and index + 1 from the end.
+        index = code.phi(_INTEGER)
+        index.add_incoming(first, before)
+        yield index
+        next_index = code.add(index, _INTEGER(1))
+        index.add_incoming(next_index, code.block)
+        code.cbranch(code.icmp_signed("<", next_index, end), body, after)
+        code.position_at_end(after)
+
+    def addresses(self, array: ir.Value, row: ir.Value, width: int) -> list[ir.Value]:
+        """Return the address of each entry in a row of an array. `gep` is LLVM's indexing."""
+        start = self.code.gep(array, [self.code.mul(row, _INTEGER(width))])
+        return [self.code.gep(start, [_INTEGER(column)]) for column in range(width)]
+
+    def load_row(self, array: ir.Value, row: ir.Value, names: Sequence[str]) -> dict[str, ir.Value]:
+        """Read a row of an array whose columns have these names."""
+        addresses = zip(names, self.addresses(array, row, len(names)), strict=True)
+        return {name: self.code.load(address, align=_ALIGNMENT) for name, address in addresses}
+
+    def store(
+        self,
+        results: Sequence[Operand],
+        addresses: Sequence[ir.Value],
+        known: Mapping[str, ir.Value],
+    ) -> None:
+        """Compute the results from the variables that are `known`, and write them to memory."""
+
+        def rule(part: Expression, arguments: list[ir.Value]) -> ir.Value:
+            if arguments:
+                return self.operate(part.operation, arguments)
+            return known[part.value] if part.operation == "variable" else self.constant(part.value)
+
+        values = fold([as_expression(result) for result in results], rule)
+        for address, value in zip(addresses, values, strict=True):
+            self.code.store(value, address, align=_ALIGNMENT)
+
+    def constant(self, number: float) -> ir.Value:
+        """Return a vector that has a fixed number in every lane."""
+        return self.vector([number] * self.program.lanes)
+
+    def broadcast(self, number: ir.Value) -> ir.Value:
+        """Return a vector that has a loaded number in every lane, by copying it from the first."""
+        first = self.code.insert_element(self.vector(ir.Undefined), number, _LANE_NUMBER(0))
+        zeros = ir.VectorType(_LANE_NUMBER, self.program.lanes)(None)
+        return self.code.shuffle_vector(first, first, zeros)
+
+    def operate(self, operation: str, arguments: list[ir.Value]) -> ir.Value:
+        """Write one operation of the record."""
+        code = self.code
+        if operation in _ARITHMETIC:  # "contract" lets a product and a sum become one instruction.
+            return getattr(code, _ARITHMETIC[operation])(*arguments, flags=["contract"])
+        if operation in _COMPARISONS:  # "Ordered" comparisons with NaN are false, as in Python.
+            holds = code.fcmp_ordered(_COMPARISONS[operation], *arguments)
+            return code.select(holds, self.constant(1.0), self.constant(0.0))
+        if operation == "where":
+            condition, if_true, if_false = arguments
+            holds = code.fcmp_unordered("!=", condition, self.constant(0.0))
+            return code.select(holds, if_true, if_false)
+        if operation == "mantissa":
+            return self.mantissa(*arguments)
+        if operation == "exponent":
+            return self.exponent(*arguments)
+        return self.call_built_in("pow" if operation == "power" else operation, arguments)
+
+    def call_built_in(self, function: str, arguments: list[ir.Value]) -> ir.Value:
+        """Call one of LLVM's mathematical functions, which must be declared on its first use."""
+        name = f"llvm.{function}.v{self.program.lanes}f64"
+        if name not in self.module.globals:
+            signature = ir.FunctionType(self.vector, [self.vector] * len(arguments))
+            ir.Function(self.module, signature, name)
+        return self.code.call(self.module.globals[name], arguments)
+
+    def mantissa(self, number: ir.Value) -> ir.Value:
+        """Return m of a positive number m 2^e, where 1 <= m < 2, by setting its exponent to 0."""
+        fraction = self.code.and_(self.bits(number), self.integers(2**_FRACTION_BITS - 1))
+        zero_exponent = self.integers(_EXPONENT_BIAS << _FRACTION_BITS)
+        return self.code.bitcast(self.code.or_(fraction, zero_exponent), self.vector)
+
+    def exponent(self, number: ir.Value) -> ir.Value:
+        """Return e of the same, by shifting the fraction's bits out."""
+        biased = self.code.lshr(self.bits(number), self.integers(_FRACTION_BITS))
+        return self.code.fsub(self.code.sitofp(biased, self.vector), self.constant(_EXPONENT_BIAS))
+
+    def bits(self, number: ir.Value) -> ir.Value:
+        """Return a vector of floats as the integers that have the same bits."""
+        return self.code.bitcast(number, ir.VectorType(_INTEGER, self.program.lanes))
+
+    def integers(self, number: int) -> ir.Value:
+        """Return a vector that has a fixed integer in every lane."""
+        return ir.VectorType(_INTEGER, self.program.lanes)([number] * self.program.lanes)

@@ -1,0 +1,172 @@
+"""The loop that sums a fit's cost over trials, with its gradient and Fisher information.
+
+A step predicts each response with a mean m and a variance v. With the residual r = y - m, minus the
+log likelihood is the sum over recorded responses of
+
+    r² / 2v + log(2π v) / 2
+
+Least squares is the case v = 1, without the second term, which is then constant.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from motorlearn.adaptation.compiler.codegen import Program, Recurrence
+from motorlearn.adaptation.compiler.derivatives import differentiate
+from motorlearn.adaptation.compiler.equations import Equations
+from motorlearn.adaptation.compiler.expressions import (
+    Expression,
+    apply,
+    as_expression,
+    variable,
+    where,
+)
+from motorlearn.adaptation.compiler.loops import Loop
+from motorlearn.adaptation.compiler.steps import (
+    IS_RECORDED,
+    LOOPS_KEPT,
+    RECORDED,
+    Step,
+    column_variables,
+    kalman_step,
+    noise_free_step,
+)
+from motorlearn.core.arrays import Floats, Integers
+
+LANES = 8
+"""How many sets of parameters share each instruction. Eight floats fill the widest registers."""
+
+
+@lru_cache(maxsize=LOOPS_KEPT)
+def cost_loop(
+    equations: Equations, constants: tuple[str, ...], *, filtered: bool, with_derivatives: bool
+) -> Loop:
+    """Compile the loop whose first total is the cost.
+
+    Its tables are the equations' columns, and the recorded response.
+
+    Args:
+        equations: The model.
+        constants: The variables whose values each call will give.
+        filtered: Whether the cost is minus the log likelihood under the Kalman filter, or else half
+            the squared error of the noise-free curve.
+        with_derivatives: Whether further totals hold the gradient and the Fisher information, by
+            the constants. `split_totals` takes them apart.
+    """
+    step = kalman_step(equations) if filtered else noise_free_step(equations)
+    carried = dict(step.carried)
+    # Both are 0 for a missing response, which so adds nothing to any sum.
+    residual = where(IS_RECORDED, RECORDED - step.mean, 0)
+    precision = where(IS_RECORDED, 1 / step.variance, 0)
+
+    terms = [0.5 * (residual * residual * precision)]
+    if with_derivatives:
+        sensitivities = [_sensitivity(step, constant) for constant in constants]
+        for sensitivity in sensitivities:
+            carried |= sensitivity.carried
+        terms += _gradient_terms(sensitivities, residual, precision)
+        terms += _information_terms(sensitivities, precision)
+
+    totals = [variable(f"sum {index}") for index in range(len(terms))]
+    for total, term in zip(totals, terms, strict=True):
+        carried[total.value] = Recurrence(first=0, next=total + term)
+    cost, *derivatives = totals
+    if filtered:
+        log_sum, product = _sum_of_logs(where(IS_RECORDED, 2 * math.pi * step.variance, 1))
+        carried |= product
+        cost += 0.5 * log_sum
+    tables = [column_variables(equations), [RECORDED.value]]
+    return Loop(Program(constants, tables, carried, totals=[cost, *derivatives], lanes=LANES))
+
+
+def split_totals(totals: Floats, size: int) -> tuple[Floats, Floats, Floats]:
+    """Return the cost, gradient and information in totals (..., total), for `size` constants."""
+    return totals[..., 0], totals[..., 1 : 1 + size], totals[..., _information_positions(size)]
+
+
+@lru_cache
+def _information_positions(size: int) -> Integers:
+    """Return where each entry of the information lies: its upper triangle follows the gradient."""
+    rows, columns = np.triu_indices(size)
+    positions = np.zeros((size, size), dtype=int)
+    positions[rows, columns] = positions[columns, rows] = 1 + size + np.arange(len(rows))
+    return positions
+
+
+class _Sensitivity(NamedTuple):
+    """The derivatives of a step's mean, its variance and all that it carries, by one constant."""
+
+    mean: Expression
+    variance: Expression
+    carried: dict[str, Recurrence]
+
+
+def _sensitivity(step: Step, constant: str) -> _Sensitivity:
+    """Differentiate a step by a constant θ, through all the trials before it.
+
+    θ acts on a trial directly, and also through each carried variable c, which earlier trials made.
+    So dc/dθ is carried as a variable too, and is c's rate in the chain rule:
+
+        d(next c)/dθ = ∂(next c)/∂θ + Σ ∂(next c)/∂c dc/dθ
+
+    One pass forwards through the trials then gives exact derivatives, with no history to store.
+    """
+    rates = {name: variable(f"d {name} / d {constant}") for name in step.carried}
+    first_values = [as_expression(recurrence.first) for recurrence in step.carried.values()]
+    next_values = [as_expression(recurrence.next) for recurrence in step.carried.values()]
+    d_first = differentiate(first_values, {constant: 1})
+    d_mean, d_variance, *d_next = differentiate(
+        [step.mean, step.variance, *next_values], {**rates, constant: 1}
+    )
+    names = [rate.value for rate in rates.values()]
+    carried = dict(zip(names, map(Recurrence, d_first, d_next), strict=True))
+    return _Sensitivity(d_mean, d_variance, carried)
+
+
+def _gradient_terms(
+    sensitivities: Sequence[_Sensitivity], residual: Expression, precision: Expression
+) -> list[Expression]:
+    """Return a trial's part of the gradient, for each constant: dv/v (1 - r²/v) / 2 - dm r/v."""
+    by_log_variance = 0.5 * (1 - residual * residual * precision)
+    return [
+        d.variance * precision * by_log_variance - d.mean * (residual * precision)
+        for d in sensitivities
+    ]
+
+
+def _information_terms(
+    sensitivities: Sequence[_Sensitivity], precision: Expression
+) -> list[Expression]:
+    """Return its part of the information, for each pair i <= j: dm_i dm_j / v + dv_i dv_j / 2v².
+
+    That is the second derivative that the trial's cost is expected to have. Unlike the actual one
+    it needs only first derivatives, and never curves downwards.
+    """
+    d_mean = [d.mean for d in sensitivities]
+    d_log_variance = [d.variance * precision for d in sensitivities]
+    return [
+        d_mean[i] * precision * d_mean[j] + 0.5 * d_log_variance[i] * d_log_variance[j]
+        for i, j in zip(*np.triu_indices(len(sensitivities)), strict=True)
+    ]
+
+
+def _sum_of_logs(factor: Expression) -> tuple[Expression, dict[str, Recurrence]]:
+    """Return the sum over trials of a positive factor's logarithm, and what it needs carried.
+
+    A logarithm is slow beside the rest of a trial, so the factors are multiplied, and one logarithm
+    is taken at the end. The bare product would soon overflow. It is kept as m 2^e instead: after
+    each multiplication its power of two is moved into e, which is exact and leaves 1 <= m < 2. The
+    sum is then log m + e log 2.
+    """
+    mantissa = variable("mantissa")
+    exponent = variable("exponent")
+    product = mantissa * factor
+    carried = {
+        mantissa.value: Recurrence(first=1, next=apply("mantissa", product)),
+        exponent.value: Recurrence(first=0, next=exponent + apply("exponent", product)),
+    }
+    return mantissa.log() + math.log(2) * exponent, carried

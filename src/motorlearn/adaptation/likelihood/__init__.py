@@ -1,0 +1,1 @@
+"""How well parameters explain people's trials: the interface, and the Kalman filter behind it."""

@@ -1,0 +1,176 @@
+"""The likelihood of a model whose equations were recorded, by a compiled Kalman filter.
+
+The filter itself is in `compiler/steps.py`, and its cost and derivatives in `compiler/cost.py`.
+"""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from motorlearn.adaptation.compiler.cost import LANES, cost_loop, split_totals
+from motorlearn.adaptation.compiler.equations import Equations
+from motorlearn.adaptation.compiler.steps import prediction_loop
+from motorlearn.adaptation.likelihood.coordinates import CONDITION, Coordinates
+from motorlearn.adaptation.likelihood.interface import (
+    EVERY_UNIT,
+    Derivatives,
+    Likelihood,
+    Predictions,
+    Units,
+)
+from motorlearn.adaptation.parameters import NOISE
+from motorlearn.adaptation.trials import Trials, numeric_columns
+from motorlearn.adaptation.wild import scatter
+from motorlearn.core.arrays import Floats, Integers
+from motorlearn.core.errors import InputError
+from motorlearn.core.space import Space
+
+_LARGEST_TOTAL = 1e150
+"""A larger cost or derivative counts as a failure, since the product of two could overflow."""
+_STATE_NOISE_GUESS = 0.25
+"""State noise as a share of motor noise, for a start. It is a judgement, which the search mends."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class KalmanLikelihood(Likelihood):
+    """The likelihood of one response a trial, with exact derivatives.
+
+    With `least_squares` there is no filter: the same equations run without noise.
+
+    Attributes:
+        equations: The model's equations, with the cube's axes in the place of its parameters.
+    """
+
+    equations: Equations
+
+    @classmethod
+    def of(
+        cls,
+        equations: Equations,
+        data: Trials,
+        space: Space,
+        *,
+        least_squares: bool,
+        conditions: Integers | None,
+        differ: Collection[str],
+    ) -> Self:
+        """Make each person a unit. `TrialModel.likelihood` describes the arguments."""
+        equations = simplified_for(equations, data.table)
+        idle = idle_parameters(equations, space)
+        held = _absent_noise(equations, least_squares)
+        space = Space(space.declared, {**idle, **held, **space.fixed})
+        _check_can_be_fitted(space, differ, least_squares)
+
+        condition_count = 1 if conditions is None else int(conditions.max()) + 1
+        coordinates = Coordinates(space, differ, condition_count)
+        equations = equations.given(coordinates.parameter_expressions())
+        table = data.table if conditions is None else data.table.assign(**{CONDITION: conditions})
+        return cls(
+            equations=equations,
+            coordinates=coordinates,
+            schedule=numeric_columns(table, equations.columns),
+            responses=np.ascontiguousarray(data.response[:, None]),
+            stretches=data.stretches[:, None],
+            least_squares=least_squares,
+            unused=frozenset([*idle, *NOISE] if least_squares else idle),
+        )
+
+    def cost(self, cube: Floats, units: Units = EVERY_UNIT) -> Floats:
+        """Return minus the log likelihood, or half the squared error, as (unit, point)."""
+        cost = self._totals(cube, units, with_derivatives=False)[..., 0]
+        return np.where(np.isfinite(cost), cost, np.inf)
+
+    def derivatives(self, cube: Floats, units: Units = EVERY_UNIT) -> Derivatives:
+        """Return the cost, its exact gradient and the Fisher information, from a single pass."""
+        totals = self._totals(cube, units, with_derivatives=True)
+        failed = ~(np.abs(totals) < _LARGEST_TOTAL).all(axis=-1)
+        totals[failed] = 0
+        cost, gradient, information = split_totals(totals, self.size)
+        cost[failed] = np.inf
+        return Derivatives(cost, gradient, information)
+
+    def predict(self, cube: Floats) -> Predictions:
+        """Return the filter's one-step predictions or, for least squares, the noise-free curve."""
+        mean, variance, *states = self._outputs(cube, filtered=not self.least_squares)
+        squared_score = (self.responses[:, 0] - mean) ** 2 / variance
+        log_density = -0.5 * (squared_score + np.log(2 * np.pi * variance))
+        names = [name.removeprefix("state.") for name in self.equations.states]
+        return Predictions(mean[:, None], log_density, dict(zip(names, states, strict=True)))
+
+    def noise_free_curve(self, cube: Floats) -> Floats:
+        """Return the responses (row, 1) of the model when it learns from its own errors."""
+        mean, *_ = self._outputs(cube, filtered=False)
+        return np.column_stack([mean])
+
+    def guesses(self) -> Mapping[str, Floats]:
+        """Guess each unit's noise from the scatter of its responses, and that it has no bias."""
+        if self.least_squares:
+            return {}
+        noise = np.empty(len(self))
+        for unit, curves in enumerate(self.stretches):
+            responses = np.concatenate([self.responses[first:end, 0] for first, end in curves])
+            noise[unit] = scatter(responses) or np.nanstd(responses)
+        return {
+            "motor_noise": noise,
+            "state_noise": _STATE_NOISE_GUESS * noise,
+            "bias": np.zeros_like(noise),
+        }
+
+    def _totals(self, cube: Floats, units: Units, *, with_derivatives: bool) -> Floats:
+        """Return the cost loop's totals (unit, point, total), summed over each unit's curves."""
+        loop = cost_loop(
+            self.equations,
+            self.coordinates.variables,
+            filtered=not self.least_squares,
+            with_derivatives=with_derivatives,
+        )
+        unit_count, point_count, size = cube.shape
+        curve_count = self.stretches.shape[1]
+        # The loop takes `LANES` points at once, so copies of the last point fill any spare lanes.
+        if spare := -point_count % LANES:
+            cube = np.pad(cube, [(0, 0), (0, spare), (0, 0)], mode="edge")
+        batch_count = cube.shape[1] // LANES
+        # There is one run of the loop for each (unit, curve, batch of points), in that order.
+        stretches = self.stretches[units].repeat(batch_count, axis=1).reshape(-1, 2)
+        sets = cube.repeat(curve_count, axis=0).reshape(-1, LANES, size)
+        totals = loop([self.schedule, self.responses], stretches, sets).totals
+        summed: Floats = totals.reshape(unit_count, curve_count, cube.shape[1], -1).sum(axis=1)
+        return summed[:, :point_count]
+
+    def _outputs(self, cube: Floats, *, filtered: bool) -> Floats:
+        """Return the prediction loop's outputs (output, row), at one point a unit."""
+        loop = prediction_loop(self.equations, self.coordinates.variables, filtered=filtered)
+        sets = cube.repeat(self.stretches.shape[1], axis=0)[:, None]
+        results = loop([self.schedule, self.responses], self.stretches.reshape(-1, 2), sets)
+        return results.outputs.squeeze(axis=-1).T
+
+
+def simplified_for(equations: Equations, table: pd.DataFrame) -> Equations:
+    """Return the equations without their handling of breaks, if these trials have none."""
+    if table["break_follows"].any():
+        return equations
+    return equations.given({"trial.break_follows": 0})
+
+
+def idle_parameters(equations: Equations, space: Space) -> dict[str, float]:
+    """Return the default of each free parameter that the equations never use, by name."""
+    return {p.name: p.default for p in space.free if p.name not in equations.parameters}
+
+
+def _absent_noise(equations: Equations, least_squares: bool) -> dict[str, float]:
+    """Return the noise parameters that are 0 in this fit, unless the user fixes them."""
+    if least_squares:
+        return dict.fromkeys(NOISE, 0.0)
+    return {} if equations.states else {"state_noise": 0.0}
+
+
+def _check_can_be_fitted(space: Space, differ: Collection[str], least_squares: bool) -> None:
+    if held := set(differ) & set(space.fixed):
+        raise InputError(f"{min(held)} has no effect on these trials, so it cannot differ.")
+    if not space.free:
+        raise InputError("No parameter is left to fit. Fix fewer, or use simulate.")
+    if not least_squares and space.fixed.get("motor_noise") == 0:
+        raise InputError("The likelihood needs motor_noise above 0. Or use least squares.")

@@ -1,0 +1,165 @@
+"""The search, the samplers and the scoring, on a likelihood that has nothing to do with the filter.
+
+It has two outputs and no derivatives, and its optimum and posterior are known in closed form.
+"""
+
+from itertools import product
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from scipy.stats import multivariate_normal
+
+import motorlearn as ml
+from motorlearn.adaptation.inference.pooling import SPREAD_FREEDOM, SPREAD_SCALES, sample_pooled
+from motorlearn.adaptation.inference.sampler import sample_alone
+from motorlearn.adaptation.inference.scoring import score
+from motorlearn.adaptation.inference.search import best_fit, starting_points
+from motorlearn.adaptation.likelihood.coordinates import PRIOR_SD, Coordinates
+from motorlearn.adaptation.likelihood.interface import EVERY_UNIT, Likelihood, Predictions
+from motorlearn.adaptation.trials import Trials
+from motorlearn.core.space import Space
+
+PEOPLE = 6
+TRIALS = 10
+NOISE = np.array([[1.0, 1.2], [1.2, 4.0]])  # The covariance of one trial's two outputs.
+NOISE_OF_A_MEAN = NOISE / TRIALS
+PRIOR = PRIOR_SD**2 * np.eye(2)  # About 0, which is the logit of both defaults.
+
+
+class TwoMeans(Likelihood):
+    """Two correlated normal outputs, whose means are the two axes of the unbounded scale."""
+
+    def means(self, cube):
+        return self.coordinates.cube_to_unbounded(cube)
+
+    def cost(self, cube, units=EVERY_UNIT):
+        responses = self.responses.reshape(len(self), 1, TRIALS, 2)[units]
+        return -np.nansum(log_density(responses - self.means(cube)[:, :, None]), axis=-1)
+
+    def noise_free_curve(self, cube):
+        return self.means(cube).repeat(TRIALS, axis=0)
+
+    def predict(self, cube):
+        mean = self.noise_free_curve(cube)
+        return Predictions(mean, log_density(self.responses - mean), states={})
+
+
+class TwoMeansInTheCube(TwoMeans):
+    """The same with the cube's own axes as the means, so that the cost is quadratic in them."""
+
+    def means(self, cube):
+        assert ((cube >= 0) & (cube <= 1)).all()
+        return cube
+
+
+def log_density(residuals):
+    squares = (residuals @ np.linalg.inv(NOISE) * residuals).sum(axis=-1)
+    return -0.5 * (squares + np.log(np.linalg.det(2 * np.pi * NOISE)))
+
+
+def synthetic(kind):
+    """Return a likelihood of synthetic people, and their mean responses (person, output)."""
+    random = np.random.default_rng(0)
+    people = random.normal([1, -1], 0.7, (PEOPLE, 1, 2))
+    responses = people + random.multivariate_normal([0, 0], NOISE, (PEOPLE, TRIALS))
+    parameters = [ml.Parameter(name, 0.5, (0, 1), "logit") for name in ("aim", "drift")]
+    first_rows = TRIALS * np.arange(PEOPLE)
+    likelihood = kind(
+        coordinates=Coordinates(Space.of(parameters)),
+        schedule=np.empty((PEOPLE * TRIALS, 0)),
+        responses=responses.reshape(-1, 2),
+        stretches=np.column_stack([first_rows, first_rows + TRIALS])[:, None],
+    )
+    return likelihood, responses.mean(axis=1)
+
+
+def assert_standard_normal(draws, mean, covariance):
+    """Check draws (..., axis) against a distribution's first two moments."""
+    scores = (draws - mean).reshape(-1, 2) @ np.linalg.inv(np.linalg.cholesky(covariance)).T
+    # Four standard errors of as many independent draws, since a chain's are worth somewhat fewer.
+    error = 4 / np.sqrt(len(scores))
+    np.testing.assert_allclose(scores.mean(axis=0), 0, atol=error)
+    np.testing.assert_allclose(np.cov(scores.T), np.eye(2), atol=np.sqrt(2) * error)
+
+
+def test_the_search_finds_each_persons_mean():
+    likelihood, means = synthetic(TwoMeans)
+    np.testing.assert_allclose(best_fit(likelihood, seed=0).best, expit(means), atol=1e-5)
+
+
+def test_finite_differences_hold_on_the_faces_of_the_cube_and_stay_inside_it():
+    likelihood, means = synthetic(TwoMeansInTheCube)
+    units = np.array([4, 1])
+    cube = np.tile([[0, 1], [0.3, 0.6], [1, 0.5]], (len(units), 1, 1))
+    found = likelihood.derivatives(cube, units)
+    information = np.linalg.inv(NOISE_OF_A_MEAN)
+    np.testing.assert_allclose(found.gradient, (cube - means[units, None]) @ information, atol=1e-6)
+    np.testing.assert_allclose(found.information - information, 0, atol=1e-4)
+
+
+def test_the_search_goes_round_a_region_where_the_model_fails():
+    class Failing(TwoMeans):
+        def cost(self, cube, units=EVERY_UNIT):
+            return np.where(cube[..., 0] < 0.02, np.inf, super().cost(cube, units))
+
+    likelihood, means = synthetic(Failing)
+    beside_it = likelihood.derivatives(np.full((PEOPLE, 1, 2), 0.02))
+    assert np.isinf(beside_it.cost).all()
+    assert not beside_it.gradient.any()
+    np.testing.assert_allclose(best_fit(likelihood, seed=0).best, expit(means), atol=1e-5)
+
+
+def test_people_alone_have_the_conjugate_posterior():
+    likelihood, means = synthetic(TwoMeans)
+    draws = sample_alone(likelihood, starting_points(likelihood, 0), np.random.default_rng(1))
+    precision = np.linalg.inv(NOISE_OF_A_MEAN)
+    covariance = np.linalg.inv(precision + np.linalg.inv(PRIOR))
+    assert_standard_normal(draws, (means @ precision @ covariance)[:, None, None], covariance)
+
+
+def test_a_pooled_group_has_the_posterior_that_quadrature_gives():
+    likelihood, means = synthetic(TwoMeans)
+    groups = np.zeros(PEOPLE, dtype=int)
+    starts = starting_points(likelihood, 0)
+    draws = sample_pooled(likelihood, starts, groups, np.random.default_rng(1))
+
+    # Given the two spreads all is normal, so only they need a grid.
+    spreads = np.array(list(product(np.geomspace(0.15, 6, 20), repeat=2)))
+    prior_squares = SPREAD_FREEDOM * SPREAD_SCALES["logit"] ** 2
+    weights = (spreads**-SPREAD_FREEDOM * np.exp(-prior_squares / (2 * spreads**2))).prod(axis=1)
+    centres = np.empty((len(spreads), 2))
+    covariances = np.empty((len(spreads), 2, 2))
+    for index, spread in enumerate(spreads):
+        between = NOISE_OF_A_MEAN + np.diag(spread**2)
+        joint = np.kron(np.eye(PEOPLE), between) + np.kron(np.ones((PEOPLE, PEOPLE)), PRIOR)
+        weights[index] *= multivariate_normal(cov=joint).pdf(means.ravel())
+        covariances[index] = np.linalg.inv(PEOPLE * np.linalg.inv(between) + np.linalg.inv(PRIOR))
+        centres[index] = covariances[index] @ np.linalg.solve(between, means.sum(axis=0))
+
+    def moments(values):
+        return np.average(values, 0, weights), np.cov(values.T, aweights=weights, ddof=0)
+
+    centre, between_centres = moments(centres)
+    covariance = between_centres + np.average(covariances, 0, weights)
+    assert_standard_normal(draws.means, centre, covariance)
+    assert_standard_normal(np.log(draws.spreads), *moments(np.log(spreads)))
+
+
+def test_scoring_uses_both_outputs():
+    likelihood, means = synthetic(TwoMeans)
+    people = pd.Categorical(np.arange(PEOPLE).repeat(TRIALS))
+    data = Trials(pd.DataFrame({"participant": people}))
+    model = SimpleNamespace(label="two means", likelihood=lambda data: likelihood)
+    [scored] = score(data, [model], np.zeros(likelihood.rows, dtype=bool), seed=0)
+
+    responses = likelihood.responses.reshape(PEOPLE, TRIALS, 2)
+    fitted = multivariate_normal(cov=NOISE).logpdf(responses - means[:, None]).sum(axis=1)
+    assert scored.aic == pytest.approx(2 * 2 - 2 * fitted)
+    assert scored.held_out.mean.shape == (PEOPLE * TRIALS, 2)
+    # Ten responses fall into every fifth of the 50 blocks, and so all into one fold. Only the first
+    # trial is never held out, so it alone predicts the rest.
+    held_out = multivariate_normal(cov=NOISE).logpdf(responses[:, 1:] - responses[:, :1])
+    assert scored.held_out_by_block.sum(axis=1) == pytest.approx(held_out.sum(axis=1), rel=1e-3)
