@@ -61,6 +61,9 @@ def only_where_they_change(table):
         lambda table: table.rename(columns={"x": "Cursor X (a.u.)", "y": "cursor_y [a.u.]"}),
         lambda table: table.assign(ID=range(len(table))),
         lambda table: table.assign(end_x=0.0, end_y=0.0),
+        lambda table: table.assign(time=table["time"] * 1e6).rename(columns={"time": "time_us"}),
+        lambda table: table.rename(columns={"trial": "Trial ID"}),
+        lambda table: table.assign(SN=range(len(table)), trial_name="reach", timestamp_us=0),
         with_rests,
         only_where_they_change,
     ],
@@ -73,6 +76,7 @@ def test_any_order_and_labels_give_the_same_recording(kept):
     ("change", "message"),
     [
         (lambda table: pd.concat([table, table]), "time runs backwards in session 1, trial 1"),
+        (lambda table: table.assign(pos_x=0.0), "'x' and 'pos_x' could each be the cursor x"),
         (lambda table: table.assign(time=(table["time"] * 5).round()), "frames or milliseconds"),
         (
             lambda table: table.assign(target_x=table["target_x"].mask(table["trial"] == 2)),

@@ -12,8 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import motorlearn as ml
+from motorlearn.io.cells import unguard
 from motorlearn.io.folder import check_destination, new_folder
-from motorlearn.io.results import unguard, write_csv, write_result
+from motorlearn.io.results import write_csv, write_result
 
 TEXT = st.text(st.characters(exclude_categories=["Cs"]), max_size=6)
 

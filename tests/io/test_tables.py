@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from motorlearn import InputError
 from motorlearn.io.results import write_csv
-from motorlearn.io.tables import normal_name, numbers, read_table
+from motorlearn.io.tables import numbers, read_table
 
 CLEAN = "who,trial,angle\nZoë,1,1.5\nZoë,2,\nAl,1,-2.25\nAl,2,3\n"
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
@@ -100,7 +100,6 @@ def test_names_survive_our_own_files(tmp_path):
     write_csv(pd.DataFrame({"@who": names, "x": range(4)}), tmp_path / "ours.csv")
     assert list(read_table(tmp_path / "ours.csv")["@who"]) == names
     assert len(read_table(tmp_path / "ours.csv", rows=2)) == 2
-    assert normal_name(" Hand_Angle. ") == "handangle"
 
 
 @given(st.binary(max_size=60) | st.text('01.,;\t\n\r"-aNe #', max_size=60), st.booleans())

@@ -7,55 +7,105 @@ import numpy as np
 import pandas as pd
 
 from motorlearn.core.arrays import Floats, Integers
-from motorlearn.io.results import unguard
 
-_WORDS = ("na", "n/a", "n.a.", "nan", "-nan", "null", "#n/a", "<na>", "missing", "#div/0!", "#num!")
+_MISSING_WORDS = (
+    *("na", "n/a", "n.a.", "nan", "-nan", "null", "<na>", "missing"),
+    *("#n/a", "#div/0!", "#num!"),
+)
 MISSING = frozenset(
     {"", ".", "-", "--", "–", "—", "NaN", "-NaN"}
-    | {spelling for word in _WORDS for spelling in (word, word.upper(), word.title())}
+    | {spelling for word in _MISSING_WORDS for spelling in (word, word.upper(), word.title())}
 )
+"""What programs, spreadsheets and people put in a cell that has no value."""
 
-_PLAIN = str.maketrans({"−": "-", "–": "-", "°": None, "\xa0": None, "\u202f": None, "'": None})
+LEADING_ZERO = re.compile(r"0\d+$")
+"""A label such as participant 007, which must not become the number 7."""
+
+# Typeset minus signs, degree signs, and the spaces and apostrophes that group thousands.
+_TYPOGRAPHY = str.maketrans(
+    {"−": "-", "–": "-", "°": None, "\xa0": None, "\u202f": None, "'": None}
+)
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d+)*[.,]?|[.,]\d+)([eE][+-]?\d+)? ?$", re.ASCII)
-_GROUPED = {
+_OTHER_MARK = {",": ".", ".": ","}
+_WITH_THOUSANDS = {
     mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{other}\d{{3}})+(\{mark}\d*)?$")
-    for mark, other in (".,", ",.")
+    for mark, other in _OTHER_MARK.items()
 }
+"""For each decimal mark, a number whose thousands the other mark groups, such as 1,234.5."""
+
+# A spreadsheet runs text that starts with one of these characters. Text that already has
+# apostrophes before one gains another, so that taking one off always restores it.
+_FORMULA = re.compile(r"^(?='*[=+\-@\t\r])")
+_GUARDED_FORMULA = re.compile(r"^'(?='*[=+\-@\t\r])")
 
 
 def is_number(text: str) -> bool:
     """Return whether a cell is written like a number, with either decimal mark."""
-    return _NUMBER.match(text.translate(_PLAIN)) is not None
+    return _NUMBER.match(text.translate(_TYPOGRAPHY)) is not None
 
 
-def to_text(cells: pd.Series, missing: Collection[str] = MISSING) -> tuple[Integers, np.ndarray]:
-    """Return each cell's code (-1 if empty) and each code's trimmed text ("" if missing)."""
-    codes, values = pd.factorize(cells.map(str, "ignore") if cells.dtype == object else cells)
+def distinct_texts(
+    cells: pd.Series, missing: Collection[str] = MISSING
+) -> tuple[Integers, np.ndarray]:
+    """Split a column into its distinct texts, so that each is examined once however long it is.
+
+    Args:
+        cells: A column of any type.
+        missing: The texts that count as no value.
+
+    Returns:
+        Each cell's position among the texts, and the texts, trimmed and with "" for a missing one.
+        An empty cell's position is -1. So `np.append(answers, for_empty)[positions]` turns an
+        answer for each text into one for each cell.
+    """
+    if cells.dtype == object:  # It may hold lists, which cannot be hashed.
+        cells = cells.map(str, na_action="ignore")
+    positions, values = pd.factorize(cells)
     texts = (unguard(str(value).strip()) for value in values)
-    return codes, np.array(["" if text in missing else text for text in texts], dtype=object)
+    return positions, np.array(["" if text in missing else text for text in texts], dtype=object)
 
 
 def decimal_mark(texts: Iterable[str], otherwise: str = "") -> str:
-    """Return the decimal mark that these cells prove; 1,234 and 1.234 alone prove none."""
-    written = [text.translate(_PLAIN) for text in texts if is_number(text)]
-    for mark, other in (",.", ".,"):
-        if any(mark in text and not _GROUPED[other].match(text) for text in written):
+    """Return the decimal mark that these cells prove; 1,234 and 1.234 alone prove none.
+
+    Args:
+        texts: Any cells. Those that are not numbers are passed over.
+        otherwise: The answer if there are commas but no proof. "" stands for unknown.
+    """
+    numbers = [text.translate(_TYPOGRAPHY) for text in texts if is_number(text)]
+    for mark, other in _OTHER_MARK.items():
+        if any(mark in text and not _WITH_THOUSANDS[other].match(text) for text in numbers):
             return mark
-    return otherwise if any("," in text for text in written) else "."
+    return otherwise if any("," in text for text in numbers) else "."
 
 
-def to_numbers(texts: Iterable[str], mark: str) -> Floats:
-    """Parse cells. NaN stands for whatever is not a number, or is one only by a guess."""
+def parse_numbers(texts: Iterable[str], mark: str) -> Floats:
+    """Parse cells. NaN stands for whatever is not a number, or is one only by a guess.
 
-    def parse(text: str) -> float:
-        text = text.translate(_PLAIN)
-        if not _NUMBER.match(text) or ("," in text and not mark):
-            return np.nan
-        if mark and _GROUPED[mark].match(text):
-            text = text.replace("," if mark == "." else ".", "")
-        try:
-            return float(text.replace(",", "."))
-        except ValueError:
-            return np.nan
+    Args:
+        texts: The cells.
+        mark: The decimal mark, or "" if it is unknown.
+    """
+    return np.array([_parse_number(text, mark) for text in texts], dtype=float)
 
-    return np.array([parse(text) for text in texts], dtype=float)
+
+def _parse_number(text: str, mark: str) -> float:
+    text = text.translate(_TYPOGRAPHY)
+    if not _NUMBER.match(text) or ("," in text and not mark):
+        return np.nan
+    if mark and _WITH_THOUSANDS[mark].match(text):
+        text = text.replace(_OTHER_MARK[mark], "")
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:  # A date such as 1.2.2024.
+        return np.nan
+
+
+def guard(cell: object) -> object:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    return _FORMULA.sub("'", cell) if isinstance(cell, str) else cell
+
+
+def unguard(text: str) -> str:
+    """Take back the apostrophe that `guard` adds."""
+    return _GUARDED_FORMULA.sub("", text)

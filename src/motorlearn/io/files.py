@@ -13,11 +13,13 @@ from motorlearn.core.errors import InputError
 FilePath: TypeAlias = str | PathLike[str]
 
 MAX_FILE_BYTES = 2 * 2**30
+"""A file is read into memory whole, and its table takes several times its size."""
 MAX_TOML_BYTES = 2**20
+"""Far more than any protocol needs, so a larger file is data that were given by mistake."""
 
 
 def as_path(source: object) -> Path:
-    """Return a file's or folder's name as a path."""
+    """Return a file's or folder's name as a path, and refuse anything that cannot be one."""
     if not isinstance(source, str | PathLike) or source == "" or "\0" in str(source):
         raise InputError(f"Give the name of a file or folder, not {source!r:.60}.")
     return Path(source)
@@ -43,6 +45,10 @@ def reading(place: object, expected: str) -> Iterator[None]:
     """Name the file in any failure inside the block, which should hold little but the parser.
 
     Parsers of damaged files raise nearly every kind of exception, so all are caught.
+
+    Args:
+        place: The file, or whatever else should begin the message.
+        expected: What it should be, such as "a MATLAB file".
     """
     try:
         with located(place):
@@ -59,7 +65,7 @@ def reading(place: object, expected: str) -> Iterator[None]:
 
 @contextmanager
 def located(place: object) -> Iterator[None]:
-    """Put a file or place in front of any `InputError` from the block."""
+    """Put a file or place in front of any `InputError` from the block, unless it is there."""
     try:
         yield
     except InputError as error:
@@ -68,15 +74,24 @@ def located(place: object) -> Iterator[None]:
         raise InputError(f"{place}: {error}") from None
 
 
+def check_version(version: int, newest_known: int) -> None:
+    """Refuse a file of ours whose format is newer than this release."""
+    if version > newest_known:
+        raise InputError("a later motorlearn wrote this file. Upgrade to open it.")
+
+
 def read_toml(source: FilePath) -> dict[str, Any]:
-    """Read a protocol or a study."""
+    """Return the settings in a TOML file. It may begin with a byte-order mark, as Notepad's do."""
     path = existing_file(source, MAX_TOML_BYTES)
     with reading(path, "TOML in UTF-8"):
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
 
 
 def fingerprint(*paths: Path) -> dict[str, str]:
-    """Return each file's SHA-256 by its name, without folders; numbered, where names repeat."""
+    """Return each file's SHA-256 by its name, which is numbered if it repeats.
+
+    Folders are left out, so that a result can be shared without telling where its data were kept.
+    """
     hashes: dict[str, str] = {}
     for number, path in enumerate(dict.fromkeys(paths), 1):
         with path.open("rb") as file:

@@ -7,13 +7,20 @@ import h5py
 import xarray as xr
 
 from motorlearn.core.errors import InputError
-from motorlearn.io.files import FilePath, existing_file, reading
+from motorlearn.io.files import FilePath, check_version, existing_file, reading
 
 FORMAT_VERSION = 1
 
 
 def write_netcdf(path: Path, kind: str, root: xr.Dataset, **groups: xr.Dataset) -> None:
-    """Write a file of one kind, such as "result". It appears under its name only when complete."""
+    """Write a file that appears under its name only when it is complete and on the disk.
+
+    Args:
+        path: The file.
+        kind: What it holds, such as "result". `read_netcdf` checks it.
+        root: The arrays that xarray finds without being told a group.
+        **groups: Further arrays, by the name of their group.
+    """
     draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
     try:
         stamped = root.assign_attrs(motorlearn_format=kind, format_version=FORMAT_VERSION)
@@ -28,7 +35,15 @@ def write_netcdf(path: Path, kind: str, root: xr.Dataset, **groups: xr.Dataset) 
 
 
 def read_netcdf(source: FilePath, *kinds: str) -> tuple[xr.Dataset, dict[str, xr.Dataset]]:
-    """Read a file of one of these kinds into memory: its root, and its groups by name."""
+    """Read a file from `write_netcdf` into memory.
+
+    Args:
+        source: The file.
+        *kinds: The kinds that will do. Messages name the first.
+
+    Returns:
+        Its root, and its groups by name.
+    """
     path = existing_file(source)
     with reading(path, f"a motorlearn {kinds[0]} file"):
         with h5py.File(path) as file:  # h5netcdf fails noisily, later, on a damaged header.
@@ -37,13 +52,14 @@ def read_netcdf(source: FilePath, *kinds: str) -> tuple[xr.Dataset, dict[str, xr
         opened = xr.open_groups(path, engine="h5netcdf", decode_times=False, decode_timedelta=False)
         try:
             attributes = opened["/"].attrs
-            if (found := attributes.pop("motorlearn_format", None)) not in kinds:
-                held = f"a motorlearn {found}" if found else "not a motorlearn"
+            kind = attributes.pop("motorlearn_format", None)
+            if kind not in kinds:
+                held = f"a motorlearn {kind}" if kind else "not a motorlearn"
                 raise InputError(f"this is {held} file, but a {kinds[0]} file is needed.")
-            if attributes.pop("format_version") > FORMAT_VERSION:
-                raise InputError("a later motorlearn wrote this file. Upgrade to open it.")
+            check_version(attributes.pop("format_version"), FORMAT_VERSION)
             groups = {name.strip("/"): group.load() for name, group in opened.items()}
         finally:
             for group in opened.values():
                 group.close()
-    return groups.pop(""), groups
+    root = groups.pop("")
+    return root, groups

@@ -1,36 +1,44 @@
 """A result as one netCDF file, and its tables as CSV."""
 
 import json
-import re
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from pandas.api.extensions import ExtensionArray
 
 from motorlearn.core.result import Result
 from motorlearn.core.results import result_type
+from motorlearn.io.cells import guard
 from motorlearn.io.files import FilePath, as_path, reading
 from motorlearn.io.netcdf import read_netcdf, write_netcdf
 
 RESULT_FILE = "result.nc"
 _TEXTS = ("kind", "title", "finding", "methods")
-_FORMULA = re.compile(r"^(?='*[=+\-@\t\r])")
-_GUARDED_FORMULA = re.compile(r"^'(?='*[=+\-@\t\r])")
+_NUMERIC_KINDS = "biuf"
+"""NumPy's letters for booleans, integers and floats, which netCDF stores as they are."""
 
 
 def write_result(result: Result, path: Path) -> None:
-    """Write everything in a result, with the arrays at the root where xarray finds them."""
+    """Write everything in a result, with the arrays at the root where xarray finds them.
+
+    Each table is a group, and the texts and the record are JSON in the root's attribute "result".
+    """
     described = {name: getattr(result, name) for name in (*_TEXTS, "cautions", "citations")}
-    described |= {"shown": dict(result.shown), "record": dict(result.record)}
-    described["tables"] = list(result.tables)
-    groups = {f"table_{name}": _from_table(table) for name, table in result.tables.items()}
-    if isinstance(result.data, pd.DataFrame):
-        groups["data_table"] = _from_table(result.data)
-    elif result.data is not None:
-        groups["data_arrays"] = result.data
+    tables = result.tables
+    described |= {
+        "shown": dict(result.shown),
+        "record": dict(result.record),
+        "tables": list(tables),
+    }
+    groups = {f"table_{name}": _table_as_group(table) for name, table in tables.items()}
+    data = result.data
+    if isinstance(data, pd.DataFrame):
+        groups["data_table"] = _table_as_group(data)
+    elif data is not None:
+        groups["data_arrays"] = data
     root = result.arrays.assign_attrs(result=json.dumps(described))
     write_netcdf(path, "result", root, **groups)
 
@@ -51,59 +59,58 @@ def load(source: FilePath) -> Result:
         ```
     """
     path = as_path(source)
-    path = path / RESULT_FILE if path.is_dir() else path
+    if path.is_dir():
+        path /= RESULT_FILE
     arrays, groups = read_netcdf(path, "result")
     with reading(path, "a motorlearn result"):
         described = json.loads(arrays.attrs.pop("result"))
-        data_table = groups.get("data_table")
+        tables = {name: _group_as_table(groups[f"table_{name}"]) for name in described["tables"]}
+        data: pd.DataFrame | xr.Dataset | None = groups.get("data_arrays")
+        if "data_table" in groups:
+            data = _group_as_table(groups["data_table"])
         return result_type(described["kind"])(
             **{name: described[name] for name in (*_TEXTS, "shown", "record")},
             cautions=tuple(described["cautions"]),
             citations=tuple(described["citations"]),
-            tables={name: _to_table(groups[f"table_{name}"]) for name in described["tables"]},
+            tables=tables,
             arrays=arrays,
-            data=groups.get("data_arrays") if data_table is None else _to_table(data_table),
+            data=data,
         )
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
     """Write a table that a spreadsheet opens safely: text like a formula gains an apostrophe."""
-    guarded = table.rename(columns=_guard)
+    guarded = table.rename(columns=guard)
     for name, column in guarded.items():
         if not pd.api.types.is_numeric_dtype(column):
-            guarded[name] = column.map({text: _guard(text) for text in column.unique()})
+            guarded[name] = column.map({text: guard(text) for text in column.unique()})
     guarded.to_csv(path, index=False, encoding="utf-8")
 
 
-def unguard(text: str) -> str:
-    """Take back the apostrophe that `write_csv` adds."""
-    return _GUARDED_FORMULA.sub("", text)
-
-
-def _guard(value: Any) -> Any:
-    return _FORMULA.sub("'", value) if isinstance(value, str) else value
-
-
-def _from_table(table: pd.DataFrame) -> xr.Dataset:
+def _table_as_group(table: pd.DataFrame) -> xr.Dataset:
     """Store each column as a variable; text as codes, since it mostly repeats."""
-    variables: dict[str, Any] = {}
+    variables = {}
     for name, column in table.items():
         attributes = {"column": str(name)}
-        if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+        if isinstance(column.dtype, np.dtype) and column.dtype.kind in _NUMERIC_KINDS:
             values = column.to_numpy()
         else:
             codes, labels = pd.factorize(column.astype("str"))
-            values, attributes["labels"] = codes.astype(np.int32), json.dumps(list(labels))
-        variables[quote(str(name), safe="") or "unnamed"] = ("table_row", values, attributes)
+            values = codes.astype(np.int32)
+            attributes["labels"] = json.dumps(list(labels))
+        # A column may have any name, but a variable's cannot be empty or hold a slash.
+        variable_name = quote(str(name), safe="") or "unnamed"
+        variables[variable_name] = ("table_row", values, attributes)
     return xr.Dataset(variables)
 
 
-def _to_table(group: xr.Dataset) -> pd.DataFrame:
-    columns: dict[str, Any] = {}
-    for variable in group.data_vars.values():
-        values: Any = variable.to_numpy()
-        if "labels" in variable.attrs:
-            labels = pd.array(json.loads(variable.attrs["labels"]), dtype="str")
-            values = labels.take(values, allow_fill=True)
-        columns[variable.attrs["column"]] = values
-    return pd.DataFrame(columns)
+def _group_as_table(group: xr.Dataset) -> pd.DataFrame:
+    variables = group.data_vars.values()
+    return pd.DataFrame({variable.attrs["column"]: _cells(variable) for variable in variables})
+
+
+def _cells(variable: xr.DataArray) -> np.ndarray | ExtensionArray:
+    if "labels" not in variable.attrs:
+        return variable.to_numpy()
+    labels = pd.array(json.loads(variable.attrs["labels"]), dtype="str")
+    return labels.take(variable.to_numpy(), allow_fill=True)  # The code -1 is an empty cell.

@@ -1,1 +1,1 @@
-"""Tables of trials and their protocols as files."""
+"""Tables of trials and their protocols as files. `trials.read_trials` lists the steps."""

@@ -1,154 +1,244 @@
-"""One file or DataFrame as a long table with the standard columns."""
+"""Files and DataFrames of any layout, as one long table with the standard columns."""
 
 import unicodedata
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import union_categoricals
 
+from motorlearn.adaptation.options import ReadOptions
 from motorlearn.adaptation.protocol import STANDARD
-from motorlearn.adaptation.reading import shapes
-from motorlearn.adaptation.reading.feedback import Codes
-from motorlearn.adaptation.reading.roles import SCHEDULE_ROLES, Roles, find_roles
-from motorlearn.adaptation.reading.schedule import decode
-from motorlearn.adaptation.reading.sources import (
+from motorlearn.adaptation.reading.codes import Codes
+from motorlearn.adaptation.reading.notes import (
     LINE,
     MAX_ROWS,
     TARGET,
     UNSTATED,
+    WORKING_COLUMNS,
     Notes,
-    open_table,
-    place_of,
 )
-from motorlearn.adaptation.trials import as_text, column_named
+from motorlearn.adaptation.reading.roles import SCHEDULE_ROLES, Roles, columns_of, find_roles
+from motorlearn.adaptation.reading.schedule import decode_schedule
+from motorlearn.adaptation.reading.shapes import columns_of_people, rows_of_people_as_long
+from motorlearn.adaptation.reading.sources import TableSource, open_table, place_of, source_names
+from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
 from motorlearn.core.parsing import names
 from motorlearn.core.words import listed
+from motorlearn.io.columns import as_text, column_named, folded_name
 from motorlearn.io.files import located
 from motorlearn.io.tables import numbers
 
+_AS_READ = " (as read)"
+"""Added to the name of a user's column that would clash with one of ours."""
+_REPLACED_BY_SCHEDULE = ("perturbation", "clamp_value", "breaks")
+"""What a supplied schedule makes needless. The flags of feedback stay, to be checked against it."""
 
-def long_table(
-    source: Any,
-    stem: str,
-    given: Mapping[str, Any],
-    sheet: str | None,
-    ignore: Any,
-    codes: Codes | None,
-    notes: Notes,
+
+def read_long_table(
+    sources: Sequence[TableSource], options: ReadOptions, codes: Codes, notes: Notes
 ) -> pd.DataFrame:
-    """Read one source. Without `codes`, its schedule is not read, since another is given."""
+    """Read every source, and stack them.
+
+    Returns:
+        One row a trial, in the sources' order. It has the columns participant, response and `LINE`;
+        trial and `TARGET` if the sources do; those of `decode_schedule` unless the option
+        `schedule` supplies one; and all the sources' other columns.
+    """
+    tables = []
+    for source, name in zip(sources, source_names(sources), strict=True):
+        with located(place_of(source)):
+            tables.append(_read_one(source, name, options, codes, notes))
+    with located(place_of(*sources)):
+        return _stacked(tables)
+
+
+def _read_one(
+    source: TableSource, name: str, options: ReadOptions, codes: Codes, notes: Notes
+) -> pd.DataFrame:
     place = place_of(source)
-    with located(place):
-        table, given = open_table(source, stem, sheet, given, notes)
-        table = table.drop(columns=[column_named(table, n, "`ignore`") for n in names(ignore)])
-        if "file" not in table and not isinstance(source, pd.DataFrame):
-            table = table.assign(file=_repeated(stem, len(table)))
-        roles = find_roles(table, given)
-        if (
-            not roles["response"]
-            and (turned := shapes.rows_as_people(table, roles, place)) is not None
-        ):
-            table, roles = turned, find_roles(turned, given)
-            notes.said["layout"] = "wide: one row a person, one column a trial"
-        wide = not roles["response"] or len(roles["response"]) > 1
-        if not roles["response"]:
-            others = table.drop(columns="file", errors="ignore")
-            roles["response"] = shapes.people_columns(others, roles, place)
-        if len(table) * len(roles["response"]) > MAX_ROWS:
-            raise InputError(f"there are more than {MAX_ROWS:,} trials. Split the data.")
-        responses = np.concatenate([numbers(table, name, place) for name in roles["response"]])
-        long = standard_columns(table, roles, codes, responses, place, notes)
-        _describe(roles, wide, codes is None, list(long.columns), notes)
-        if wide:
-            if roles["participant"] not in ([], ["file"]):
-                raise InputError("with a column for the participant, `response` takes one column.")
-            people = pd.Index(
-                [f"{stem} " * bool(roles["participant"]) + name for name in roles["response"]]
-            )
-            person = np.arange(len(people)).repeat(len(table))
-            long = long.take(np.tile(np.arange(len(table)), len(people)))
-            long["participant"] = pd.Categorical.from_codes(person, people)
-        elif not roles["participant"]:
-            long["participant"] = _repeated(stem, len(long))
-            notes.said["participant"] = "no column: one person a file"
-        notes.roles = roles
-        return long.assign(response=responses).rename_axis(LINE).reset_index()
+    table, options = open_table(source, name, options, notes)
+    ignored = [column_named(table, column, "`ignore`") for column in names(options.get("ignore"))]
+    table = table.drop(columns=ignored)
+    if "file" not in table and not isinstance(source, pd.DataFrame):
+        table = table.assign(file=_on_every_row(name, len(table)))
+
+    table, roles = _with_responses_found(table, options, place, notes)
+    if len(table) * len(roles["response"]) > MAX_ROWS:
+        raise InputError(f"there are more than {MAX_ROWS:,} trials. Split the data.")
+    responses = np.concatenate([numbers(table, column, place) for column in roles["response"]])
+
+    has_own_schedule = options.get("schedule") is None
+    own_codes = codes if has_own_schedule else None
+    long = standard_columns(table, roles, own_codes, responses, place, notes)
+    _note_roles(roles, has_own_schedule, notes)
+    _note_other_columns(long, roles, notes)
+
+    if _has_column_a_person(roles):
+        long = _repeated_for_each_person(long, roles, name)
+    elif not roles["participant"]:
+        long["participant"] = _on_every_row(name, len(long))
+        notes.reading["participant"] = "no column: one person a file"
+    return long.assign(response=responses).rename_axis(LINE).reset_index()
 
 
-def _repeated(label: str, rows: int) -> "pd.Categorical[str]":
-    return pd.Categorical.from_codes(np.zeros(rows, int), pd.Index([label]))
+def _with_responses_found(
+    table: pd.DataFrame, options: ReadOptions, place: str, notes: Notes
+) -> tuple[pd.DataFrame, Roles]:
+    """Find the roles. Where no column is named as the response, try the two wide layouts."""
+    roles = find_roles(table, options)
+    if roles["response"]:
+        return table, roles
+    long = rows_of_people_as_long(table, roles, place)
+    if long is not None:
+        notes.reading["layout"] = "wide: one row a person, one column a trial"
+        table = long
+        roles = find_roles(long, options)
+    if not roles["response"]:
+        own_columns = table.drop(columns="file", errors="ignore")
+        roles["response"] = columns_of_people(own_columns, roles, place)
+    return table, roles
+
+
+def _has_column_a_person(roles: Roles) -> bool:
+    return len(roles["response"]) > 1
 
 
 def standard_columns(
     table: pd.DataFrame,
     roles: Roles,
     codes: Codes | None,
-    responses: np.ndarray,
+    responses: Floats,
     place: str,
     notes: Notes,
 ) -> pd.DataFrame:
-    """Return a table with its schedule decoded and standard names, without its responses."""
-    columns: dict[str, Any] = {}
+    """Return a table under the standard names, with its schedule decoded and without its responses.
+
+    Args:
+        table: A source's table.
+        roles: What its columns are.
+        codes: What its codes mean. None leaves its schedule unread, since another is supplied.
+        responses: All its responses. Their size tells a large perturbation from a code.
+        place: What messages call it.
+        notes: They gain each convention that is applied.
+    """
+    columns: dict[str, object] = {}
     if roles["participant"]:
         columns["participant"] = _participants(table, roles["participant"])
-    for role, name in (("trial", "trial"), ("target", TARGET)):
-        if roles[role]:
-            columns[name] = numbers(table, roles[role][0], place)
-    if codes is not None:
-        if not (roles["perturbation"] or roles["clamp_value"]):
-            raise InputError(
-                "no column holds the perturbation. Name it with `perturbation`, or give the "
-                "schedule with `schedule='FILE.toml'`. The columns are "
-                f"{listed([repr(n) for n in table if n != 'file'], 30)}."
-            )
-        sizes = np.abs(responses[np.isfinite(responses)])
-        size = float(np.median(sizes)) if len(sizes) else 0.0
-        columns |= decode(table, roles, codes, size, place, notes.said)
-    # Flags that a supplied schedule replaces are kept, to be checked against it.
-    decoded = SCHEDULE_ROLES if codes is not None else ("perturbation", "clamp_value", "breaks")
-    used = {name for role in ("trial", "response", *decoded) for name in roles[role]}
-    used -= set(roles["block"])
-    used |= set(roles["participant"]) if len(roles["participant"]) == 1 else set()
-    for name in table.columns:
-        if name not in used:
-            reserved = name in (*STANDARD, LINE, TARGET, UNSTATED)
-            columns[f"{name} (as read)" if reserved else name] = table[name]
-    return pd.DataFrame(columns, table.index)
+    if roles["trial"]:
+        columns["trial"] = numbers(table, roles["trial"][0], place)
+    if roles["target"]:
+        columns[TARGET] = numbers(table, roles["target"][0], place)
+    if codes is None:
+        others = _other_columns(table, roles, _REPLACED_BY_SCHEDULE)
+    else:
+        columns |= decode_schedule(table, roles, codes, responses, place, notes)
+        others = _other_columns(table, roles, SCHEDULE_ROLES)
+    return pd.DataFrame(columns | others, table.index)
+
+
+def _other_columns(
+    table: pd.DataFrame, roles: Roles, schedule_roles: Collection[str]
+) -> dict[str, pd.Series]:
+    """Return the columns that no standard one replaces, which are kept for `by` and for models."""
+    replaced = {name for role in ("trial", "response", *schedule_roles) for name in roles[role]}
+    replaced -= set(roles["block"])
+    if len(roles["participant"]) == 1:  # Of "group,id", the group is still of use.
+        replaced |= set(roles["participant"])
+    reserved = (*STANDARD, *WORKING_COLUMNS)
+    return {
+        name + _AS_READ if name in reserved else name: table[name]
+        for name in table.columns
+        if name not in replaced
+    }
 
 
 def _participants(table: pd.DataFrame, columns: list[str]) -> "pd.Categorical[str]":
-    """Return each row's participant. A name that stands only on a person's first row carries on."""
-    cells = table[columns].ffill()
-    # Where names stand on every row, a gap between two people belongs to neither for certain.
-    between = (cells != table[columns].bfill()) & (table[columns].count() > len(table) / 2)
-    if (nameless := (cells.isna() | between).any(axis=1)).any():
+    """Return each row's participant, under the first spelling of their name."""
+    cells = _names_filled_down(table[columns])
+    spelling_of_row = cells.groupby(columns, sort=False, observed=True).ngroup().to_numpy()
+    _, first_rows = np.unique(spelling_of_row, return_index=True)
+    spellings = pd.Series(
+        [_one_name(row) for row in cells.iloc[first_rows].itertuples(index=False)]
+    )
+    folded = spellings.map(folded_name)
+    person_of_spelling, _ = pd.factorize(folded)
+    people = pd.Index(spellings[~folded.duplicated()])
+    return pd.Categorical.from_codes(person_of_spelling[spelling_of_row], people)
+
+
+def _names_filled_down(cells: pd.DataFrame) -> pd.DataFrame:
+    """Carry on a name that stands only on a person's first row."""
+    filled = cells.ffill()
+    # Where names stand on most rows, a gap between two people belongs to neither for certain.
+    is_between_people = (filled != cells.bfill()) & (cells.count() > len(cells) / 2)
+    is_nameless = (filled.isna() | is_between_people).any(axis=1)
+    if is_nameless.any():
         raise InputError(
-            f"line {nameless.idxmax()} names no participant in {columns[-1]!r}. Fill it in; a "
-            "name such as NA counts as empty."
+            f"line {is_nameless.idxmax()} names no participant in {cells.columns[-1]!r}. Fill it "
+            "in; a name such as NA counts as empty."
         )
-    person = cells.groupby(columns, sort=False, observed=True).ngroup().to_numpy()
-    rows = cells.iloc[np.unique(person, return_index=True)[1]].itertuples(index=False)
-    typed = (" ".join(map(as_text, row)) for row in rows)
-    labels = pd.Series([" ".join(unicodedata.normalize("NFC", name).split()) for name in typed])
-    folded = labels.str.casefold()  # P01 and p01 are one person.
-    people = pd.Index(labels[~folded.duplicated()])
-    return pd.Categorical.from_codes(pd.factorize(folded)[0][person], people)
+    return filled
 
 
-def _describe(roles: Roles, wide: bool, scheduled: bool, kept: list[str], notes: Notes) -> None:
+def _one_name(parts: Sequence[object]) -> str:
+    """Join the cells that name a person, with single spaces whatever was typed."""
+    words = " ".join(as_text(part) for part in parts).split()
+    return unicodedata.normalize("NFC", " ".join(words))
+
+
+def _on_every_row(label: str, rows: int) -> "pd.Categorical[str]":
+    return pd.Categorical.from_codes(np.zeros(rows, int), pd.Index([label]))
+
+
+def _repeated_for_each_person(shared: pd.DataFrame, roles: Roles, file_name: str) -> pd.DataFrame:
+    """Repeat the columns that a wide table's people share, and name each after their own column."""
+    if roles["participant"] not in ([], ["file"]):
+        raise InputError("with a column for the participant, `response` takes one column.")
+    prefix = f"{file_name} " if roles["participant"] else ""
+    people = pd.Index([prefix + column for column in roles["response"]])
+    long = shared.take(np.tile(np.arange(len(shared)), len(people)))
+    person = np.arange(len(people)).repeat(len(shared))
+    return long.assign(participant=pd.Categorical.from_codes(person, people))
+
+
+def _note_roles(roles: Roles, has_own_schedule: bool, notes: Notes) -> None:
+    notes.roles = roles
+    # Blocks are noted only if they are used, when the trials are put in order.
+    unused = ("block",) if has_own_schedule else ("block", *SCHEDULE_ROLES)
     for role, columns in roles.items():
-        if columns and role not in ("block", *(SCHEDULE_ROLES if scheduled else ())):
-            notes.said[role.replace("_", " ")] = f"column {listed(columns, 4)}"
-    if wide:
-        notes.said["response"] = f"one column a person: {listed(roles['response'], 4)}"
+        if columns and role not in unused:
+            notes.reading[role.replace("_", " ")] = f"column {listed(columns, 4)}"
+    if _has_column_a_person(roles):
+        notes.reading["response"] = f"one column a person: {listed(roles['response'], 4)}"
+
+
+def _note_other_columns(long: pd.DataFrame, roles: Roles, notes: Notes) -> None:
+    """List the columns that are only kept. In a wide table, any of them could be a person."""
     known = (*STANDARD, TARGET, UNSTATED, "file", *roles["target"])
-    if others := [name for name in kept if name not in known]:
-        notes.said["other columns"] = listed(others, 12)
-    named = {name for columns in roles.values() for name in columns}
-    if wide and (doubtful := [n for n in others if n.removesuffix(" (as read)") not in named]):
+    others = [name for name in long.columns if name not in known]
+    if others:
+        notes.reading["other columns"] = listed(others, 12)
+    with_roles = set(columns_of(roles))
+    unexplained = [name for name in others if name.removesuffix(_AS_READ) not in with_roles]
+    if unexplained and _has_column_a_person(roles):
         notes.cautions.append(
-            f"Not taken for participants: {listed(doubtful)}. To change that, list them all with "
-            "`response`."
+            f"Not taken for participants: {listed(unexplained)}. To change that, list them all "
+            "with `response`."
         )
+
+
+def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    if len(tables) == 1:
+        return tables[0]
+    if len({"trial" in table for table in tables}) > 1:
+        raise InputError("only some of the files have a trial column. Name it with `trial`.")
+    people = union_categoricals([table["participant"].array for table in tables])
+    stacked = pd.concat(tables, ignore_index=True).assign(participant=people)
+    names_recur = len(people.categories) < sum(table["participant"].nunique() for table in tables)
+    if names_recur and "trial" not in stacked:
+        # Numbered file by file, so that a name in two files is reported as a repeat.
+        trials = [table.groupby("participant", observed=True).cumcount() + 1 for table in tables]
+        stacked["trial"] = pd.concat(trials, ignore_index=True)
+    return stacked

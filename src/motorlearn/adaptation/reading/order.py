@@ -3,120 +3,108 @@
 import numpy as np
 import pandas as pd
 
+from motorlearn.adaptation.options import ReadOptions
 from motorlearn.adaptation.protocol import STANDARD
+from motorlearn.adaptation.reading.blocks import numbered_through_blocks
+from motorlearn.adaptation.reading.notes import LINE, WORKING_COLUMNS, Notes
 from motorlearn.adaptation.reading.roles import Roles
-from motorlearn.adaptation.reading.sources import LINE, TARGET, UNSTATED, Notes
-from motorlearn.adaptation.trials import as_text
+from motorlearn.core.arrays import Booleans, Floats, Integers
 from motorlearn.core.errors import InputError
 from motorlearn.core.words import listed
-from motorlearn.io.cells import to_text
+from motorlearn.io.cells import distinct_texts
+from motorlearn.io.columns import as_text
+
+_LARGEST_TRIAL_NUMBER = 1e9
+"""A larger one is a time stamp or a code."""
+_PERSON_STRIDE = 2**40
+"""Far above any trial's number, so that one integer can stand for a person and a trial."""
+
+# A participant column with an unknown name would make a whole study one person's trials. These
+# judgements say when a column looks like one.
+_FEWEST_TRIALS_A_PERSON = 20
+_SHARE_OF_SAME_SCHEDULE = 0.9
 
 
-def in_order(table: pd.DataFrame, notes: Notes, blocks_named: bool) -> pd.DataFrame:
+def in_order(table: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.DataFrame:
     """Sort by person and trial, with trials numbered from 1 through all blocks."""
-    person, blocks = table["participant"].cat.codes.to_numpy(), notes.roles["block"]
-    if "trial" not in table:
-        _refuse_hidden_people(table, notes.roles)
-        notes.said["trial"] = "no column: the order of the rows"
-        trial = table.groupby(person).cumcount().to_numpy() + 1
+    person = table["participant"].cat.codes.to_numpy()
+    if "trial" in table:
+        trial = _numbered_from_one(table, notes)
+        blocks = notes.roles["block"]
+        if blocks and (options.get("block") is not None or _is_repeat(person, trial).any()):
+            trial = numbered_through_blocks(table[blocks], person, trial)
+            notes.reading["trials in blocks"] = f"counted on through each {listed(blocks)}"
+        _check_no_repeats(table, person, trial)
     else:
-        trial = table["trial"].to_numpy()
-        if (wrong := ~((trial >= 0) & (trial < 1e9) & (trial == np.floor(trial)))).any():
-            raise InputError(
-                f"line {table[LINE].iloc[wrong.argmax()]} has no whole trial number of at least 0. "
-                "Correct it, or name another column with `trial`."
-            )
-        if trial.min() == 0:
-            trial = trial + 1
-            notes.said["trial"] += ", plus 1 to count from 1"
-        trial = trial.astype(np.int64)
-        if blocks and (blocks_named or _repeats(person, trial).any()):
-            trial = _through_blocks(table[blocks], person, trial)
-            notes.said["trials in blocks"] = f"counted on through each {listed(blocks)}"
-        if (again := _repeats(person, trial)).any():
-            row = table.iloc[again.argmax()]
-            raise InputError(
-                f"line {row[LINE]} repeats trial {as_text(row['trial'])} of participant "
-                f"{row['participant']}. If trials restart, name the block's column with `block`; "
-                "if these are different people, name the columns that tell them apart with "
-                "`participant` (`file` is the file's name). Otherwise remove the repeat."
-            )
+        _check_no_hidden_people(table, notes.roles)
+        notes.reading["trial"] = "no column: the order of the rows"
+        trial = table.groupby(person).cumcount().to_numpy() + 1
     order = np.lexsort((trial, person))
     table = table.assign(trial=trial)
-    return table if (np.diff(order) == 1).all() else table.take(order)
+    is_sorted = (np.diff(order) == 1).all()  # As most files are, which saves a copy.
+    return table if is_sorted else table.take(order)
 
 
-def _repeats(person: np.ndarray, trial: np.ndarray) -> np.ndarray:
-    return np.asarray(pd.Index(person.astype(np.int64) * 2**40 + trial).duplicated())
-
-
-def _through_blocks(blocks: pd.DataFrame, person: np.ndarray, trial: np.ndarray) -> np.ndarray:
-    """Number trials on through blocks: numbered blocks by their number, named ones as they come."""
-    keys = {"person": person}
-    for name, column in blocks.ffill().items():
-        label, values = pd.factorize(column, use_na_sentinel=False)
-        texts = pd.Series(list(map(as_text, values)))
-        numbered = texts.str.extract(r"^\D*(\d+(?:\.\d+)?)$")[0].astype(float)
-        if numbered.nunique() == len(texts):
-            keys[f"by {name}"] = numbered.to_numpy()[label]
-        else:
-            _refuse_alphabetical(str(name), list(texts[pd.unique(label[person == person[0]])]))
-            keys[f"by {name}"] = _first_rows(label, person)
-    # Where a file has several kinds of block, the one that changes least often is the outermost.
-    order = sorted(list(keys)[1:], key=lambda key: np.count_nonzero(np.diff(keys[key])))
-    runs = pd.Series(trial).groupby([keys[key] for key in ("person", *order)])
-    lengths, run = runs.max(), runs.ngroup().to_numpy()
-    # A block that is a little shorter than most people's lost its last rows.
-    alike = lengths.groupby(lengths.groupby(level=0).cumcount().to_numpy())
-    usual = alike.transform("median")
-    agreed = (lengths == usual).groupby(alike.ngroup().to_numpy()).transform("mean") > 0.5
-    before = lengths.groupby(level=0).shift(fill_value=0)
-    lengths = lengths.mask(agreed & lengths.between(0.9 * usual, usual), usual.astype(np.int64))
-    added = lengths.groupby(level=0).shift(fill_value=0).where(runs.min() <= before, 0)
-    numbers: np.ndarray = trial + added.groupby(level=0).cumsum().to_numpy()[run]
-    return numbers
-
-
-def _first_rows(label: np.ndarray, person: np.ndarray) -> np.ndarray:
-    """Return the row on which each row's block began. A name may return, as "rotation" does."""
-    labels, rows = pd.Series(label).groupby(person), pd.Series(np.arange(len(label)))
-    begins = labels.diff() != 0
-    # If the opening block returns, the rows are shuffled or repeated, and names alone can tell.
-    if (begins & (label == labels.transform("first"))).groupby(person).sum().max() > 1:
-        return rows.groupby([person, label]).transform("min").to_numpy()
-    return rows.where(begins).groupby(person).ffill().to_numpy()
-
-
-def _refuse_alphabetical(name: str, blocks: list[str]) -> None:
-    """Stop if blocks were sorted by name, as a shell sorts files, and not as they were run."""
-    plain = [block.casefold() for block in blocks]
-    baselines = ["baseline" in block for block in plain]
-    if plain == sorted(plain) and any(baselines) and not baselines[0]:
+def _numbered_from_one(table: pd.DataFrame, notes: Notes) -> Integers:
+    trial = table["trial"].to_numpy()
+    is_valid = (trial >= 0) & (trial < _LARGEST_TRIAL_NUMBER) & (trial == np.floor(trial))
+    if not is_valid.all():
         raise InputError(
-            f"the blocks in {name!r} are in alphabetical order: {listed(blocks)}. Put the rows or "
-            "files in the order in which they were run, or number the blocks."
+            f"line {table[LINE].iloc[is_valid.argmin()]} has no whole trial number of at least 0. "
+            "Correct it, or name another column with `trial`."
+        )
+    if trial.min() == 0:
+        trial = trial + 1
+        notes.reading["trial"] += ", plus 1 to count from 1"
+    return trial.astype(np.int64)
+
+
+def _is_repeat(person: Integers, trial: Integers) -> Booleans:
+    return np.asarray(pd.Index(person.astype(np.int64) * _PERSON_STRIDE + trial).duplicated())
+
+
+def _check_no_repeats(table: pd.DataFrame, person: Integers, trial: Integers) -> None:
+    is_repeat = _is_repeat(person, trial)
+    if is_repeat.any():
+        row = table.iloc[is_repeat.argmax()]
+        raise InputError(
+            f"line {row[LINE]} repeats trial {as_text(row['trial'])} of participant "
+            f"{row['participant']}. If trials restart, name the block's column with `block`; "
+            "if these are different people, name the columns that tell them apart with "
+            "`participant` (`file` is the file's name). Otherwise remove the repeat."
         )
 
 
-def _refuse_hidden_people(table: pd.DataFrame, roles: Roles) -> None:
-    """Stop if one supposed person's schedule starts afresh with each value of some column."""
-    own = np.flatnonzero(table["participant"] == table["participant"].iloc[0])
-    unnamed = not roles["participant"] and len(roles["response"]) == 1
-    if "perturbation" not in table or not (unnamed or (np.diff(own) > 1).any()):
+def _check_no_hidden_people(table: pd.DataFrame, roles: Roles) -> None:
+    """Stop if the first person's schedule starts afresh with each value of some column.
+
+    Without trial numbers, no repeat would show that several people were taken for one. That happens
+    where the participant's column is not recognised, or each group numbers its people from 1.
+    """
+    own_rows = np.flatnonzero(table["participant"] == table["participant"].iloc[0])
+    is_named_after_file = not roles["participant"] and len(roles["response"]) == 1
+    comes_back = (np.diff(own_rows) > 1).any()
+    if "perturbation" not in table or not (is_named_after_file or comes_back):
         return
-    table = table.iloc[own]
-    schedule = table["perturbation"].abs().to_numpy()
-    for name in table.columns.difference([*STANDARD, *roles["block"], LINE, TARGET, UNSTATED]):
-        codes, values = to_text(table[name])
-        if (
-            1 < len(values) <= len(table) / 20
-            and np.count_nonzero(np.diff(codes)) == len(values) - 1
-        ):
-            first, second = schedule[codes == 0], schedule[codes == 1]
-            shared = min(len(first), len(second))
-            if np.ptp(first) and (first[:shared] == second[:shared]).mean() > 0.9:
-                raise InputError(
-                    f"the schedule starts again with each value of {name!r}. If those are other "
-                    f"people, use `participant={','.join([name, *roles['participant']])!r}`; if "
-                    f"one person did it all, `block={name!r}`."
-                )
+    own = table.iloc[own_rows]
+    sizes = own["perturbation"].abs().to_numpy()  # Other people's may be mirrored.
+    for name in own.columns.difference([*STANDARD, *roles["block"], *WORKING_COLUMNS]):
+        if _restarts_schedule(own[name], sizes):
+            raise InputError(
+                f"the schedule starts again with each value of {name!r}. If those are other "
+                f"people, use `participant={','.join([name, *roles['participant']])!r}`; if "
+                f"one person did it all, `block={name!r}`."
+            )
+
+
+def _restarts_schedule(column: pd.Series, perturbations: Floats) -> bool:
+    """Return whether each value has one long run of rows, and the first two the same schedule."""
+    positions, values = distinct_texts(column)
+    has_long_runs = 1 < len(values) <= len(column) / _FEWEST_TRIALS_A_PERSON
+    if not has_long_runs or np.count_nonzero(np.diff(positions)) != len(values) - 1:
+        return False
+    first = perturbations[positions == 0]
+    second = perturbations[positions == 1]
+    shared = min(len(first), len(second))
+    agreement = (first[:shared] == second[:shared]).mean()
+    return bool(np.ptp(first) > 0 and agreement > _SHARE_OF_SAME_SCHEDULE)

@@ -1,120 +1,197 @@
 """A lab's way of writing perturbations and feedback, turned into ours."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from motorlearn.adaptation.protocol import FEEDBACK
+from motorlearn.adaptation.reading.codes import EMPTY, Codes, is_placeholder, labels_of, read_flags
 from motorlearn.adaptation.reading.feedback import (
     CLAMP,
-    EMPTY,
+    KIND_OF_LABEL,
     NONE,
     NORMAL,
     UNSAID,
-    WORDS,
-    Codes,
+    channel_trials,
     feedback_kinds,
-    flags,
-    labels,
-    zero_clamps,
 )
+from motorlearn.adaptation.reading.notes import UNSTATED, Notes
 from motorlearn.adaptation.reading.roles import Roles
-from motorlearn.adaptation.trials import as_text
 from motorlearn.core.arrays import Booleans, Floats, Integers
 from motorlearn.core.errors import InputError
+from motorlearn.core.words import listed
 from motorlearn.io.cells import is_number
+from motorlearn.io.columns import as_text
 from motorlearn.io.tables import numbers
 
-_USUAL_CODES = (99, 999, 9999, 99999)
-_LARGEST_ANGLE = 180
+_LARGEST_ROTATION = 180
+_FULL_TURN = 360
+"""A rotation that would change nothing, which labs therefore use as a code for a clamp."""
+_CODE_RATIO = 3
+"""A perturbation beyond 180 is no code if it is within this many times the median response.
+
+The unit is then not degrees, but perhaps pixels. The factor is a judgement.
+"""
+_LEAST_EMPTY_SHARE = 0.1
+"""Beyond this share of trials, empty clamped errors mean "no clamp" and are no slips.
+
+The share is a judgement.
+"""
 
 
-def decode(
-    table: pd.DataFrame, roles: Roles, codes: Codes, size: float, place: str, said: dict[str, str]
-) -> dict[str, Any]:
-    """Return the columns perturbation, feedback (as its number), break_follows and unstated.
+def decode_schedule(
+    table: pd.DataFrame, roles: Roles, codes: Codes, responses: Floats, place: str, notes: Notes
+) -> dict[str, np.ndarray]:
+    """Read each trial's perturbation and feedback from whichever columns a lab spread them over.
 
-    `size` is that of a large response. `said` gains a line for each convention that was applied.
+    Args:
+        table: A source's table.
+        roles: What its columns are.
+        codes: What its codes mean.
+        responses: All its responses. Their size tells a large perturbation from a code.
+        place: What messages call it.
+        notes: They gain each convention that is applied.
+
+    Returns:
+        The columns perturbation, feedback (as a position in `FEEDBACK`), break_follows and
+        `UNSTATED`.
     """
+    column = _perturbation_column(table, roles)
     kinds = feedback_kinds(table, roles, codes)
-    for name in roles["feedback"]:  # With 0=none for this column, a rotation of 0 is still 0.
-        own = set(labels(table[name])[1]) - {EMPTY}
-        codes = {key: word for key, word in codes.items() if key not in own or is_number(word)}
-    [column] = roles["perturbation"] or roles["clamp_value"]
-    perturbation, coded = _perturbations(table, column, codes, place)
-    kinds = np.where((coded != UNSAID) & (kinds != NONE), coded, kinds)
-    if roles["perturbation"] and perturbation[zero := zero_clamps(table, roles)].any():
-        perturbation = np.where(zero, 0.0, perturbation)
-        said["channel trials"] = "an error of 0, whatever the perturbation"
+    codes = _without_feedback_codes(codes, table, roles)
+    perturbation, coded_kinds = _read_perturbations(table, column, codes, place)
+    kinds = np.where((coded_kinds != UNSAID) & (kinds != NONE), coded_kinds, kinds)
+
+    is_channel = channel_trials(table, roles)
+    if roles["perturbation"] and perturbation[is_channel].any():
+        perturbation = np.where(is_channel, 0.0, perturbation)
+        notes.reading["channel trials"] = "an error of 0, whatever the perturbation"
+
     for name in roles["clamp_value"]:
-        clamped = numbers(table, name, place)
+        errors = numbers(table, name, place)
         if not roles["clamp"] and CLAMP not in kinds:
-            # Where empty cells mark the other trials, a 0 is a zero-error clamp.
-            seen = kinds <= NORMAL
-            zero_counts = np.isnan(perturbation) | (np.mean(np.isnan(clamped) & seen) > 0.1)
-            kinds[seen & np.isfinite(clamped) & ((clamped != 0) | zero_counts)] = CLAMP
-        perturbation = np.where((kinds == CLAMP) & np.isfinite(clamped), clamped, perturbation)
-    empty = np.isnan(perturbation) & (kinds <= NORMAL)
-    if empty.any() and roles["perturbation"]:
-        if (kinds[empty] == NORMAL).any() or roles["clamp"] or not (perturbation == 0).any():
-            raise InputError(
-                f"line {table.index[empty][0]} has an empty {column!r}, which could mean no "
-                "perturbation or a zero-error clamp. Say which: `codes='empty=0'` or "
-                "`codes='empty=clamp'`."
-            )
-        kinds[empty] = CLAMP
-        said["empty perturbation"] = "a zero-error clamp, since the column also holds zeros"
-    _refuse_codes(perturbation, table.index, column, codes, size)
-    breaks = [flags(table, name, "breaks") for name in roles["breaks"]]
+            kinds[_clamps_marked_by(errors, perturbation, kinds)] = CLAMP
+        perturbation = np.where((kinds == CLAMP) & np.isfinite(errors), errors, perturbation)
+
+    is_unstated = np.isnan(perturbation) & _may_be_normal(kinds)
+    if is_unstated.any() and roles["perturbation"]:
+        _check_empty_means_clamp(table, roles, perturbation, kinds, is_unstated)
+        kinds[is_unstated] = CLAMP
+        notes.reading["empty perturbation"] = (
+            "a zero-error clamp, since the column also holds zeros"
+        )
+
+    _check_no_codes_remain(table, column, perturbation, codes, responses)
     return {
         "perturbation": np.nan_to_num(perturbation),
-        "feedback": np.maximum(kinds, NORMAL).astype(np.int8),
-        "break_follows": np.int8(breaks[0] if breaks else 0),
-        "unstated": empty,
+        "feedback": np.where(kinds == UNSAID, NORMAL, kinds).astype(np.int8),
+        "break_follows": _breaks(table, roles),
+        UNSTATED: is_unstated,
     }
 
 
-def usual_codes(values: Floats) -> Booleans:
-    """Mark values such as 999, where they are far larger than all the others."""
-    sizes = np.abs(np.nan_to_num(values))
-    usual = np.isin(sizes, _USUAL_CODES)
-    marked: Booleans = usual & (sizes > 2 * sizes[~usual].max(initial=0))
-    return marked
+def _perturbation_column(table: pd.DataFrame, roles: Roles) -> str:
+    """Return the perturbation's column. A study of clamps alone may have only their errors."""
+    columns = roles["perturbation"] or roles["clamp_value"]
+    if not columns:
+        raise InputError(
+            "no column holds the perturbation. Name it with `perturbation`, or give the "
+            "schedule with `schedule='FILE.toml'`. The columns are "
+            f"{listed([repr(name) for name in table if name != 'file'], 30)}."
+        )
+    return columns[0]
 
 
-def _perturbations(
+def _without_feedback_codes(codes: Codes, table: pd.DataFrame, roles: Roles) -> Codes:
+    """Drop the codes that explain the feedback column: with 0=none, a rotation of 0 is still 0."""
+    for name in roles["feedback"]:
+        _, labels = labels_of(table[name])
+        own = set(labels) - {EMPTY}
+        codes = {
+            label: word for label, word in codes.items() if label not in own or is_number(word)
+        }
+    return codes
+
+
+def _read_perturbations(
     table: pd.DataFrame, name: str, codes: Codes, place: str
 ) -> tuple[Floats, Integers]:
     """Return the perturbations, and the kinds of feedback that stand in their column as codes."""
     if not codes and pd.api.types.is_numeric_dtype(table[name]):
         return numbers(table, name, place), np.full(len(table), UNSAID)
-    cells, keys = labels(table[name])
-    meanings = [codes.get(key, FEEDBACK[CLAMP] if WORDS.get(key) == CLAMP else "") for key in keys]
+    positions, labels = labels_of(table[name])
+    # A word for a clamp needs no code. "None" does, since it may mean no rotation or no feedback.
+    meaning_of = {label: "clamp" for label, kind in KIND_OF_LABEL.items() if kind == CLAMP} | codes
+    meanings = [meaning_of.get(label, "") for label in labels]
     kinds = np.array([FEEDBACK.index(word) if word in FEEDBACK else UNSAID for word in meanings])
-    stated = np.array([float(word) if is_number(word) else 0.0 for word in meanings])
-    coded = np.array([bool(word) for word in meanings])[cells]
+    sizes = np.array([float(word) if is_number(word) else 0.0 for word in meanings])
+    is_coded = np.array([bool(word) for word in meanings])[positions]
     try:
-        rest = numbers(table[[name]].mask(coded[:, None]), name, place)
+        uncoded = numbers(table[[name]].mask(is_coded[:, None]), name, place)
     except InputError as error:
         raise InputError(
             f"{error} If it is a code, say what it means: `codes='VALUE=clamp'`."
         ) from None
-    return np.where(coded, stated[cells], rest), kinds[cells]
+    return np.where(is_coded, sizes[positions], uncoded), kinds[positions]
 
 
-def _refuse_codes(
-    perturbation: Floats, lines: pd.Index, name: str, codes: Codes, size: float
+def _may_be_normal(kinds: Integers) -> Booleans:
+    open_or_normal: Booleans = (kinds == UNSAID) | (kinds == NORMAL)
+    return open_or_normal
+
+
+def _clamps_marked_by(errors: Floats, perturbation: Floats, kinds: Integers) -> Booleans:
+    """Mark the clamps of a table that has a column of clamped errors, but no flags.
+
+    Some labs fill that column with 0 outside clamps, and others leave it empty. Only for the second
+    kind, or where the perturbation is empty, is a 0 a zero-error clamp.
+    """
+    is_seen = _may_be_normal(kinds)
+    leaves_empty = np.mean(np.isnan(errors) & is_seen) > _LEAST_EMPTY_SHARE
+    zero_is_clamp = np.isnan(perturbation) | leaves_empty
+    is_clamp: Booleans = is_seen & np.isfinite(errors) & ((errors != 0) | zero_is_clamp)
+    return is_clamp
+
+
+def _check_empty_means_clamp(
+    table: pd.DataFrame, roles: Roles, perturbation: Floats, kinds: Integers, is_empty: Booleans
+) -> None:
+    """Stop unless an empty perturbation can only be a zero-error clamp.
+
+    That is so where "no perturbation" is written as 0, and no other column marks the clamps or
+    calls these trials normal.
+    """
+    writes_zeros = (perturbation == 0).any()
+    if not writes_zeros or roles["clamp"] or (kinds[is_empty] == NORMAL).any():
+        raise InputError(
+            f"line {table.index[is_empty][0]} has an empty {roles['perturbation'][0]!r}, which "
+            "could mean no perturbation or a zero-error clamp. Say which: `codes='empty=0'` or "
+            "`codes='empty=clamp'`."
+        )
+
+
+def _check_no_codes_remain(
+    table: pd.DataFrame, name: str, perturbation: Floats, codes: Codes, responses: Floats
 ) -> None:
     """Stop at a value that is far too large to be a perturbation, such as 360 or 999."""
     sizes = np.abs(np.nan_to_num(perturbation))
-    suspect = usual_codes(perturbation)
-    suspect |= (sizes > _LARGEST_ANGLE) & ((sizes > 3 * size) | (sizes == 360))
-    suspect &= ~np.isin(perturbation, [float(word) for word in codes.values() if is_number(word)])
-    if suspect.any():
-        value = as_text(float(perturbation[suspect.argmax()]))
+    is_code = is_placeholder(perturbation) | (sizes == _FULL_TURN)
+    is_code |= (sizes > _LARGEST_ROTATION) & (sizes > _CODE_RATIO * _median_size(responses))
+    is_code &= ~np.isin(perturbation, [float(word) for word in codes.values() if is_number(word)])
+    if is_code.any():
+        value = as_text(float(perturbation[is_code.argmax()]))
         raise InputError(
-            f"line {lines[suspect][0]} has {value} in {name!r}, which looks like a code and "
+            f"line {table.index[is_code][0]} has {value} in {name!r}, which looks like a code and "
             f"not a perturbation. Say what it means: `codes='{value}=clamp'`, {value}=none, or "
             f"{value}=NUMBER for a perturbation of that size."
         )
+
+
+def _median_size(responses: Floats) -> float:
+    sizes = np.abs(responses[np.isfinite(responses)])
+    return float(np.median(sizes)) if len(sizes) else 0.0
+
+
+def _breaks(table: pd.DataFrame, roles: Roles) -> Integers:
+    if not roles["breaks"]:
+        return np.zeros(len(table), dtype=np.int8)
+    return read_flags(table, roles["breaks"][0], "breaks").astype(np.int8)

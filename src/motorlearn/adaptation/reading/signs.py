@@ -1,73 +1,134 @@
-"""Whether responses are counted with the perturbation or against it."""
+"""Whether responses are counted with the perturbation or against it.
+
+Labs do either, and the wrong reading fits a rate of 0 without complaint. So each person's responses
+are regressed on a fading memory of the perturbations before them, which is roughly what any learner
+produces. The slope's t statistic gives the sign, and how sure it is.
+"""
 
 import numpy as np
+import pandas as pd
 
-from motorlearn.adaptation.reading.sources import Notes
+from motorlearn.adaptation.options import ReadOptions
+from motorlearn.adaptation.reading.notes import Notes
 from motorlearn.adaptation.trials import Trials
-from motorlearn.core.arrays import Floats
+from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.errors import InputError
 from motorlearn.core.words import listed
 
-_CLEAR = 3.0
+_STATED_SIGNS = {"same": 1.0, "opposite": -1.0}
+
+# These are judgements, between asking for `sign` needlessly and guessing it wrongly.
+_CLEAR_T = 3.0
+"""A t statistic beyond this is taken as no accident."""
+_LARGEST_T = 8
+"""One person counts for no more than this in the group's sign, so that none decides it alone."""
+_MIRRORED_ONE_IN = 5
+"""If one person in this many goes clearly the other way, the design may be counterbalanced."""
 _RATES = (0.03, 0.15, 0.6)
+"""The memories that are tried: those of a slow, a typical and a fast learner."""
+_TIME_CONSTANTS = 4
+"""A memory is cut off after this many, where it has faded to under 2%."""
+_CLIPPED_QUANTILES = (0.03, 0.97)
+"""Responses are clipped to these, so that a few wild reaches do not set the slope."""
+_LARGEST_AUTOCORRELATION = 0.9
+"""Residuals count as no more correlated than this, so that a poor memory still gives evidence."""
+_ROUNDING = 1e-12
+"""A sum of squares below this share of its whole is rounding error."""
 
 
-def signs(data: Trials, given: str | None, notes: Notes) -> Floats:
-    """Return, for each person, 1 if learning moves their response the perturbation's way, or -1."""
-    felt = data.table["perturbation"].where(data.table["feedback"] != "none", 0).to_numpy()
-    evidence = np.array(list(map(_evidence, data.each(felt), data.each(data.response))))
-    together = evidence.clip(-8, 8).sum() / np.sqrt(np.count_nonzero(evidence) or 1)
-    if given == "each":
-        notes.said["sign"] = (
-            f"found for each person: opposite to the perturbation in {(evidence < 0).sum()} of "
-            f"{len(evidence)}"
+def with_signed_perturbations(data: Trials, options: ReadOptions, notes: Notes) -> pd.DataFrame:
+    """Return the table with each perturbation given the sign of the response that cancels it."""
+    table = data.table
+    seen = table["perturbation"].where(table["feedback"] != "none", 0).to_numpy()
+    people = zip(data.each(seen), data.each(data.response), strict=True)
+    evidence = np.array(
+        [_evidence(perturbations, responses) for perturbations, responses in people]
+    )
+    stated = options.get("sign")
+    if stated == "each":
+        signs = _sign_of_each(data, evidence, notes)[data.person]
+    else:
+        signs = np.full(len(table), _common_sign(data, evidence, stated, notes))
+    return table.assign(perturbation=table["perturbation"] * signs + 0.0)  # Adding turns -0 into 0.
+
+
+def _sign_of_each(data: Trials, evidence: Floats, notes: Notes) -> Floats:
+    notes.reading["sign"] = (
+        f"found for each person: opposite to the perturbation in {(evidence < 0).sum()} of "
+        f"{len(evidence)}"
+    )
+    if unclear := _names(data, np.abs(evidence) < _CLEAR_T):
+        notes.cautions.append(
+            f"The sign is a guess for {listed(unclear)}, which overstates their learning."
         )
-        if unclear := [data.participants[i] for i in np.flatnonzero(np.abs(evidence) < _CLEAR)]:
-            notes.cautions.append(
-                f"The sign is a guess for {listed(unclear)}, which overstates their learning."
-            )
-        return np.where(evidence < 0, -1.0, 1.0)
-    sign = {"same": 1.0, "opposite": -1.0}.get(given or "", 1.0 if together >= 0 else -1.0)
-    contrary = [data.participants[i] for i in np.flatnonzero(sign * evidence < -_CLEAR)]
-    if given is None and len(contrary) >= len(evidence) / 5:
+    return np.where(evidence < 0, -1.0, 1.0)
+
+
+def _common_sign(data: Trials, evidence: Floats, stated: str | None, notes: Notes) -> float:
+    """Return 1 if learning moves everyone's response the perturbation's way, and otherwise -1."""
+    sign = _STATED_SIGNS[stated] if stated else _sign_from_data(data, evidence)
+    if contrary := _names(data, sign * evidence < -_CLEAR_T):
+        notes.cautions.append(
+            f"Responses go clearly against the sign convention in {listed(contrary)}."
+        )
+    relation = "the same sign as" if sign > 0 else "the opposite sign to"
+    basis = "as given" if stated else "found from the data"
+    notes.reading["sign"] = f"learned responses have {relation} the perturbation ({basis})"
+    if sign < 0:
+        notes.reading["sign"] += "; it is shown negated"
+    return sign
+
+
+def _sign_from_data(data: Trials, evidence: Floats) -> float:
+    """Combine people's evidence by Stouffer's method, and stop if it is divided or weak."""
+    informative = max(int(np.count_nonzero(evidence)), 1)
+    combined = evidence.clip(-_LARGEST_T, _LARGEST_T).sum() / np.sqrt(informative)
+    sign = 1.0 if combined >= 0 else -1.0
+    contrary = _names(data, sign * evidence < -_CLEAR_T)
+    if len(contrary) >= len(evidence) / _MIRRORED_ONE_IN:
         raise InputError(
             f"{listed(contrary)} moved the other way from the rest. If the schedule or the "
             "response was mirrored for them, use `sign='each'`; otherwise `sign='same'` or "
             "`sign='opposite'`."
         )
-    if given is None and abs(together) < _CLEAR:
+    if abs(combined) < _CLEAR_T:
         raise InputError(
             "the responses do not clearly follow the perturbation, so their sign is unknown. Check "
             "the columns and the schedule. Then use `sign='same'` if learning moves the response "
             "towards the perturbation's own sign, or `sign='opposite'` if against it."
         )
-    if contrary:
-        notes.cautions.append(
-            f"Responses go clearly against the sign convention in {listed(contrary)}."
-        )
-    how = "the same sign as" if sign > 0 else "the opposite sign to"
-    source = "as given" if given else "found from the data"
-    notes.said["sign"] = (
-        f"learned responses have {how} the perturbation ({source})"
-        + "; it is shown negated" * (sign < 0)
-    )
-    return np.full(len(evidence), sign)
+    return sign
+
+
+def _names(data: Trials, marked: Booleans) -> list[str]:
+    return [data.participants[person] for person in np.flatnonzero(marked)]
 
 
 def _evidence(perturbations: Floats, responses: Floats) -> float:
-    """Return a t statistic for how responses follow the smoothed perturbation before them."""
-    seen = np.isfinite(responses)
-    y = responses[seen].clip(*np.quantile(responses[seen], (0.03, 0.97)))
-    y, best = y - y.mean(), 0.0
+    """Return one person's t statistic for the memory that fits best, or 0 if nothing varies."""
+    is_recorded = np.isfinite(responses)
+    recorded = responses[is_recorded]
+    clipped = recorded.clip(*np.quantile(recorded, _CLIPPED_QUANTILES))
+    centred = clipped - clipped.mean()
+    best = 0.0
     for rate in _RATES:
-        memory = np.append(0, (1 - rate) ** np.arange(round(4 / rate)))
-        x = np.convolve(perturbations, memory)[: len(seen)][seen]
-        x -= x.mean()
-        if x @ x > 1e-12 * (perturbations @ perturbations) and y @ y > 0:
-            residuals = y - x * (x @ y) / (x @ x)
-            unexplained = residuals @ residuals + 1e-12 * (y @ y)
-            # Residuals that wander hold fewer independent trials.
-            wander = np.clip(residuals[1:] @ residuals[:-1] / unexplained, 0, 0.9)
-            trials = max((len(y) - 2) * (1 - wander) / (1 + wander), 1)
-            best = max(best, (x @ y) / np.sqrt((x @ x) * unexplained / trials), key=abs)
+        # The first weight is 0, since a trial's own perturbation comes after its response.
+        weights = np.append(0, (1 - rate) ** np.arange(round(_TIME_CONSTANTS / rate)))
+        memory = np.convolve(perturbations, weights)[: len(responses)][is_recorded]
+        memory -= memory.mean()
+        if memory @ memory > _ROUNDING * (perturbations @ perturbations) and centred @ centred > 0:
+            best = max(best, _t_of_slope(memory, centred), key=abs)
     return best
+
+
+def _t_of_slope(x: Floats, y: Floats) -> float:
+    """Return the t statistic of the slope of y on x, both centred.
+
+    Residuals with a lag-one autocorrelation r hold the evidence of fewer independent trials, so the
+    degrees of freedom are (n - 2) (1 - r) / (1 + r).
+    """
+    residuals = y - x * (x @ y) / (x @ x)
+    unexplained = residuals @ residuals + _ROUNDING * (y @ y)
+    r = float(np.clip(residuals[1:] @ residuals[:-1] / unexplained, 0, _LARGEST_AUTOCORRELATION))
+    freedom = max((len(y) - 2) * (1 - r) / (1 + r), 1)
+    return float((x @ y) / np.sqrt((x @ x) * unexplained / freedom))

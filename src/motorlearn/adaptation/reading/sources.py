@@ -1,39 +1,29 @@
-"""Opening a file or a DataFrame, and the notes that are kept while it is read."""
+"""Opening a file or a DataFrame as a table, before anything is known about its columns."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TypeAlias
 
 import pandas as pd
 
-from motorlearn.adaptation.reading.roles import Roles
-from motorlearn.adaptation.trials import as_text
+from motorlearn.adaptation.options import ReadOptions
+from motorlearn.adaptation.reading.notes import Notes
 from motorlearn.core.errors import InputError
-from motorlearn.io.files import existing_file, fingerprint
+from motorlearn.io.columns import as_text
+from motorlearn.io.files import FilePath, existing_file, fingerprint
 from motorlearn.io.tables import read_table
 
-MAX_ROWS = 20_000_000
-LINE, TARGET, UNSTATED = "line in the file", "angle of the target", "unstated"
-"""Columns that are needed only while reading."""
+TableSource: TypeAlias = FilePath | pd.DataFrame
+"""A file that holds a table, or the table itself."""
 
 
-@dataclass
-class Notes:
-    """What is learned while reading, to be shown with the data."""
-
-    said: dict[str, str] = field(default_factory=dict)
-    cautions: list[str] = field(default_factory=list)
-    inputs: dict[str, str] = field(default_factory=dict)
-    roles: Roles = field(default_factory=dict)
+def place_of(source: TableSource, *others: TableSource) -> str:
+    """Return what messages call a source, or several together."""
+    place = "The table" if isinstance(source, pd.DataFrame) else str(source)
+    return f"{place} and the other files" if others else place
 
 
-def place_of(source: Any) -> str:
-    """Return what messages call a source."""
-    return "The table" if isinstance(source, pd.DataFrame) else str(source)
-
-
-def source_names(sources: Sequence[Any]) -> list[str]:
+def source_names(sources: Sequence[TableSource]) -> list[str]:
     """Name DataFrames by number, and files by their name or, if all share it, their folder's."""
     paths = [
         Path(str(number) if isinstance(source, pd.DataFrame) else source)
@@ -45,39 +35,46 @@ def source_names(sources: Sequence[Any]) -> list[str]:
 
 
 def open_table(
-    source: Any, name: str, sheet: str | None, given: Mapping[str, Any], notes: Notes
-) -> tuple[pd.DataFrame, Mapping[str, Any]]:
-    """Return a source's table, and the options that name its columns."""
+    source: TableSource, name: str, options: ReadOptions, notes: Notes
+) -> tuple[pd.DataFrame, ReadOptions]:
+    """Open a source, and note its file's hash under `name`.
+
+    Returns:
+        Its table, indexed by line number, and the options that apply to that table. They differ
+        from those given only where MATLAB matrices were stacked into one column of responses.
+    """
     if isinstance(source, pd.DataFrame):
-        table = _plain_frame(source)
+        table = _as_if_from_file(source)
     else:
         path = existing_file(source)
         notes.inputs[name + path.suffix] = fingerprint(path)[path.name]
         if path.suffix.casefold() == ".mat":
             from motorlearn.adaptation.reading.matlab import read_matlab
 
-            table, given = read_matlab(path, sheet, given)
+            table, options = read_matlab(path, options)
         else:
-            table = read_table(path, sheet=sheet)
+            table = read_table(path, sheet=options.get("sheet"))
     if not len(table):
         raise InputError("there are no rows of data.")
-    return table, given
+    return table, options
 
 
-def _plain_frame(frame: pd.DataFrame) -> pd.DataFrame:
+def _as_if_from_file(frame: pd.DataFrame) -> pd.DataFrame:
     """Return a user's DataFrame as a file would give it: numbered rows, named columns, no lists."""
-    table = frame.reset_index([name for name in frame.index.names if name and name not in frame])
+    named_levels = [name for name in frame.index.names if name and name not in frame]
+    table = frame.reset_index(named_levels)
     table = table.set_axis(pd.RangeIndex(1, len(table) + 1)).dropna(how="all")
-    table = table.set_axis(list(map(_column_name, table.columns)), axis=1)
+    table = table.set_axis([_column_name(label) for label in table.columns], axis=1)
     if table.columns.has_duplicates:
         raise InputError("two columns have the same name. Rename one.")
     for name, column in table.items():
         if pd.api.types.infer_dtype(column) in ("mixed", "mixed-integer"):
-            table[name] = column.map(as_text, "ignore")
+            table[name] = column.map(as_text, na_action="ignore")
     return table
 
 
-def _column_name(label: Any) -> str:
-    """Return a DataFrame's label as text; after a pivot, that of its innermost level."""
+def _column_name(label: Hashable) -> str:
+    """Return a DataFrame's label as text; after a pivot, that of its innermost named level."""
     levels = label if isinstance(label, tuple) else (label,)
-    return next(filter(None, (as_text(level).strip() for level in reversed(levels))), "")
+    texts = [as_text(level).strip() for level in levels]
+    return next((text for text in reversed(texts) if text), "")

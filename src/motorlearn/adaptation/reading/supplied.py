@@ -2,71 +2,117 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from motorlearn.adaptation.options import ReadOptions
 from motorlearn.adaptation.protocol import STANDARD
-from motorlearn.adaptation.reading.feedback import Codes
+from motorlearn.adaptation.reading.codes import Codes
 from motorlearn.adaptation.reading.long_form import standard_columns
+from motorlearn.adaptation.reading.notes import UNSTATED, Notes
 from motorlearn.adaptation.reading.protocol import PROTOCOLS
 from motorlearn.adaptation.reading.roles import find_roles
-from motorlearn.adaptation.reading.sources import UNSTATED, Notes, open_table, place_of
+from motorlearn.adaptation.reading.selection import trial_range
+from motorlearn.adaptation.reading.sources import TableSource, open_table, place_of
+from motorlearn.core.arrays import Integers
 from motorlearn.core.errors import InputError
 from motorlearn.io.files import fingerprint, located
 
+_SHORTEST_CYCLE = 2
+"""A schedule this many times as long as the data suggests that each row averages a cycle."""
 
-def read_schedule(source: Any, codes: Codes, notes: Notes) -> pd.DataFrame:
-    """Return a schedule's trials, with the standard columns."""
+
+def read_schedule(options: ReadOptions, codes: Codes, notes: Notes) -> pd.DataFrame | None:
+    """Return the trials of the option `schedule` with the standard columns, if it was given."""
+    source = options.get("schedule")
+    if source is None:
+        return None
     path = Path(source) if isinstance(source, str | PathLike) else Path()
-    notes.said["schedule"] = f"from {path.name}" if path.name else "as given"
-    if not isinstance(source, pd.DataFrame) and path.suffix.casefold() in ("", ".toml"):
-        table = PROTOCOLS.read(source).table()
-        notes.inputs |= fingerprint(path) if path.suffix else {}
-        return table.assign(feedback=table["feedback"].cat.codes)
-    with located(place := place_of(source)):
-        table, _ = open_table(source, path.stem, None, {}, notes)
-        roles = find_roles(table, {})
-        return standard_columns(table, roles, codes, np.empty(0), place, notes).drop(
-            columns=UNSTATED
-        )
+    notes.reading["schedule"] = f"from {path.name}" if path.name else "as given"
+    if isinstance(source, pd.DataFrame):
+        return _from_table(source, "", codes, notes)
+    if isinstance(source, str | PathLike) and path.suffix.casefold() not in ("", ".toml"):
+        return _from_table(source, path.stem, codes, notes)
+    table = PROTOCOLS.read(source).table()
+    if path.suffix:
+        notes.inputs |= fingerprint(path)
+    return table.assign(feedback=table["feedback"].cat.codes)
+
+
+def _from_table(source: TableSource, name: str, codes: Codes, notes: Notes) -> pd.DataFrame:
+    """Read a schedule as data are read. The options that name columns are for the data alone."""
+    place = place_of(source)
+    with located(place):
+        table, _ = open_table(source, name, {}, notes)
+        no_responses = np.empty(0)
+        schedule = standard_columns(table, find_roles(table, {}), codes, no_responses, place, notes)
+    return schedule.drop(columns=UNSTATED)
 
 
 def with_schedule(
-    table: pd.DataFrame, schedule: pd.DataFrame, ranged: bool, notes: Notes
+    table: pd.DataFrame, schedule: pd.DataFrame, options: ReadOptions, notes: Notes
 ) -> pd.DataFrame:
-    """Join by trial, and by participant or group if the schedule has such a column.
+    """Join by trial, and by participant or group if the schedule has such a column."""
+    span = trial_range(options)
+    # The schedule need not reach beyond the chosen range, unless a baseline may lie there.
+    if span and options.get("baseline") is None:
+        _, last_chosen = span
+        table = table[table["trial"] <= last_chosen]
+    people_keys = _columns_that_choose_people(table, schedule)
+    schedule = _numbered_from_one(schedule, people_keys)
+    keys = [*people_keys, "trial"]
+    rows = _matching_rows(table, schedule, keys)
 
-    `ranged` says that the user chose a range of trials, and so expects fewer than are scheduled.
-    """
-    people = table.groupby("participant", observed=True)
-    common = [name for name in schedule.columns if name in table and name not in STANDARD]
-    keys = [name for name in common if people[name].nunique().max() == 1 < schedule[name].nunique()]
-    keys += ["participant"] * ("participant" in schedule)
-    if "trial" not in schedule:
-        numbers = (
-            schedule.groupby(keys, observed=True).cumcount() if keys else np.arange(len(schedule))
+    scheduled = int(schedule["trial"].max())
+    recorded = table["trial"].max()
+    if scheduled >= _SHORTEST_CYCLE * recorded and not span:
+        raise InputError(
+            f"the schedule has {scheduled:,} trials, but the data only {recorded:,}. If a row is a "
+            "cycle of several trials, count the schedule in cycles; otherwise add "
+            f"`trials='1:{recorded}'`."
         )
-        schedule = schedule.assign(trial=numbers + 1)
-    schedule = schedule.assign(trial=schedule["trial"] + (schedule["trial"].min() == 0))
-    index = pd.MultiIndex.from_frame(schedule[[*keys, "trial"]])
+    if scheduled > recorded:
+        notes.reading["schedule"] += (
+            f"; the data end {scheduled - recorded:,} trials before it does"
+        )
+    added = schedule.drop(columns=keys).take(rows).set_axis(table.index)
+    return table.assign(**{str(name): column for name, column in added.items()})
+
+
+def _columns_that_choose_people(table: pd.DataFrame, schedule: pd.DataFrame) -> list[str]:
+    """Return the schedule's columns, such as "group", that say whom each of its rows is for."""
+    people = table.groupby("participant", observed=True)
+    shared = [name for name in schedule.columns if name in table and name not in STANDARD]
+    keys = [
+        name
+        for name in shared
+        if people[name].nunique().max() == 1 and schedule[name].nunique() > 1
+    ]
+    if "participant" in schedule:
+        keys.append("participant")
+    return keys
+
+
+def _numbered_from_one(schedule: pd.DataFrame, people_keys: list[str]) -> pd.DataFrame:
+    if "trial" in schedule:
+        trial = schedule["trial"]
+        return schedule.assign(trial=trial + 1) if trial.min() == 0 else schedule
+    if people_keys:
+        return schedule.assign(trial=schedule.groupby(people_keys, observed=True).cumcount() + 1)
+    return schedule.assign(trial=np.arange(len(schedule)) + 1)
+
+
+def _matching_rows(table: pd.DataFrame, schedule: pd.DataFrame, keys: list[str]) -> Integers:
+    """Return the position in the schedule of each of the table's trials."""
+    index = pd.MultiIndex.from_frame(schedule[keys])
     if index.has_duplicates:
         raise InputError("the schedule repeats a trial. Number its trials from first to last.")
-    rows = index.get_indexer(pd.MultiIndex.from_frame(table[[*keys, "trial"]]))
+    rows = index.get_indexer(pd.MultiIndex.from_frame(table[keys]))
     if (rows < 0).any():
         row = table.iloc[(rows < 0).argmax()]
         raise InputError(
             f"the schedule has no trial {row['trial']} for participant {row['participant']}. "
             "Lengthen it, or keep fewer trials with `trials`."
         )
-    length, last = int(schedule["trial"].max()), table["trial"].max()
-    if length >= 2 * last and not ranged:
-        raise InputError(
-            f"the schedule has {length:,} trials, but the data only {last:,}. If a row is a cycle "
-            f"of several trials, count the schedule in cycles; otherwise add `trials='1:{last}'`."
-        )
-    if length > last:
-        notes.said["schedule"] += f"; the data end {length - last:,} trials before it does"
-    added = schedule.drop(columns=[*keys, "trial"]).take(rows).set_axis(table.index)
-    return table.assign(**{str(name): column for name, column in added.items()})
+    return rows

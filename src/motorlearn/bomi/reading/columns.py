@@ -1,64 +1,72 @@
 """Which column of a long table holds what."""
 
 import re
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
 
 import pandas as pd
 
 from motorlearn.core.errors import InputError
-from motorlearn.io.tables import normal_name
+from motorlearn.io.columns import (
+    LAST_RESORT_PARTICIPANT,
+    LIKELY_TRIAL,
+    PARTICIPANT,
+    POSITION_UNIT,
+    SENSOR_TIME,
+    TIME,
+    TRIAL,
+    Name,
+    matching_columns,
+    normal_name,
+    only_column,
+)
+
+Columns: TypeAlias = dict[str, str]
+"""The column for each role that has one."""
 
 
-def _point(*stems: str) -> dict[str, tuple[str, ...]]:
-    return {
-        f"{stems[0]}_{axis}": tuple(n for stem in stems for n in (stem + axis, axis + stem))
-        for axis in "xy"
-    }
+def _coordinate(point: str, axis: str) -> tuple[str]:
+    """Return the pattern of a point's coordinate, which labs write as "cursor_x" or "x_cursor"."""
+    return (f"({point}){axis}|{axis}({point})",)
 
 
-_PER_SECOND = {
-    **dict.fromkeys(("", "s", "sec", "secs", "seconds"), 1.0),
-    **dict.fromkeys(("ms", "msec", "millis", "milliseconds"), 1000.0),
-}
-_CLOCKS = {
-    stem + unit: count
-    for stem in ("time", "t", "timestamp", "trialtime")
-    for unit, count in _PER_SECOND.items()
-} | {"seconds": 1.0, "ms": 1000.0}
-_NAMES = {
-    "participant": ("participant", "participantid", "subject", "subjectid", "subj", "ppid", "id"),
-    "session": ("session", "sessionnumber", "sessionno", "sessionnum", "block", "day"),
-    "trial": ("trial", "trialnumber", "trialno", "trialnum"),
-    "time": tuple(_CLOCKS),
-    **_point("cursor", "", "pos", "position"),
-    **_point("target", "goal", "endpt"),
-    **_point("start", "startpt"),
+_CURSOR = "cursor|pos|position|"  # A bare "x" is the cursor's too.
+_TARGET = "target|goal|endpt"
+_START = "start|startpt"
+_PATTERNS = {
+    "participant": (PARTICIPANT, LAST_RESORT_PARTICIPANT),
+    "session": ("session(number|no|num)?|block|day",),
+    "trial": (TRIAL, LIKELY_TRIAL),
+    "time": (TIME, SENSOR_TIME),
+    "cursor_x": _coordinate(_CURSOR, "x"),
+    "cursor_y": _coordinate(_CURSOR, "y"),
+    "target_x": _coordinate(_TARGET, "x"),
+    "target_y": _coordinate(_TARGET, "y"),
+    "start_x": _coordinate(_START, "x"),
+    "start_y": _coordinate(_START, "y"),
 }
 _REQUIRED = ("trial", "time", "cursor_x", "cursor_y", "target_x", "target_y")
 _JOINT = re.compile(r"(?:q|joint)(\d+)")
-_UNIT = re.compile(r"\s*[(\[][^\d]*[)\]]$|[ _](px|pixels|mm|cm|deg|rad)$", re.IGNORECASE)
 
 
-def has_cursor_columns(names: Iterable[Any]) -> bool:
+def has_cursor_columns(names: Sequence[object]) -> bool:
     """Return whether these are the columns of cursor samples."""
-    return {"time", "cursor_x", "cursor_y"} <= {_role(name) for name in names}
+    # A looser name, such as "elapsed", is also found in tables of trials that have an x and a y.
+    has_time = bool(matching_columns(names, [TIME]))
+    return has_time and all(_candidates(names, role) for role in ("cursor_x", "cursor_y"))
 
 
-def find_columns(table: pd.DataFrame) -> dict[str, Any]:
-    """Return the name of the column for each role that has one."""
+def find_columns(table: pd.DataFrame) -> Columns:
+    """Recognise the columns by their names, and stop if one that is needed is missing."""
     columns = {}
-    for role, known in _NAMES.items():
-        found = [name for name in table if _role(name) == role]
-        exact = [name for name in found if normal_name(name) == known[0]]
-        if len(found := exact or found) > 1:
-            raise InputError(f"both {found[0]!r} and {found[1]!r} could be {role}. Rename one.")
-        if found:
-            columns[role] = found[0]
-    if normal_name(who := columns.get("participant")) == "id" and table[who].is_unique:
-        del columns["participant"]  # It numbers the rows.
-    starts = ("start_x", "start_y")
-    needed = (*_REQUIRED, *(starts if columns.keys() & set(starts) else ()))
+    for role in _PATTERNS:
+        if candidates := _candidates(table.columns, role):
+            columns[role] = only_column(table, role, candidates, "Rename all but one.")
+    if "participant" in columns and _numbers_the_rows(table, columns["participant"]):
+        del columns["participant"]
+    needed = list(_REQUIRED)
+    if "start_x" in columns or "start_y" in columns:
+        needed += ["start_x", "start_y"]
     if missing := [role for role in needed if role not in columns]:
         raise InputError(
             f"there is no column for {', '.join(missing)}. Name the columns session, "
@@ -67,23 +75,20 @@ def find_columns(table: pd.DataFrame) -> dict[str, Any]:
     return columns
 
 
-def joint_columns(table: pd.DataFrame) -> list[Any]:
-    """Return the columns of joint angles, in the order of their numbers."""
-    number = {name: int(match[1]) for name in table if (match := _JOINT.fullmatch(_bare(name)))}
-    return sorted(number, key=number.__getitem__)
+def joint_columns(table: pd.DataFrame) -> list[str]:
+    """Return the columns of joint angles, such as q1 or "joint 2", sorted by their numbers."""
+    matches = {name: _JOINT.fullmatch(normal_name(name, POSITION_UNIT)) for name in table.columns}
+    numbers = {name: int(match[1]) for name, match in matches.items() if match}
+    return sorted(numbers, key=lambda name: numbers[name])
 
 
-def units_per_second(name: Any) -> float:
-    """Return how many of a column's units of time, which its name gives, make a second."""
-    return _CLOCKS[normal_name(name)]
+def _candidates(names: Iterable[Name], role: str) -> list[Name]:
+    """Return the columns that could play a role. The role's own name wins over all others."""
+    unit = None if role == "time" else POSITION_UNIT
+    found = matching_columns(names, _PATTERNS[role], unit)
+    return matching_columns(found, [normal_name(role)]) or found
 
 
-def _role(name: Any) -> str | None:
-    if normal_name(name) in _CLOCKS:  # Its unit matters, so an unknown one is not passed over.
-        return "time"
-    bare = _bare(name)
-    return next((role for role, known in _NAMES.items() if role != "time" and bare in known), None)
-
-
-def _bare(name: Any) -> str:
-    return normal_name(_UNIT.sub("", str(name)))
+def _numbers_the_rows(table: pd.DataFrame, name: str) -> bool:
+    """Return whether a column is the "id" that a database gives each row."""
+    return normal_name(name) == LAST_RESORT_PARTICIPANT and table[name].is_unique

@@ -1,25 +1,31 @@
 """Recordings as long tables: one row a sample."""
 
-from typing import Any
-from unicodedata import normalize
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from motorlearn.bomi.interface import Interface
-from motorlearn.bomi.reading.columns import find_columns, joint_columns, units_per_second
+from motorlearn.bomi.reading.columns import Columns, find_columns, joint_columns
 from motorlearn.bomi.reading.samples import clean_recording
 from motorlearn.bomi.recording import Recording
 from motorlearn.core.arrays import Floats, Integers
 from motorlearn.core.errors import InputError
 from motorlearn.core.words import listed
-from motorlearn.io.cells import is_number, to_text
+from motorlearn.io.cells import distinct_texts, is_number
+from motorlearn.io.columns import as_text, folded_name, units_per_second
 from motorlearn.io.tables import numbers
 
-_JUMP = 0.25
-"""A cursor that moves by this share of a reach between two trials was put somewhere else."""
-_SHUFFLED = 0.4
+_LEAST_JUMP = 0.25
+"""A cursor that moves by this share of a reach between two trials was put somewhere else.
+
+The share is a judgement. It leaves room for the drift between one trial's end and the next's start.
+"""
+_FALLS_IF_SHUFFLED = 0.4
 """Time falls at half the steps of shuffled rows, but at few if trials only share a number."""
+_LARGEST_SESSION = 1e15
+"""Not far beyond this, a float no longer holds every whole number."""
+_NUMBERED_LABEL = r"^(?P<word>\D+)(?P<number>\d{1,9})$"
 
 
 def from_long_table(table: pd.DataFrame, name: str, interface: Interface) -> list[Recording]:
@@ -34,53 +40,28 @@ def from_long_table(table: pd.DataFrame, name: str, interface: Interface) -> lis
     if names.isna().any():
         raise InputError(f"line {names.index[0]} names no participant. Fill it in.")
     # "anna" and "Anna." are Anna. Were they two people, their trials would clash and be refused.
-    same = {who: normalize("NFKC", _label(who)).casefold().rstrip(".") for who in names.unique()}
-    people = table.assign(**{str(column): names}).groupby(names.map(same).to_numpy(), sort=False)
-    return [_recording(own, columns, _label(own[column].iloc[0]), interface) for _, own in people]
-
-
-def _label(name: Any) -> str:
-    return str(int(name) if isinstance(name, float) and name.is_integer() else name)
+    folded = {spelling: folded_name(spelling, loosely=True) for spelling in names.unique()}
+    people = table.assign(**{column: names}).groupby(names.map(folded).to_numpy(), sort=False)
+    return [_recording(own, columns, as_text(own[column].iloc[0]), interface) for _, own in people]
 
 
 def _recording(
-    table: pd.DataFrame, columns: dict[str, Any], participant: str, interface: Interface
+    table: pd.DataFrame, columns: Columns, participant: str, interface: Interface
 ) -> Recording:
+    """Sort one participant's rows into trials, and read each trial's start and target."""
     remarks: list[str] = []
-    trial = _numbered(table, columns["trial"], participant, remarks)
-    session: Floats = np.ones(len(table))
-    if "session" in columns:
-        session = _filled_down(_numbered(table, columns["session"], participant, remarks))
-    given = trial[~np.isnan(trial)]
-    if np.diff(given).all():  # Numbers stand only where they change.
-        trial = _filled_down(trial)
-    if not len(kept := np.flatnonzero(~np.isnan(trial))):
-        raise InputError(f"{participant} has no row with a trial's number. Fill them in.")
-    if len(kept) < len(table):
-        remarks.append("Rows without a trial's number are left out, as lying between trials.")
-    if not (whole := (session[kept] % 1 == 0) & (np.abs(session[kept]) < 1e15)).all():
-        line = table.index[kept[whole.argmin()]]
-        raise InputError(f"line {line}: the session must be a whole number or a name.")
+    session, trial = _sessions_and_trials(table, columns, participant, remarks)
     time = numbers(table, columns["time"], participant) / units_per_second(columns["time"])
-    order = kept[np.lexsort((trial[kept], session[kept]))]
-    new = np.r_[True, (np.diff(session[order]) != 0) | (np.diff(trial[order]) != 0)]
-    if (np.diff(time[order]) < 0)[~new[1:]].sum() > max(1, _SHUFFLED * np.sum(~new)):
-        order = order[np.lexsort((time[order], new.cumsum()))]
-    table, first = table.iloc[order], np.flatnonzero(new)
-    session = session[order[first]]
+    order, first_rows = _in_order(session, trial, time)
+    table = table.iloc[order]
+    session = session[order[first_rows]]
 
-    def points(*names: Any) -> Floats:
-        return np.column_stack([numbers(table, name, participant) for name in names])
-
-    def per_trial(point: str) -> Floats:
-        values = points(columns[f"{point}_x"], columns[f"{point}_y"])
-        return _per_trial(point, values, first, table.index)
-
-    cursor, target = points(columns["cursor_x"], columns["cursor_y"]), per_trial("target")
+    cursor = _matrix(table, [columns["cursor_x"], columns["cursor_y"]], participant)
+    target = _point_of_each_trial("target", table, columns, first_rows, participant)
     if "start_x" in columns:
-        start = per_trial("start")
+        start = _point_of_each_trial("start", table, columns, first_rows, participant)
     else:
-        start = _starts(session, target, cursor, first)
+        start = _inferred_starts(session, target, cursor, first_rows)
         remarks.append(
             "There are no start columns, so a trial starts from the last target, or from the "
             "cursor's first sample where a session begins or the cursor was put elsewhere."
@@ -92,59 +73,117 @@ def _recording(
         session=session.astype(np.int64),
         start=start,
         target=target,
-        counts=np.diff(np.r_[first, len(table)]),
+        counts=np.diff(first_rows, append=len(table)),
         time=time[order],
         cursor=cursor,
-        joints=points(*joints) if joints else None,
-        remarks=tuple(remarks),
+        joints=_matrix(table, joints, participant) if joints else None,
+        remarks=remarks,
     )
 
 
-def _numbered(table: pd.DataFrame, column: Any, participant: str, remarks: list[str]) -> Floats:
+def _sessions_and_trials(
+    table: pd.DataFrame, columns: Columns, participant: str, remarks: list[str]
+) -> tuple[Floats, Floats]:
+    """Return each row's session and trial as numbers. The trial is NaN between trials."""
+    trial = _as_numbers(table, columns["trial"], participant, remarks)
+    session: Floats = np.ones(len(table))
+    if "session" in columns:
+        session = _filled_down(_as_numbers(table, columns["session"], participant, remarks))
+    stands_only_where_it_changes = np.diff(trial[~np.isnan(trial)]).all()
+    if stands_only_where_it_changes:
+        trial = _filled_down(trial)
+    in_trial = np.flatnonzero(~np.isnan(trial))
+    if not len(in_trial):
+        raise InputError(f"{participant} has no row with a trial's number. Fill them in.")
+    if len(in_trial) < len(table):
+        remarks.append("Rows without a trial's number are left out, as lying between trials.")
+    is_whole = (session[in_trial] % 1 == 0) & (np.abs(session[in_trial]) < _LARGEST_SESSION)
+    if not is_whole.all():
+        line = table.index[in_trial[is_whole.argmin()]]
+        raise InputError(f"line {line}: the session must be a whole number or a name.")
+    return session, trial
+
+
+def _as_numbers(table: pd.DataFrame, column: str, participant: str, remarks: list[str]) -> Floats:
     """Return sessions or trials as numbers, also if they are names such as "Day 2" or "pre"."""
     if pd.api.types.is_numeric_dtype(table[column]):
         return numbers(table, column, participant)
-    codes, texts = to_text(table[column])
+    positions, texts = distinct_texts(table[column])
     labels = pd.Series(texts[texts != ""], dtype="str").drop_duplicates()
-    if labels.empty or labels.map(is_number).any():
+    if labels.empty or labels.map(is_number).any():  # Among numbers, a word is a typing error.
         return numbers(table, column, participant)
-    parts = labels.str.extract(r"^(\D+)(\d{1,9})$")
-    if parts[0].notna().all() and parts[0].str.casefold().nunique() == 1:
-        number = dict(zip(labels, parts[1].astype(float), strict=True))
+    parts = labels.str.extract(_NUMBERED_LABEL)
+    if parts["word"].notna().all() and parts["word"].str.casefold().nunique() == 1:
+        number_of = dict(zip(labels, parts["number"].astype(float), strict=True))
     else:
-        number = {label: n + 1.0 for n, label in enumerate(labels)}
+        number_of = {label: float(number) for number, label in enumerate(labels, 1)}
         remarks.append(f"{column} is numbered in the order of the rows: {listed(list(labels))}.")
-    return np.array([number.get(text, np.nan) for text in (*texts, "")])[codes]
+    return np.array([number_of.get(text, np.nan) for text in texts] + [np.nan])[positions]
 
 
 def _filled_down(values: Floats) -> Floats:
     return pd.Series(values).ffill().to_numpy()
 
 
-def _per_trial(point: str, values: Floats, first: Integers, lines: pd.Index) -> Floats:
-    """Return each trial's one target or start, which any of its rows may give."""
-    low, high = np.fmin.reduceat(values, first), np.fmax.reduceat(values, first)
-    if (missing := np.isnan(low).any(axis=1)).any():
-        line = lines[first[missing.argmax()]]
-        raise InputError(f"the trial at line {line} has no {point}. Fill it in, or remove it.")
-    if (changes := (low != high).any(axis=1)).any():
+def _in_order(session: Floats, trial: Floats, time: Floats) -> tuple[Integers, Integers]:
+    """Return the rows that lie in trials, in order, and where among them each trial begins.
+
+    Rows are sorted by time only if they were shuffled. Otherwise two trials that share a number
+    would be interleaved, where they should be refused.
+    """
+    in_trial = np.flatnonzero(~np.isnan(trial))
+    order = in_trial[np.lexsort((trial[in_trial], session[in_trial]))]
+    changes_trial = (np.diff(session[order]) != 0) | (np.diff(trial[order]) != 0)
+    begins_trial = np.append(True, changes_trial)
+    time_falls = (np.diff(time[order]) < 0)[~changes_trial]
+    if time_falls.sum() > max(1, _FALLS_IF_SHUFFLED * len(time_falls)):
+        order = order[np.lexsort((time[order], begins_trial.cumsum()))]
+    return order, np.flatnonzero(begins_trial)
+
+
+def _matrix(table: pd.DataFrame, names: Sequence[str], participant: str) -> Floats:
+    return np.column_stack([numbers(table, name, participant) for name in names])
+
+
+def _point_of_each_trial(
+    point: str, table: pd.DataFrame, columns: Columns, first_rows: Integers, participant: str
+) -> Floats:
+    """Return each trial's one "target" or "start", which any of its rows may give."""
+    values = _matrix(table, [columns[f"{point}_x"], columns[f"{point}_y"]], participant)
+    lowest = np.fmin.reduceat(values, first_rows)
+    highest = np.fmax.reduceat(values, first_rows)
+    lines = table.index[first_rows].to_numpy()
+    is_missing = np.isnan(lowest).any(axis=1)
+    if is_missing.any():
         raise InputError(
-            f"from line {lines[first[changes.argmax()]]} on, the {point} changes within a trial. "
+            f"the trial at line {lines[is_missing.argmax()]} has no {point}. Fill it in, or "
+            "remove it."
+        )
+    changes = (lowest != highest).any(axis=1)
+    if changes.any():
+        raise InputError(
+            f"from line {lines[changes.argmax()]} on, the {point} changes within a trial. "
             "Give each trial a number of its own, and add a session or participant column "
             "if the numbers restart."
         )
-    return np.asarray(low)
+    return np.asarray(lowest)
 
 
-def _starts(session: Floats, target: Floats, cursor: Floats, first: Integers) -> Floats:
-    known = pd.DataFrame(cursor)
-    begins, ends = known.bfill().to_numpy()[first], known.ffill().to_numpy()[first[1:] - 1]
+def _inferred_starts(
+    session: Floats, target: Floats, cursor: Floats, first_rows: Integers
+) -> Floats:
+    """Return each trial's start: the last target if the cursor went on from there, else its own."""
+    positions = pd.DataFrame(cursor)
+    first_position = positions.bfill().to_numpy()[first_rows]
+    position_before = positions.ffill().to_numpy()[first_rows[1:] - 1]
     with np.errstate(over="ignore"):  # Huge values are refused later, with the rest.
-        jump = np.linalg.norm(begins[1:] - ends, axis=1)
+        jump = np.linalg.norm(first_position[1:] - position_before, axis=1)
         reach = np.linalg.norm(np.diff(target, axis=0), axis=1)
-        from_home = np.linalg.norm(begins[1:] - begins[0], axis=1)
-    # Centre-out: a beginner who hardly left the centre must not seem to go on from the last target.
-    if jump.sum() > from_home.sum():
-        return begins
-    goes_on = (np.diff(session) == 0) & (jump < _JUMP * reach)
-    return np.vstack([begins[:1], np.where(goes_on[:, None], target[:-1], begins[1:])])
+        from_home = np.linalg.norm(first_position[1:] - first_position[0], axis=1)
+    # Judged over all trials, or a beginner who hardly left the centre would seem to go on.
+    is_centre_out = jump.sum() > from_home.sum()
+    if is_centre_out:
+        return first_position
+    goes_on = (np.diff(session) == 0) & (jump < _LEAST_JUMP * reach)
+    later_starts = np.where(goes_on[:, None], target[:-1], first_position[1:])
+    return np.vstack([first_position[:1], later_starts])

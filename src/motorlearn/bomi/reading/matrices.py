@@ -1,70 +1,104 @@
 """C and Phi as files or arrays of their own, with or without labels."""
 
 from os import PathLike
-from typing import Any
+from pathlib import Path
+from typing import cast
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from motorlearn.bomi.interface import Interface
+from motorlearn.bomi.options import ReadOptions
+from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
 from motorlearn.io.cells import is_number
-from motorlearn.io.files import located
-from motorlearn.io.tables import normal_name, numbers, read_table
+from motorlearn.io.columns import normal_name
+from motorlearn.io.files import FilePath, located
+from motorlearn.io.tables import numbers, read_table
 
 _ROW_LABELS = ("unnamed1", "index", "row", "axis", "synergy", "component", "pc")
 """What a first column is called if it numbers the rows."""
+_FEWEST_NUMBERED_JOINTS = 3
+"""A first row of just 0, 1 may be weights. An empty corner beside it shows that it is a header."""
 
 
-def interface_from_matrices(cursor_map: Any, synergies: Any) -> Interface:
-    """Return the interface that two matrix files, or arrays, describe."""
-    if cursor_map is None or synergies is None:
+def interface_from_matrices(options: ReadOptions) -> Interface:
+    """Return the interface that the options `cursor_map` and `synergies` describe."""
+    if "cursor_map" not in options or "synergies" not in options:
         raise InputError(
             "a table of cursor samples needs its interface too. "
             "Give C with `cursor_map` and Phi with `synergies`."
         )
-    sources = (cursor_map, synergies)
-    files = [str(source) for source in sources if isinstance(source, str | PathLike)]
-    c: Any
-    phi: Any
-    c, phi = (_read_matrix(s) if isinstance(s, str | PathLike) else s for s in sources)
-    if _same_names(c, phi):
-        phi = phi[c.columns]
-    with located(" and ".join(files) or "Its interface"):
-        return Interface(c, phi)
+    cursor_map = _matrix(options["cursor_map"])
+    synergies = _in_order_of_joints(_matrix(options["synergies"]), cursor_map)
+    with located(" and ".join(map(str, matrix_files(options))) or "Its interface"):
+        # An interface checks its matrices and turns them into arrays.
+        return Interface(cast(Floats, cursor_map), cast(Floats, synergies))
 
 
-def _read_matrix(path: str | PathLike[str]) -> pd.DataFrame:
+def matrix_files(options: ReadOptions) -> list[Path]:
+    """Return the files among `cursor_map` and `synergies`, each of which may also be an array."""
+    given = (options.get("cursor_map"), options.get("synergies"))
+    return [Path(source) for source in given if isinstance(source, str | PathLike)]
+
+
+def _matrix(source: FilePath | ArrayLike) -> ArrayLike:
+    return _read_matrix(source) if isinstance(source, str | PathLike) else source
+
+
+def _in_order_of_joints(synergies: ArrayLike, cursor_map: ArrayLike) -> ArrayLike:
+    """Put Phi's columns in the order of C's, if both matrices name the same joints."""
+    if isinstance(synergies, pd.DataFrame) and isinstance(cursor_map, pd.DataFrame):
+        joints = cursor_map.columns
+        if joints.is_unique and set(joints) == set(synergies.columns):
+            return synergies[joints]
+    return synergies
+
+
+def _read_matrix(path: FilePath) -> pd.DataFrame:
     table = read_table(path, header=None)
-    if len(table.columns) > 1 and _is_labels(table.iloc[:, 0]):
+    if len(table.columns) > 1 and _labels_the_rows(table.iloc[:, 0]):
         table = table.iloc[:, 1:]
     if table.empty:
         raise InputError(f"{path}: there are no numbers in it. Check the file.")
-    names = [name for name in table if isinstance(name, str)]
-    words = [name for name in names if not is_number(name)]
-    if words and 2 * len(words) <= len(names):  # A row with a typing error, taken for the header.
-        raise InputError(f"{path}: {words[0]!r:.60} is not a plain number. Correct it.")
+    names = [name for name in table.columns if isinstance(name, str)]
+    _check_header_is_no_row(names, path)
     matrix = pd.DataFrame({name: numbers(table, name, path) for name in table}, table.index)
-    if not names:  # Joints may be headed by their numbers, with an empty corner above row labels.
-        top = matrix.iloc[0].to_numpy()
-        corner = int(np.isnan(top[0]))
-        if len(matrix) > 1 and _counts_up(top[corner:], fewest=2 if corner else 3):
-            matrix = matrix.iloc[1:, corner:]
-    if (empty := matrix.isna().any(axis=1)).any():
-        raise InputError(f"{path}, line {empty.idxmax()}: a cell is empty. Fill in the matrix.")
+    if not names:
+        matrix = _without_numbered_header(matrix)
+    has_empty_cell = matrix.isna().any(axis=1)
+    if has_empty_cell.any():
+        raise InputError(
+            f"{path}, line {has_empty_cell.idxmax()}: a cell is empty. Fill in the matrix."
+        )
     return matrix
 
 
-def _same_names(c: Any, phi: Any) -> bool:
-    """Return whether both matrices name the same joints, in whatever order."""
-    framed = isinstance(c, pd.DataFrame) and isinstance(phi, pd.DataFrame)
-    return framed and c.columns.is_unique and set(c.columns) == set(phi.columns)
+def _labels_the_rows(column: pd.Series) -> bool:
+    holds_only_words = not any(is_number(str(cell)) for cell in column.dropna())
+    return holds_only_words or normal_name(column.name) in _ROW_LABELS
 
 
-def _is_labels(column: pd.Series) -> bool:
-    words = not any(is_number(str(cell)) for cell in column.dropna())
-    return words or normal_name(column.name) in _ROW_LABELS
+def _check_header_is_no_row(names: list[str], path: FilePath) -> None:
+    """Stop if the header is mostly numbers: a typing error made a row of the matrix pass for it."""
+    words = [name for name in names if not is_number(name)]
+    if 0 < len(words) <= len(names) / 2:
+        raise InputError(f"{path}: {words[0]!r:.60} is not a plain number. Correct it.")
 
 
-def _counts_up(row: np.ndarray, fewest: int) -> bool:
-    return len(row) >= fewest and row[0] in (0, 1) and bool((np.diff(row) == 1).all())
+def _without_numbered_header(matrix: pd.DataFrame) -> pd.DataFrame:
+    """Drop a first row that numbers the joints, and the rows' labels if its corner is empty."""
+    if len(matrix) == 1:
+        return matrix
+    top = matrix.iloc[0].to_numpy()
+    has_corner = np.isnan(top[0])
+    if has_corner and _counts_up(top[1:]):
+        return matrix.iloc[1:, 1:]
+    if len(top) >= _FEWEST_NUMBERED_JOINTS and _counts_up(top):
+        return matrix.iloc[1:]
+    return matrix
+
+
+def _counts_up(row: Floats) -> bool:
+    return len(row) > 1 and row[0] in (0, 1) and bool((np.diff(row) == 1).all())

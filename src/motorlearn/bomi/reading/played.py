@@ -14,16 +14,19 @@ import numpy as np
 from motorlearn.bomi.datasets import interface_from_dataset, interface_to_dataset
 from motorlearn.bomi.interface import Interface
 from motorlearn.bomi.protocol import GameProtocol
+from motorlearn.bomi.reading.samples import TIME_DECIMALS
 from motorlearn.bomi.recording import Recording
 from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
-from motorlearn.io.files import existing_file, reading
+from motorlearn.io.files import check_version, existing_file, reading
 from motorlearn.io.netcdf import read_netcdf, write_netcdf
 
 FORMAT_VERSION = 1
 SETTINGS_FILE = "game.json"
 INTERFACE_FILE = "interface.nc"
-_STAGE_FILES = "[0-9]" * 6 + "-*.npz"
+_DIGITS = 6
+_STAGE_FILES = "[0-9]" * _DIGITS + "-*.npz"
+"""Names such as 000004-trial.npz, which sort in the order of play."""
 
 
 class Phase(StrEnum):
@@ -88,6 +91,7 @@ class Segment:
     cursor: Floats
 
     def completes(self, phase: Phase) -> bool:
+        """Return whether this is a stage of that phase which was played to its end."""
         return self.stage.phase == phase and self.outcome != Outcome.INTERRUPTED
 
 
@@ -102,28 +106,28 @@ def read_played(folder: Path) -> Recording:
     """Return the finished trials of a folder from `play`."""
     protocol, _ = read_settings(folder)
     interface = protocol.interface
-    stages, times, cursors, joints = [], [], [], []
-    interrupted = skipped = 0
+    # A long game is large, so each trial's postures are kept only in single precision.
+    stages: list[Stage] = []
+    times: list[Floats] = []
+    cursors: list[Floats] = []
+    joints: list[Floats] = []
+    interrupted = 0
+    skipped = 0
     for segment in read_segments(folder, Phase.TRIAL):
         if not segment.completes(Phase.TRIAL):
             interrupted += 1
             continue
         skipped += segment.skipped
         stages.append(segment.stage)
-        times.append(np.round(segment.time - segment.time[0], 6))
+        times.append(np.round(segment.time - segment.time[0], TIME_DECIMALS))
         cursors.append(segment.cursor)
         joints.append((segment.posture / interface.joint_unit).astype(np.float32))
     if not stages:
         raise InputError(
             "this game has no finished trial yet. Go on with `play` and `resume=True`."
         )
-    existing_file(folder / INTERFACE_FILE)
+    existing_file(folder / INTERFACE_FILE)  # Without it, the protocol has a synthetic interface.
     planned = protocol.sessions * protocol.trials
-    remarks = {
-        f"The game stopped after {len(stages):,} of {planned:,} trials.": len(stages) < planned,
-        f"Interrupted attempts at a trial are left out ({interrupted:,}).": interrupted,
-        f"Bad samples from the sensor were skipped during trials ({skipped:,}).": skipped,
-    }
     with reading(folder, "a recording from play"):
         return Recording(
             folder.resolve().name,
@@ -136,46 +140,67 @@ def read_played(folder: Path) -> Recording:
             cursor=np.concatenate(cursors),
             joints=np.concatenate(joints),
             error_time=protocol.error_time,
-            remarks=tuple(remark for remark, applies in remarks.items() if applies),
+            remarks=_remarks(len(stages), planned, interrupted, skipped),
         )
+
+
+def _remarks(finished: int, planned: int, interrupted: int, skipped: int) -> tuple[str, ...]:
+    remarks = []
+    if finished < planned:
+        remarks.append(f"The game stopped after {finished:,} of {planned:,} trials.")
+    if interrupted:
+        remarks.append(f"Interrupted attempts at a trial are left out ({interrupted:,}).")
+    if skipped:
+        remarks.append(f"Bad samples from the sensor were skipped during trials ({skipped:,}).")
+    return tuple(remarks)
 
 
 def read_settings(folder: Path) -> tuple[GameProtocol, int]:
     """Return a game's protocol, with its interface if it has one yet, and its seed."""
-    path = folder / SETTINGS_FILE
-    known = {}
-    if (file := folder / INTERFACE_FILE).exists():
-        dataset, _ = read_netcdf(file, "interface")
-        with reading(file, "an interface"):
-            known["interface"] = interface_from_dataset(dataset)
-    with reading(path, "the settings of a game"):
-        settings = json.loads(path.read_text(encoding="utf-8"))
-        if settings["format_version"] > FORMAT_VERSION:
-            raise InputError("a later motorlearn wrote this file. Upgrade to open it.")
-        return GameProtocol(**settings["protocol"], **known), int(settings["seed"])
+    stored = {}
+    interface_file = folder / INTERFACE_FILE
+    if interface_file.exists():
+        dataset, _ = read_netcdf(interface_file, "interface")
+        with reading(interface_file, "an interface"):
+            stored["interface"] = interface_from_dataset(dataset)
+    settings_file = folder / SETTINGS_FILE
+    with reading(settings_file, "the settings of a game"):
+        settings = json.loads(settings_file.read_text(encoding="utf-8"))
+        check_version(settings["format_version"], FORMAT_VERSION)
+        return GameProtocol(**settings["protocol"], **stored), int(settings["seed"])
 
 
 def read_segments(folder: Path, *phases: Phase) -> Iterator[Segment]:
-    """Yield what was played in these phases, in order."""
+    """Yield what was played in these phases, in order, and stop at a trial that is missing."""
     finished = 0
     for path in _stage_files(folder):
-        if path.stem.partition("-")[2] in phases:
-            with reading(path, "a stage of a game"), np.load(path) as file:
-                about = json.loads(file["about"].item())
-                segment = Segment(
-                    Stage(**about["stage"] | {"phase": Phase(about["stage"]["phase"])}),
-                    Outcome(about["outcome"]),
-                    int(about["score"]),
-                    int(about["skipped"]),
-                    *(file[name] for name in ("time", "posture", "cursor")),
-                )
-            if segment.stage.phase == Phase.TRIAL and segment.stage.trial != finished + 1:
-                raise InputError(
-                    f"{folder}: trial {finished + 1} is missing or out of place. "
-                    "Copy the whole folder again."
-                )
-            finished += segment.completes(Phase.TRIAL)
-            yield segment
+        _, _, phase = path.stem.partition("-")
+        if phase not in phases:
+            continue
+        segment = _read_segment(path)
+        if segment.stage.phase == Phase.TRIAL and segment.stage.trial != finished + 1:
+            raise InputError(
+                f"{folder}: trial {finished + 1} is missing or out of place. "
+                "Copy the whole folder again."
+            )
+        if segment.completes(Phase.TRIAL):
+            finished += 1
+        yield segment
+
+
+def _read_segment(path: Path) -> Segment:
+    with reading(path, "a stage of a game"), np.load(path) as file:
+        about = json.loads(file["about"].item())
+        stage = about["stage"] | {"phase": Phase(about["stage"]["phase"])}
+        return Segment(
+            stage=Stage(**stage),
+            outcome=Outcome(about["outcome"]),
+            score=int(about["score"]),
+            skipped=int(about["skipped"]),
+            time=file["time"],
+            posture=file["posture"],
+            cursor=file["cursor"],
+        )
 
 
 class GameFolder:
@@ -184,7 +209,7 @@ class GameFolder:
     def __init__(self, folder: Path, protocol: GameProtocol, seed: int) -> None:
         """Go on with the folder's game, or else begin one there."""
         self.folder = folder
-        self._number = max((int(path.name[:6]) for path in _stage_files(folder)), default=0)
+        self._number = max((int(path.name[:_DIGITS]) for path in _stage_files(folder)), default=0)
         if not played_files(folder):
             settings = {
                 "motorlearn_format": "played",
@@ -205,11 +230,16 @@ class GameFolder:
     def add(self, segment: Segment) -> None:
         """Write a segment, and return once it is on the disk."""
         self._number += 1
-        about = {name: getattr(segment, name) for name in ("outcome", "score", "skipped")}
-        with self._new_file(f"{self._number:06}-{segment.stage.phase}.npz") as file:
+        about = {
+            "stage": vars(segment.stage),
+            "outcome": segment.outcome,
+            "score": segment.score,
+            "skipped": segment.skipped,
+        }
+        with self._new_file(f"{self._number:0{_DIGITS}}-{segment.stage.phase}.npz") as file:
             np.savez(
                 file,
-                about=json.dumps({"stage": vars(segment.stage)} | about),
+                about=json.dumps(about),
                 time=segment.time,
                 posture=segment.posture,
                 cursor=segment.cursor,
@@ -217,18 +247,21 @@ class GameFolder:
 
     @contextmanager
     def _new_file(self, name: str) -> Iterator[IO[bytes]]:
-        path, draft = self.folder / name, self.folder / f".{name}.{os.getpid()}.draft"
+        """Yield a hidden draft, which takes this name once it is on the disk."""
+        draft = self.folder / f".{name}.{os.getpid()}.draft"
         with self._writing():
             self.folder.mkdir(parents=True, exist_ok=True)
             with draft.open("wb") as file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            if any(self.folder.glob(f"{name.partition('-')[0]}*")):
+            # Another game may have used the same number for a different phase.
+            number, _, _ = name.partition("-")
+            if any(self.folder.glob(f"{number}*")):
                 raise InputError(
                     f"{self.folder}: another game is writing there. Give another `folder`."
                 )
-            draft.rename(path)
+            draft.rename(self.folder / name)
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

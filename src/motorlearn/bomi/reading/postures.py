@@ -11,24 +11,25 @@ from motorlearn.bomi.interface import MAX_JOINTS
 from motorlearn.bomi.reading.played import Phase, played_files, read_segments
 from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
-from motorlearn.io.cells import is_number
-from motorlearn.io.files import FilePath, fingerprint, located
-from motorlearn.io.tables import normal_name, numbers, read_table
+from motorlearn.io.columns import SENSOR_TIME, holds_numbers, matching_columns, normal_name
+from motorlearn.io.files import FilePath, fingerprint
+from motorlearn.io.tables import numbers, read_table
 
-# A glove's fingers may be called "t" and "index", so those are judged by their values.
-_TIMES = {
-    stem + unit
-    for stem in ("t", "time", "timestamp", "elapsed", "")
-    for unit in ("", "s", "sec", "seconds", "ms", "millis", "us", "micros")
-} - {"", "s", "t"}
-_LABELS = {"sample", "frame", "row", "id", "participant", "subject", "session", "trial"}
+_LABELS = ("sample|frame|row|id|participant|subject|session|trial",)
+"""Columns that are never channels. A glove's "index" is a finger, so its values must decide."""
 _MOST_COLUMNS = 2 * MAX_JOINTS
-_LEAST_TICKS = 15
+"""This leaves room for times and labels. A wider table probably has one column a posture."""
+_JUDGED_CELLS = 100
+"""How many cells show whether a column is a channel."""
+_FEWEST_TICKS = 15
+"""A joint may well rise for a few samples; a column must do so this often to be a clock."""
+_TICKS_PER_RESTART = 50
+"""A clock may restart once in this many ticks; a joint turns back more often. A judgement."""
 
 
 @dataclass(frozen=True, eq=False)
 class Postures:
-    """What a table holds.
+    """The postures in a table, apart from its times and labels.
 
     Attributes:
         values: One row a posture, with NaN where a cell is empty.
@@ -58,55 +59,66 @@ def read_postures(source: FilePath | pd.DataFrame, sheet: str | None = None) -> 
 
 
 def _from_game(folder: Path, files: list[Path]) -> Postures:
+    """Return the postures of the last calibration that was finished."""
     segments = read_segments(folder, Phase.CALIBRATION)
-    whole = [segment for segment in segments if segment.completes(Phase.CALIBRATION)]
-    if not whole:
+    finished = [segment for segment in segments if segment.completes(Phase.CALIBRATION)]
+    if not finished:
         raise InputError(f"{folder}: this game has no finished calibration. Give a table.")
-    last = [path for path in files if Phase.CALIBRATION in path.name][-1]
-    return Postures(whole[-1].posture, time=whole[-1].time, inputs=fingerprint(last))
+    last = finished[-1]
+    calibration_files = [path for path in files if Phase.CALIBRATION in path.name]
+    return Postures(last.posture, time=last.time, inputs=fingerprint(calibration_files[-1]))
 
 
 def _from_table(table: pd.DataFrame, place: object, inputs: dict[str, str]) -> Postures:
-    with located(place):
-        if table.shape[1] > _MOST_COLUMNS:
-            raise InputError(
-                f"there are {table.shape[1]:,} columns, but at most {MAX_JOINTS} channels are "
-                "taken. Give one row a posture and one column a channel."
-            )
-        if not table.columns.is_unique:
-            raise InputError("two columns have the same name. Give each its own.")
-    named = not isinstance(table.columns, pd.RangeIndex)
+    _check_columns(table, place)
+    has_header = not isinstance(table.columns, pd.RangeIndex)
+    labels = matching_columns(table.columns, _LABELS)
+    named_clocks = matching_columns(table.columns, [SENSOR_TIME])
     channels: dict[str, Floats] = {}
-    clocks: list[Floats] = []
-    others: list[str] = []
-    for position, (column, cells) in enumerate(table.items(), 1):
-        name = str(column) if named else f"column {position}"
-        if normal_name(name) in _LABELS or not _holds_numbers(cells):
-            others.append(name)
+    left_out: list[str] = []
+    time = None
+    for position, column in enumerate(table.columns, 1):
+        name = str(column) if has_header else f"column {position}"
+        if column in labels or not _holds_measurements(table[column]):
+            left_out.append(name)
             continue
         values = numbers(table, column, place)
-        if normal_name(name) in _TIMES or _only_rises(values):
-            clocks.insert(0 if normal_name(name) in {"t", *_TIMES} else len(clocks), values)
-            others.append(name)
+        if column in named_clocks or _only_rises(values):
+            left_out.append(name)
+            # A clock that is named as one is preferred to a column that may only count the rows.
+            if time is None or column in named_clocks or normal_name(column) == "t":
+                time = values
         else:
             channels[name] = values
-    remark = f"Left out as times, counters, labels or empty columns: {', '.join(others)}."
+    remark = f"Left out as times, counters, labels or empty columns: {', '.join(left_out)}."
     return Postures(
-        np.array(list(channels.values())).reshape(len(channels), len(table)).T,
-        tuple(channels) if named else (),
-        clocks[0] if clocks else None,
-        (remark,) if others else (),
-        inputs,
+        values=np.array(list(channels.values())).reshape(len(channels), len(table)).T,
+        channels=tuple(channels) if has_header else (),
+        time=time,
+        remarks=(remark,) if left_out else (),
+        inputs=inputs,
     )
 
 
-def _holds_numbers(cells: pd.Series) -> bool:
-    filled = cells.dropna().head(100)
-    return 2 * sum(is_number(str(cell).strip()) for cell in filled) > len(filled)
+def _check_columns(table: pd.DataFrame, place: object) -> None:
+    if len(table.columns) > _MOST_COLUMNS:
+        raise InputError(
+            f"{place}: there are {len(table.columns):,} columns, but at most {MAX_JOINTS} channels "
+            "are taken. Give one row a posture and one column a channel."
+        )
+    if not table.columns.is_unique:
+        raise InputError(f"{place}: two columns have the same name. Give each its own.")
+
+
+def _holds_measurements(column: pd.Series) -> bool:
+    """Judge a column by how its first cells are written, so that True and False are no numbers."""
+    first_cells = column.dropna().head(_JUDGED_CELLS)
+    return not first_cells.empty and holds_numbers(first_cells.astype(str))
 
 
 def _only_rises(values: Floats) -> bool:
     """Tell a clock or counter, which may restart, from a joint, which goes both ways."""
     steps = np.diff(values[~np.isnan(values)])
-    rises, falls = np.sum(steps > 0), np.sum(steps < 0)
-    return bool(rises >= _LEAST_TICKS and falls <= rises / 50)
+    rises = np.sum(steps > 0)
+    falls = np.sum(steps < 0)
+    return bool(rises >= _FEWEST_TICKS and falls <= rises / _TICKS_PER_RESTART)

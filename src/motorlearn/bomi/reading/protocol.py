@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import xarray as xr
 
@@ -22,13 +22,20 @@ InterfaceLike: TypeAlias = Interface | Mapping[str, int] | Result | FilePath
 
 
 class _Synthetic(Settings):
+    """The arguments of `Interface.synthetic`, checked as a protocol's other settings are."""
+
     joints: int = 19
     synergies: int = USUAL_SYNERGIES
     seed: int = 0
 
 
-def read_interface(source: Any, folder: Path = Path()) -> Interface:
-    """Return the interface of a file, recording or calibration, or make one up from a mapping."""
+def read_interface(source: object, folder: Path = Path()) -> Interface:
+    """Return the interface of a file, recording or calibration, or make one up from a mapping.
+
+    Args:
+        source: Anything that `InterfaceLike` lists.
+        folder: Where to find a file. For a protocol's setting, that is the protocol's own folder.
+    """
     if isinstance(source, Interface):
         return source
     if isinstance(source, Mapping):

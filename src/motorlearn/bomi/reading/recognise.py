@@ -12,12 +12,16 @@ from motorlearn.io.sources import Source
 
 def recognise(source: Source, options: Mapping[str, object]) -> Recognition:
     """Say whether a file, folder or table holds cursor recordings or an interface."""
+    is_ours = _holds_recordings(source) or "cursor_map" in options
+    return Recognition.YES if is_ours else Recognition.NO
+
+
+def _holds_recordings(source: Source) -> bool:
     if source.path and source.suffix == ".mat":
         from motorlearn.bomi.reading.matlab import holds_struct
 
         with reading(source.path, "a MATLAB file"):
-            is_ours = holds_struct(source.path)
-    else:
-        is_stored = isinstance(source.content, xr.Dataset) or source.suffix == ".nc"
-        is_ours = is_stored or source.is_folder or has_cursor_columns(source.column_names)
-    return Recognition.YES if is_ours or "cursor_map" in options else Recognition.NO
+            return holds_struct(source.path)
+    # No other family keeps its data as arrays or as a folder.
+    is_arrays = isinstance(source.content, xr.Dataset) or source.suffix == ".nc"
+    return is_arrays or source.is_folder or has_cursor_columns(source.column_names)

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TypeAlias
 
-import numpy as np
 import pandas as pd
 import xarray as xr
 
@@ -13,106 +13,128 @@ from motorlearn.bomi.datasets import interface_from_dataset, recordings_from_dat
 from motorlearn.bomi.options import ReadOptions
 from motorlearn.bomi.protocol import SCREEN
 from motorlearn.bomi.reading.long_table import from_long_table
-from motorlearn.bomi.reading.matrices import interface_from_matrices
+from motorlearn.bomi.reading.matrices import interface_from_matrices, matrix_files
 from motorlearn.bomi.recording import InterfaceOnly, Recording, Recordings
 from motorlearn.core.errors import InputError
 from motorlearn.core.parsing import span
 from motorlearn.io.files import existing_file, fingerprint, located, reading
 from motorlearn.io.netcdf import read_netcdf
+from motorlearn.io.sources import Content
 from motorlearn.io.tables import read_table
 
+_Held: TypeAlias = list[Recording] | InterfaceOnly
+"""What one source holds."""
+
 _OWN_FILES = ("data.nc", "interface.nc")
+"""What to read from a result's folder, in order of preference."""
+_LONG_TABLE_OPTIONS = ("cursor_map", "synergies", "sheet")
 
 
-def read_recordings(sources: Sequence[Any], options: ReadOptions) -> Recordings | InterfaceOnly:
-    """Read MATLAB files, `data.nc` files, folders from `play`, long tables or DataFrames."""
-    cursor_map, synergies = options.get("cursor_map"), options.get("synergies")
-    sheet, screen = options.get("sheet"), options.get("screen")
-    sessions, error_time = options.get("sessions"), options.get("error_time")
+def read_recordings(sources: Sequence[Content], options: ReadOptions) -> Recordings | InterfaceOnly:
+    """Read MATLAB files, `data.nc` files, folders from `play`, long tables or DataFrames.
+
+    Returns:
+        Everyone's recordings or, if the one source holds nothing else, its interface.
+    """
     people: list[Recording] = []
-    homes: list[str] = []
+    folders: list[str] = []
     inputs: list[Path] = []
     for source in sources:
-        in_memory = isinstance(source, pd.DataFrame | xr.Dataset)
-        with located("The data" if in_memory else source):
-            found, files = _read(source, cursor_map, synergies, sheet)
+        with located(source if isinstance(source, str | PathLike) else "The data"):
+            held, files = _read_source(source, options)
         inputs += files
-        if isinstance(found, InterfaceOnly):
+        if isinstance(held, InterfaceOnly):
             if len(sources) > 1:
                 raise InputError(f"{source}: this is an interface, not a recording. Give it alone.")
-            return replace(found, inputs=fingerprint(*inputs))
-        people += found
-        homes += ["" if in_memory else Path(source).resolve().parent.name] * len(found)
-    if sessions is not None:
-        people = [_in_sessions(person, *span("`sessions`", sessions)) for person in people]
-    if screen is not None:
-        people = [person.scaled(SCREEN / screen) for person in people]
-    if error_time is not None:
-        people = [replace(person, error_time=float(error_time)) for person in people]
-    return Recordings(_named_apart(people, homes), fingerprint(*inputs))
+            return replace(held, inputs=fingerprint(*inputs))
+        people += held
+        folders += [_folder_name(source) for _ in held]
+    people = [_as_options_ask(person, options) for person in people]
+    return Recordings(_named_apart(people, folders), fingerprint(*inputs))
 
 
-def _read(
-    source: Any, cursor_map: Any, synergies: Any, sheet: str | None
-) -> tuple[list[Recording] | InterfaceOnly, list[Path]]:
+def _read_source(source: Content, options: ReadOptions) -> tuple[_Held, list[Path]]:
     """Return what one source holds, and the files that it came from."""
-    matrices = [Path(m) for m in (cursor_map, synergies) if isinstance(m, str | Path)]
-    if isinstance(source, pd.DataFrame):
-        interface = interface_from_matrices(cursor_map, synergies)
-        return from_long_table(source, "participant", interface), matrices
     if isinstance(source, xr.Dataset):
         return _from_dataset(source), []
+    if isinstance(source, pd.DataFrame):
+        interface = interface_from_matrices(options)
+        return from_long_table(source, "participant", interface), matrix_files(options)
     path = Path(source)
     if path.suffix.lower() not in (".mat", ".nc") and not path.is_dir():
-        interface = interface_from_matrices(cursor_map, synergies)
-        table = read_table(path, sheet=sheet)
-        return from_long_table(table, path.stem, interface), [path, *matrices]
-    if any(option is not None for option in (cursor_map, synergies, sheet)):
+        interface = interface_from_matrices(options)
+        table = read_table(path, sheet=options.get("sheet"))
+        return from_long_table(table, path.stem, interface), [path, *matrix_files(options)]
+    if any(option in options for option in _LONG_TABLE_OPTIONS):
         raise InputError(
             "only long tables take `cursor_map`, `synergies` or `sheet`. "
             "To choose how many synergies a model uses, change its setting synergies."
         )
-    if path.is_dir():
-        from motorlearn.bomi.reading.played import played_files, read_played
+    return _read_folder(path) if path.is_dir() else (_read_file(path), [path])
 
-        if files := played_files(path):
-            return [read_played(path)], files
-        if not (own := [path / name for name in _OWN_FILES if (path / name).exists()]):
-            raise InputError("this folder has no game, data.nc or interface.nc. Name its files.")
-        path = own[0]
+
+def _read_folder(folder: Path) -> tuple[_Held, list[Path]]:
+    from motorlearn.bomi.reading.played import played_files, read_played
+
+    if files := played_files(folder):
+        return [read_played(folder)], files
+    for name in _OWN_FILES:
+        path = folder / name
+        if path.exists():
+            return _read_file(path), [path]
+    raise InputError("this folder has no game, data.nc or interface.nc. Name its files.")
+
+
+def _read_file(path: Path) -> _Held:
     if existing_file(path).suffix.lower() == ".mat":
         from motorlearn.bomi.reading.matlab import read_matlab
 
-        return [read_matlab(path)], [path]
-    return _from_dataset(read_netcdf(path, "recording", "interface")[0]), [path]
+        return [read_matlab(path)]
+    dataset, _ = read_netcdf(path, "recording", "interface")
+    return _from_dataset(dataset)
 
 
-def _from_dataset(dataset: xr.Dataset) -> list[Recording] | InterfaceOnly:
+def _from_dataset(dataset: xr.Dataset) -> _Held:
     with reading("Its arrays", "a recording"):
         if dataset.attrs["content"] == "interface":
             return InterfaceOnly(interface_from_dataset(dataset))
         return recordings_from_dataset(dataset)
 
 
+def _folder_name(source: Content) -> str:
+    """Return the name of the folder that a source lies in, or "" if it is in memory."""
+    return Path(source).resolve().parent.name if isinstance(source, str | PathLike) else ""
+
+
+def _as_options_ask(person: Recording, options: ReadOptions) -> Recording:
+    if "sessions" in options:
+        first, last = span("`sessions`", options["sessions"])
+        person = _in_sessions(person, first, last)
+    if "screen" in options:
+        person = person.scaled(SCREEN / options["screen"])
+    if "error_time" in options:
+        person = replace(person, error_time=float(options["error_time"]))
+    return person
+
+
 def _in_sessions(person: Recording, first: float, last: float) -> Recording:
-    kept = (person.session >= first) & (person.session <= last)
-    if not kept.any():
+    is_kept = (person.session >= first) & (person.session <= last)
+    if not is_kept.any():
         held = f"{person.session.min()} to {person.session.max()}"
-        raise InputError(f"sessions: {person.participant} has only sessions {held}.")
-    if not kept[0]:
+        raise InputError(f"`sessions`: {person.participant} has only sessions {held}.")
+    if not is_kept[0]:
         remark = "Earlier sessions are left out, so a model starts naive where the person did not."
         person = replace(person, remarks=(*person.remarks, remark))
-    return person.select(kept)
+    return person.select(is_kept)
 
 
-def _named_apart(people: list[Recording], homes: list[str]) -> tuple[Recording, ...]:
+def _named_apart(people: list[Recording], folders: list[str]) -> tuple[Recording, ...]:
     """Tell participants of the same name apart by their files' folders, or else by number."""
     names = pd.Series([person.participant for person in people])
-    names = names.mask(
-        names.duplicated(keep=False) & (np.array(homes) != ""), homes + ("/" + names)
-    )
-    numbers = names.groupby(names).cumcount() + 1
-    names = names.mask(names.duplicated(keep=False), names + " (" + numbers.astype(str) + ")")
+    folder = pd.Series(folders)
+    names = names.mask(names.duplicated(keep=False) & (folder != ""), folder + "/" + names)
+    number = names.groupby(names).cumcount() + 1
+    names = names.mask(names.duplicated(keep=False), names + " (" + number.astype(str) + ")")
     return tuple(
         person if person.participant == name else replace(person, participant=name)
         for person, name in zip(people, names, strict=True)

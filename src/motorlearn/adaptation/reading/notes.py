@@ -1,0 +1,34 @@
+"""What the steps of reading pass on to each other, and finally to the user."""
+
+from dataclasses import dataclass, field
+
+from motorlearn.adaptation.reading.roles import Roles
+
+MAX_ROWS = 20_000_000
+"""The most trials in all, so that a mistake such as a wrong trial column cannot fill the memory."""
+
+LINE = "line in the file"
+"""A column of where each row came from, for messages."""
+TARGET = "angle of the target"
+"""A column of the targets as numbers. The user's own column is kept as it was."""
+UNSTATED = "unstated"
+"""A column that marks the trials whose perturbation was empty."""
+WORKING_COLUMNS = (LINE, TARGET, UNSTATED)
+"""The columns that are needed only while reading."""
+
+
+@dataclass
+class Notes:
+    """What is learned while reading, to be shown with the data.
+
+    Attributes:
+        reading: What was taken for what, by topic, as `inspect` shows it.
+        cautions: What looked wrong, and who was left out.
+        inputs: Each file's SHA-256, by its name.
+        roles: The columns that played each role in the last file that was read.
+    """
+
+    reading: dict[str, str] = field(default_factory=dict)
+    cautions: list[str] = field(default_factory=list)
+    inputs: dict[str, str] = field(default_factory=dict)
+    roles: Roles = field(default_factory=dict)
