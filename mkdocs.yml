@@ -42,6 +42,7 @@ nav:
       - Design a study: how-to/design-a-study.md
       - Write your own model: how-to/own-model.md
       - Fit a cursor recording: how-to/fit-a-recording.md
+      - Write your own cursor model: how-to/own-cursor-model.md
       - Run an experiment: how-to/run-an-experiment.md
       - Learn a curl field: how-to/curl-field.md
       - Sweep a grid: how-to/sweeps.md

@@ -15,12 +15,15 @@ from .api.verbs import fit as fit
 from .api.verbs import inspect as inspect
 from .api.verbs import recover as recover
 from .api.verbs import simulate as simulate
-from .bomi.calibrate import calibrate as calibrate
 from .bomi.game.play import play as play
+from .bomi.inference.calibrate import calibrate as calibrate
 from .bomi.interface import Interface as Interface
 from .bomi.model import CursorModel as CursorModel
 from .bomi.models.hml import HML as HML
 from .bomi.models.pierella import Pierella as Pierella
+from .bomi.movement import GameTrial as GameTrial
+from .bomi.movement import Movement as Movement
+from .bomi.movement import RunNoise as RunNoise
 from .bomi.protocol import GameProtocol as GameProtocol
 from .bomi.protocol import Schedule as Schedule
 from .bomi.recording import Recording as Recording

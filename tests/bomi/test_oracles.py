@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import motorlearn as ml
-from motorlearn.bomi.kernels import hml_kernel as k
+from motorlearn.bomi.kernels import hml_kernel as fields
 from motorlearn.bomi.kernels.noise import OFFSET_SHIFT, Noise
 from motorlearn.bomi.metrics import reaching_error, straightness
 from motorlearn.bomi.protocol import GameProtocol
@@ -83,19 +83,19 @@ def test_human_metrics(subject, oracle):
 def test_replays(subject, oracle, name, values, weights):
     learner = exact_learner(subject, initial_weights=weights)
     plan = learner.plan([subject.protocol.schedule()])
-    done = learner.run(plan, values, OracleNoise(learner, 234_598).at(0))
+    outcome = learner.run(plan, values, OracleNoise(learner, 234_598).at(0))
     ours = {
-        "RE": done.reaching_error,
-        "SoT": done.straightness,
-        "FME_C": done.forward_model_error,
-        "FME_W": done.weight_error,
-        "x_end": done[k.END_X],
-        "y_end": done[k.END_Y],
+        "RE": outcome.reaching_error,
+        "SoT": outcome.straightness,
+        "FME_C": outcome.forward_model_error,
+        "FME_W": outcome.weight_error,
+        "x_end": outcome[fields.END_X],
+        "y_end": outcome[fields.END_Y],
     }
-    assert done[k.STEPS][:, 0].tolist() == oracle("schedule")["n_steps"].tolist()
+    assert outcome[fields.STEPS][:, 0].tolist() == oracle("schedule")["n_steps"].tolist()
     for column, measure in ours.items():
         assert_allclose(measure[:, 0], oracle(name)[column], rtol=0, atol=1e-6, err_msg=column)
-    chat = done.logs.carried[2:, 0].reshape(-1, 2).T @ learner.basis[:4]
+    chat = outcome.logs.carried[2:, 0].reshape(-1, 2).T @ learner.basis[:4]
     final = oracle("model_final_What").query("run == @name").iloc[:, 2:]
     assert_allclose(chat @ np.linalg.pinv(subject.interface.basis()), final, rtol=0, atol=1e-6)
 
@@ -106,15 +106,20 @@ def test_effort_with_the_authors_restarts(subject, oracle):
     rows, carried, clock, restarts = [], None, 0, 0
     while len(rows) < len(plan):
         trial = plan[len(rows)][None]
-        done = learner.run(
+        outcome = learner.run(
             trial, DEFAULTS, noise.at(clock), entry_radius=0.15, all_joints=True, carried=carried
         )
-        clock += int(done[k.STEPS][0, 0])
-        if done.timed_out[0, 0]:
+        clock += int(outcome[fields.STEPS][0, 0])
+        if outcome.timed_out[0, 0]:
             restarts += 1
             continue
-        carried = done.logs.carried
-        measures = done.driving_effort, done.exploratory_effort, done.speed, done.accuracy
+        carried = outcome.logs.carried
+        measures = (
+            outcome.driving_effort,
+            outcome.exploratory_effort,
+            outcome.speed,
+            outcome.accuracy,
+        )
         rows.append([measure[0, 0] for measure in measures])
     assert restarts == 11
     assert_allclose(rows, oracle("effort_pseudonoise").iloc[:, 1:], rtol=0, atol=1e-6)
@@ -124,19 +129,19 @@ def test_flexibility(subject):
     learner = exact_learner(subject, initial_weights=1e-3, synergies=10)
     plan = learner.plan([replace(cycling_schedule(4), duration=np.full(240, 1000.0))])
     noise = OracleNoise(learner, 400_000).at(0)
-    done = learner.run(plan, DEFAULTS, noise, entry_radius=0.15)
-    assert done.weight_error[-1, 0] == pytest.approx(0.542484055963628, abs=1e-9)
+    outcome = learner.run(plan, DEFAULTS, noise, entry_radius=0.15)
+    assert outcome.weight_error[-1, 0] == pytest.approx(0.542484055963628, abs=1e-9)
 
 
 def test_satisficing(subject):
     learner = exact_learner(subject, initial_weights=1e-3, freeze_at=0.5)
     plan, noise = learner.plan([cycling_schedule(8)]), OracleNoise(learner, 400_000)
     steps = np.array([120, 200, 300])
-    done = learner.run(plan, DEFAULTS, noise.at(0), entry_radius=0.15, sample_steps=steps)
-    success = done.success((0.3, 0.5, 0.7, 0.9))[..., 0]
+    outcome = learner.run(plan, DEFAULTS, noise.at(0), entry_radius=0.15, sample_steps=steps)
+    success = outcome.success((0.3, 0.5, 0.7, 0.9))[..., 0]
     # The authors' code skips a trial that ends exactly one step before a checkpoint.
-    skipped = done[k.STEPS][:, 0] + 1 == steps[:, None, None]
-    assert np.isfinite(done[k.FROZEN_AT][:, 0]).sum() == 315
+    skipped = outcome[fields.STEPS][:, 0] + 1 == steps[:, None, None]
+    assert np.isfinite(outcome[fields.FROZEN_AT][:, 0]).sum() == 315
     assert np.nansum(np.where(skipped, 0, success), axis=-1).tolist() == [
         [0, 0, 2, 33],
         [8, 69, 133, 202],

@@ -9,7 +9,7 @@ import motorlearn as ml
 from motorlearn.bomi.metrics import Observed, smoothed
 from motorlearn.bomi.models.baselines import baseline_scores, exponential
 from motorlearn.bomi.scores import crps
-from motorlearn.bomi.stability import growth_rate, judge, longest_time_step
+from motorlearn.bomi.stability import growth_rate, learnability, longest_time_step
 from motorlearn.core.lanes import WIDTH
 
 
@@ -25,18 +25,18 @@ def test_baselines_on_the_real_recording(subject):
     observed = Observed.of(subject.people[0])
     fitted = observed.fitted_trials(0)
     line = baseline_scores(observed, fitted)["minimum-jerk"]["path_error"]
-    assert line.over(fitted)[0] == pytest.approx(0.520, abs=1e-3)
+    assert line.over(fitted).value == pytest.approx(0.520, abs=1e-3)
     assert exponential(smoothed(observed.reaching_error))[1:] == pytest.approx(
         (0.00844, 0.504), rel=1e-3
     )
 
 
 def test_stability_of_the_real_interface(subject):
-    judged = judge(subject.interface)
-    assert_allclose(judged.radius, [0.486, 0.610], atol=1e-3)
-    assert_allclose(judged.nearest, [0.742, 1.133], atol=1e-3)
-    assert judged.growth_rate == pytest.approx(-0.77, abs=0.005)
-    assert not judged.within_theorem
+    learner = learnability(subject.interface)
+    assert_allclose(learner.radius, [0.486, 0.610], atol=1e-3)
+    assert_allclose(learner.nearest, [0.742, 1.133], atol=1e-3)
+    assert learner.growth_rate == pytest.approx(-0.77, abs=0.005)
+    assert not learner.within_theorem
 
 
 def test_rows_within_the_theorems_radius_can_still_be_unstable():

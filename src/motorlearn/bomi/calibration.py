@@ -1,6 +1,11 @@
-"""From free movement to an interface, by principal component analysis."""
+"""From free movement to an interface, by principal component analysis.
 
-from collections.abc import Sequence
+As in Kamboj et al. (2024), the principal components of a person's postures are their synergies.
+Each is divided by its standard deviation, so that all are equally easy to move, and the first two
+drive the cursor. The game calls this directly, and the verb is in `inference/calibrate.py`.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,22 +19,33 @@ MIN_POSTURES = 20
 FIRST_SYNERGY_LENGTH = 2.0
 """As in the paper's first subject, on whose scale the models' parameters are stated."""
 
-_ADVISED_POSTURES = 1000
 _LARGEST_VALUE = 1e15
+"""No sensor gives more, and squares of less cannot overflow."""
 _QUANTILE_ROWS = 2000
+"""The usual range of each channel is judged from at most this many postures, for speed."""
 _BLOCK_ROWS = 1024
+"""The covariance is summed over this many postures at a time, which stay in the cache."""
+_LEAST_VARIANCE = 1e-12
+"""A component with less than this share of the first one's variance is only rounding error."""
+_LEAST_SECOND_VARIANCE = 1e-4
+"""With less, the cursor would be over a hundred times as sensitive in y as in x."""
+_TIE_DIGITS = 6
+
+# When to caution the experimenter. All are judgements, set well clear of ordinary movement.
+_ADVISED_POSTURES = 1000
 _SPIKE_RANGES = 5.0
+"""A value is a glitch if it is this many times the widest channel's range outside its own."""
 _LOPSIDED = 5.0
+"""The ratio of the first two components' standard deviations."""
 _DEAD_SHARE = 0.01
+"""A channel is dead if its standard deviation is under this share of the median one."""
 _DUPLICATE_CORRELATION = 0.9999
 _DOMINANT_SHARE = 0.8
-# Shares of the first component's variance. Rounding error lies under the first.
-_LEAST_VARIANCE = 1e-12
-_LEAST_SECOND_VARIANCE = 1e-4
+"""A channel with this share of all the variance is probably in another unit."""
 
 
 @dataclass(frozen=True, eq=False)
-class Calibration:
+class CalibratedInterface:
     """An interface with the evidence of how good it is.
 
     Attributes:
@@ -51,7 +67,7 @@ class Calibration:
 
 def calibration(
     postures: Floats, screen: float, synergies: int | None = None, channels: Sequence[str] = ()
-) -> Calibration:
+) -> CalibratedInterface:
     """Make the interface under which one standard deviation of movement reaches the screen's edge.
 
     Args:
@@ -60,49 +76,48 @@ def calibration(
         synergies: How many make up Phi. By default 4, or as many as there are.
         channels: The channels' names. By default they are numbered.
     """
-    _check(postures, synergies)
+    _check_request(postures, synergies)
     names = tuple(channels) or tuple(f"channel {n + 1}" for n in range(postures.shape[1]))
     kept = _without_spikes(postures)
-    mean, covariance = _moments(kept)
-    variances, directions = _components(covariance)
+    mean, covariance = _mean_and_covariance(kept)
+    variances, directions = _principal_components(covariance)
     if synergies is not None and synergies > len(variances):
         raise InputError(
             f"{synergies} synergies were asked for, but the movement has {len(variances)}."
         )
+    # Screen units for each sensor unit, and then for each joint unit.
     rows = directions / np.sqrt(variances)[:, None] * screen / 2
     joint_unit = FIRST_SYNERGY_LENGTH / float(np.linalg.norm(rows[0]))
     interface = Interface(
-        rows[:2] * joint_unit,
-        rows * joint_unit,
+        cursor_map=rows[:2] * joint_unit,
+        synergies=rows * joint_unit,
         used=synergies or min(USUAL_SYNERGIES, len(rows)),
         mean_posture=mean,
         centre=(screen / 2, screen / 2),
         channels=names,
         joint_unit=joint_unit,
     )
-    faults = _faults(covariance, names)
-    cautions = [f"{name} {fault}." for name, fault in zip(names, faults, strict=True) if fault]
-    if (ratio := np.sqrt(variances[0] / variances[1])) > _LOPSIDED:
-        cautions.append(
-            f"The movement was nearly all of one kind, so y is {ratio:.0f} times as sensitive as x."
-        )
-    if spikes := len(postures) - len(kept):
-        cautions.append(f"Postures with a spike far outside all others are left out ({spikes:,}).")
-    if len(kept) < _ADVISED_POSTURES:
-        cautions.append(f"There are only {len(kept):,} postures; the paper took 4,000 to 5,000.")
-    spreads, cursor = np.sqrt(covariance.diagonal()), cursor_at(interface, kept)
-    return Calibration(interface, variances, spreads, faults, cursor, tuple(cautions))
+    faults = _channel_faults(covariance, names)
+    faulty = [f"{name} {fault}." for name, fault in zip(names, faults, strict=True) if fault]
+    return CalibratedInterface(
+        interface=interface,
+        variances=variances,
+        spreads=np.sqrt(covariance.diagonal()),
+        faults=faults,
+        cursor=cursor_at(interface, kept),
+        cautions=(*faulty, *_movement_cautions(variances, len(postures), len(kept))),
+    )
 
 
 def cursor_at(interface: Interface, postures: Floats) -> Floats:
-    """Return where a posture, or each of several, puts the cursor."""
+    """Return where a posture in the sensor's units, or each row of several, puts the cursor."""
     assert interface.mean_posture is not None
     weights = interface.cursor_map.T / interface.joint_unit
     cursor: Floats = postures @ weights + (interface.centre - interface.mean_posture @ weights)
     return cursor
 
 
-def _check(postures: Floats, synergies: int | None) -> None:
+def _check_request(postures: Floats, synergies: int | None) -> None:
     count, channels = postures.shape
     if not 2 <= channels <= MAX_JOINTS:
         raise InputError(
@@ -122,41 +137,46 @@ def _check(postures: Floats, synergies: int | None) -> None:
 
 def _without_spikes(postures: Floats) -> Floats:
     """Drop glitches such as 65535, one of which would become the first synergy."""
-    low, high = np.quantile(postures[:: 1 + len(postures) // _QUANTILE_ROWS], (0.05, 0.95), axis=0)
+    thinned = postures[:: 1 + len(postures) // _QUANTILE_ROWS]
+    low, high = np.quantile(thinned, (0.05, 0.95), axis=0)
     margin = _SPIKE_RANGES * (high - low).max()
     spikes = (postures < low - margin) | (postures > high + margin)
     return postures[~spikes.any(axis=1)] if spikes.any() else postures
 
 
-def _moments(postures: Floats) -> tuple[Floats, Floats]:
+def _mean_and_covariance(postures: Floats) -> tuple[Floats, Floats]:
     """Return the mean and covariance, summed block by block so that no large copy is made."""
     count, channels = postures.shape
-    sums, products = np.zeros(channels), np.zeros((channels, channels))
+    sums = np.zeros(channels)
+    products = np.zeros((channels, channels))
     for first in range(0, count, _BLOCK_ROWS):
         # Measured from one posture, sums stay small and a constant channel is exactly 0.
         block = postures[first : first + _BLOCK_ROWS] - postures[0]
         sums += block.sum(axis=0)
         products += block.T @ block
-    return postures[0] + sums / count, (products - np.outer(sums, sums) / count) / (count - 1)
+    covariance = (products - np.outer(sums, sums) / count) / (count - 1)
+    return postures[0] + sums / count, covariance
 
 
-def _components(covariance: Floats) -> tuple[Floats, Floats]:
+def _principal_components(covariance: Floats) -> tuple[Floats, Floats]:
     """Return the variances and unit directions, as rows, of the components that have any."""
-    variances, columns = np.linalg.eigh(covariance)
-    variances, directions = variances[::-1], columns.T[::-1]
+    rising, columns = np.linalg.eigh(covariance)
+    variances = rising[::-1]
+    directions = columns.T[::-1]
     if not variances[1] > _LEAST_SECOND_VARIANCE * variances[0] > 0:
         raise InputError(
             "the postures vary in fewer than two directions, so the cursor could not reach a "
             "plane. Check the sensor and that its channels share a unit, then move more freely."
         )
     # Each direction's largest weight is made positive; of a tie within rounding, the first.
-    largest = np.abs(directions).round(6).argmax(axis=1)
+    largest = np.abs(directions).round(_TIE_DIGITS).argmax(axis=1)
     signs = np.sign(directions[np.arange(len(directions)), largest])
-    real = variances > _LEAST_VARIANCE * variances[0]
-    return variances[real], (directions * signs[:, None])[real]
+    varying = variances > _LEAST_VARIANCE * variances[0]
+    return variances[varying], (directions * signs[:, None])[varying]
 
 
-def _faults(covariance: Floats, names: Sequence[str]) -> tuple[str, ...]:
+def _channel_faults(covariance: Floats, names: Sequence[str]) -> tuple[str, ...]:
+    """Say for each channel what looks wrong with it, or "" if nothing does."""
     spreads = np.sqrt(covariance.diagonal())
     alive = spreads > _DEAD_SHARE * np.median(spreads[spreads > 0])
     alike = np.abs(covariance) > _DUPLICATE_CORRELATION * np.outer(spreads, spreads)
@@ -165,10 +185,25 @@ def _faults(covariance: Floats, names: Sequence[str]) -> tuple[str, ...]:
     def fault(channel: int) -> str:
         if not alive[channel]:
             return "is dead: it hardly moves"
-        if (twins := np.flatnonzero((alike[channel] & alive)[:channel])).size:
-            return f"duplicates {names[twins[0]]}, so that movement counts twice"
+        earlier_twins = np.flatnonzero((alike[channel] & alive)[:channel])
+        if earlier_twins.size:
+            return f"duplicates {names[earlier_twins[0]]}, so that movement counts twice"
+        # Among a few channels, one may dominate without any fault.
         if shares[channel] > _DOMINANT_SHARE and alive.sum() > USUAL_SYNERGIES:
             return f"holds {shares[channel]:.0%} of the variance: check its unit"
         return ""
 
     return tuple(map(fault, range(len(names))))
+
+
+def _movement_cautions(variances: Floats, given: int, kept: int) -> Iterator[str]:
+    """Say what is amiss with the movement as a whole, of which `kept` postures had no spike."""
+    ratio = np.sqrt(variances[0] / variances[1])
+    if ratio > _LOPSIDED:
+        yield (
+            f"The movement was nearly all of one kind, so y is {ratio:.0f} times as sensitive as x."
+        )
+    if kept < given:
+        yield f"Postures with a spike far outside all others are left out ({given - kept:,})."
+    if kept < _ADVISED_POSTURES:
+        yield f"There are only {kept:,} postures; the paper took 4,000 to 5,000."

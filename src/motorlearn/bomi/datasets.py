@@ -9,6 +9,17 @@ import xarray as xr
 from motorlearn.bomi.interface import Interface
 from motorlearn.bomi.recording import Recording
 
+_RECORDING_DIMENSIONS = {
+    "session": ("trial",),
+    "start": ("trial", "axis"),
+    "target": ("trial", "axis"),
+    "counts": ("trial",),
+    "time": ("sample",),
+    "cursor": ("sample", "axis"),
+    "joints": ("sample", "joint"),
+}
+"""The arrays of a `Recording`. All but `joints` are always there."""
+
 
 def interface_to_dataset(interface: Interface) -> xr.Dataset:
     """Return the arrays that hold an interface."""
@@ -48,27 +59,21 @@ def interface_from_dataset(dataset: xr.Dataset) -> Interface:
 
 
 def recordings_to_dataset(people: Sequence[Recording]) -> xr.Dataset:
-    """Return the recordings of one experiment as ragged arrays, end to end."""
+    """Return the recordings of one experiment, which share their interface and settings.
+
+    Everyone's trials stand end to end, and so do their samples. `trials` says how many trials each
+    participant has, and `counts` how many samples each trial has.
+    """
     first = people[0]
-    layout = {
-        "session": ("trial",),
-        "start": ("trial", "axis"),
-        "target": ("trial", "axis"),
-        "counts": ("trial",),
-        "time": ("sample",),
-        "cursor": ("sample", "axis"),
-        **({} if first.joints is None else {"joints": ("sample", "joint")}),
+    arrays = {
+        name: (dimensions, np.concatenate([getattr(person, name) for person in people]))
+        for name, dimensions in _RECORDING_DIMENSIONS.items()
+        if getattr(first, name) is not None
     }
-    dataset = interface_to_dataset(first.interface).assign(
-        {
-            name: (dims, np.concatenate([getattr(person, name) for person in people]))
-            for name, dims in layout.items()
-        }
-    )
+    dataset = interface_to_dataset(first.interface).assign(arrays)
     dataset["trials"] = ("participant", [len(person) for person in people])
-    return dataset.assign_coords(
-        participant=[person.participant for person in people]
-    ).assign_attrs(
+    dataset = dataset.assign_coords(participant=[person.participant for person in people])
+    return dataset.assign_attrs(
         content="recording",
         error_time=first.error_time,
         entry_radius=first.entry_radius,
@@ -80,19 +85,26 @@ def recordings_to_dataset(people: Sequence[Recording]) -> xr.Dataset:
 def recordings_from_dataset(dataset: xr.Dataset) -> list[Recording]:
     """Undo `recordings_to_dataset`."""
     interface = interface_from_dataset(dataset)
-    trial_edges = np.r_[0, np.cumsum(dataset["trials"].to_numpy())]
-    sample_edges = np.r_[0, np.cumsum(dataset["counts"].to_numpy())][trial_edges]
+    # Participant n has the trials, and the samples, from edge n up to edge n + 1.
+    trial_edges = np.append(0, np.cumsum(dataset["trials"].to_numpy()))
+    sample_edges = np.append(0, np.cumsum(dataset["counts"].to_numpy()))[trial_edges]
     people = []
     for n, name in enumerate(dataset["participant"].to_numpy()):
         own = dataset.isel(
-            trial=slice(*trial_edges[n : n + 2]), sample=slice(*sample_edges[n : n + 2])
+            trial=slice(trial_edges[n], trial_edges[n + 1]),
+            sample=slice(sample_edges[n], sample_edges[n + 1]),
         )
-        arrays = ("session", "start", "target", "counts", "time", "cursor", "joints")
         people.append(
             Recording(
-                str(name),
-                interface,
-                **{array: own[array].to_numpy() for array in arrays if array in own},  # type: ignore[arg-type]
+                participant=str(name),
+                interface=interface,
+                session=own["session"].to_numpy(),
+                start=own["start"].to_numpy(),
+                target=own["target"].to_numpy(),
+                counts=own["counts"].to_numpy(),
+                time=own["time"].to_numpy(),
+                cursor=own["cursor"].to_numpy(),
+                joints=own["joints"].to_numpy() if "joints" in own else None,
                 error_time=float(dataset.attrs["error_time"]),
                 entry_radius=float(dataset.attrs["entry_radius"]),
                 time_limit=float(dataset.attrs["time_limit"]),

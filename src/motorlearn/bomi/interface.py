@@ -1,9 +1,10 @@
 """The map from joints to cursor, and the synergies that a learner represents it in."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
@@ -15,6 +16,12 @@ SynergyChoice: TypeAlias = int | Literal["joints"] | None
 
 MAX_JOINTS = 256
 USUAL_SYNERGIES = 4
+"""As in Kamboj et al. (2024)."""
+
+# The lengths of the first and the fourth synergy of that paper's subject 1.
+_FIRST_LENGTH = 2.0
+_FOURTH_LENGTH = 4.3
+_LARGEST_ENTRY = 1e12
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,28 +50,30 @@ class Interface:
     joint_unit: float = 1.0
 
     def __post_init__(self) -> None:
-        cursor_map, synergies = _matrix("C", self.cursor_map), _matrix("Phi", self.synergies)
-        (rows, joints), shape = cursor_map.shape, synergies.shape
+        cursor_map = _matrix("C", self.cursor_map)
+        synergies = _matrix("Phi", self.synergies)
+        rows, joints = cursor_map.shape
         if rows != 2 or not 2 <= joints <= MAX_JOINTS:
             raise InputError(
                 f"C is {rows} x {joints}, but needs 2 rows and one column a joint "
                 f"(2 to {MAX_JOINTS}). Check that it is not transposed."
             )
-        if shape[1] != joints:
+        if synergies.shape[1] != joints:
             raise InputError(
-                f"C and Phi do not match: C has {joints} columns and Phi is {shape[0]} x "
-                f"{shape[1]}. Both need one column a joint; give Phi one synergy a row."
+                f"C and Phi do not match: C has {joints} columns and Phi is {len(synergies)} x "
+                f"{synergies.shape[1]}. Both need one column a joint; give Phi one synergy a row."
             )
         if np.linalg.matrix_rank(cursor_map) < 2:
             raise InputError("C's rows are parallel or zero, so the cursor cannot reach a plane.")
-        for name, value in (("cursor_map", cursor_map), ("synergies", synergies)):
-            object.__setattr__(self, name, value)
         check_count("used", self.used, 0, MAX_JOINTS)
-        object.__setattr__(self, "used", int(self.used or shape[0]))
+        # The class is frozen, so the checked values are stored past its own `__setattr__`.
+        object.__setattr__(self, "cursor_map", cursor_map)
+        object.__setattr__(self, "synergies", synergies)
+        object.__setattr__(self, "used", int(self.used or len(synergies)))
         _check_point("centre", self.centre, 2)
         if self.mean_posture is not None:
             _check_point("mean_posture", self.mean_posture, joints)
-        self.basis()
+        self.basis()  # Raises if the synergies in use are too few, or not independent.
 
     @classmethod
     def synthetic(
@@ -73,20 +82,36 @@ class Interface:
         """Make up an interface as calibration would give it: C is the first two synergies.
 
         The synergies are orthogonal and lengthen as a real hand's do, from 2 to 4.3 over four.
+
+        Args:
+            joints: How many joints drive the cursor.
+            synergies: How many synergies make up Phi.
+            seed: The seed of their directions.
         """
         if not 2 <= joints <= MAX_JOINTS or synergies < 1:
             raise InputError(f"An interface needs 2 to {MAX_JOINTS} joints and a synergy or more.")
         directions, _ = np.linalg.qr(stream(seed, "interface").standard_normal((joints, joints)))
-        lengths = 2.0 + (4.3 - 2.0) * np.arange(joints) / 3
+        lengths = _FIRST_LENGTH + (_FOURTH_LENGTH - _FIRST_LENGTH) * np.arange(joints) / 3
         rows = lengths[:, None] * directions.T
-        return cls(rows[:2], rows, min(synergies, joints), np.zeros(joints), is_synthetic=True)
+        return cls(
+            cursor_map=rows[:2],
+            synergies=rows,
+            used=min(synergies, joints),
+            mean_posture=np.zeros(joints),
+            is_synthetic=True,
+        )
 
     @property
     def joints(self) -> int:
+        """The number of joints."""
         return int(self.cursor_map.shape[1])
 
     def basis(self, choice: SynergyChoice = None) -> Floats:
-        """Return Phi."""
+        """Return Phi, with one synergy a row.
+
+        Args:
+            choice: How many synergies to take, or "joints" for Phi = I. By default `used`.
+        """
         if choice == "joints":
             return np.eye(self.joints)
         count = choice or self.used
@@ -116,17 +141,18 @@ class Interface:
         return f"<{kind}interface: {self.joints} joints, {self.used} synergies>"
 
 
-def _check_point(name: str, values: Any, size: int) -> None:
+def _check_point(name: str, values: ArrayLike, size: int) -> None:
     if _matrix(name, values).size != size or np.ndim(values) != 1:
         raise InputError(f"{name} must be a list of {size} numbers.")
 
 
-def _matrix(name: str, values: Any) -> Floats:
+def _matrix(name: str, values: ArrayLike) -> Floats:
+    """Return a read-only copy with two dimensions, if the values are all finite numbers."""
     try:
         matrix = np.array(values, dtype=float, ndmin=2)
     except (TypeError, ValueError):
         raise InputError(f"{name} must be a matrix of numbers.") from None
-    if matrix.ndim != 2 or matrix.size == 0 or not (np.abs(matrix) < 1e12).all():
+    if matrix.ndim != 2 or matrix.size == 0 or not (np.abs(matrix) < _LARGEST_ENTRY).all():
         raise InputError(f"{name} must be a matrix with a finite number in every cell.")
     matrix.flags.writeable = False
     return matrix

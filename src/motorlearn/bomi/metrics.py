@@ -1,6 +1,7 @@
 """What is measured of a recording: its two errors, and its paths on a common clock."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -13,9 +14,15 @@ from motorlearn.core.errors import InputError
 from motorlearn.core.parsing import check_count
 
 WINDOW = (0.3, 3.5)
-_SPACING = 0.1
-_MOST_TIMES = 60
+"""The seconds of each trial over which paths are compared by default. It holds the whole movement
+of subject 1 of Kamboj et al. (2024), without the long hold that follows."""
 AVERAGED = 10
+"""Learning curves are moving averages over this many trials, as in that paper."""
+_SPACING = 0.1
+"""The seconds between the times at which paths are compared."""
+_MOST_TIMES = 60
+"""A longer window is sampled more thinly, so that a fit's time and memory stay bounded."""
+_ROUNDING = 1e-9
 
 
 def reaching_error(recording: Recording) -> Floats:
@@ -34,8 +41,9 @@ def straightness(recording: Recording) -> Floats:
 
     It is NaN where start and target coincide, or a trial has too few samples to show a path.
     """
-    schedule, trial = recording.schedule, recording.sample_trial
-    offset, direction = recording.cursor - recording.target[trial], schedule.direction[trial]
+    schedule = recording.schedule
+    offset = recording.cursor - recording.target[recording.sample_trial]
+    direction = schedule.direction[recording.sample_trial]
     off_line = np.abs(offset[:, 0] * direction[:, 1] - offset[:, 1] * direction[:, 0])
     widest = np.maximum.reduceat(off_line, recording.edges[:-1])
     return np.where(recording.counts > 2, widest / schedule.distance, np.nan)
@@ -47,11 +55,15 @@ def paths(recording: Recording, times: Floats) -> Floats:
     It is NaN in a long gap, and after the trial's end unless trials end on entering the target.
     """
     found = np.full((len(recording), len(times), 2), np.nan)
-    for trial, (first, stop) in enumerate(zip(recording.edges, recording.edges[1:], strict=False)):
-        stamps, cursor = recording.time[first:stop], recording.cursor[first:stop]
-        after = np.searchsorted(stamps, times)
-        gaps = np.diff(stamps, prepend=0, append=stamps[-1] if recording.entry_radius else np.inf)
-        known = (gaps[after] <= LONGEST_BRIDGED_GAP) | np.isin(times, stamps, kind="sort")
+    for trial, (first, stop) in enumerate(pairwise(recording.edges)):
+        stamps = recording.time[first:stop]
+        cursor = recording.cursor[first:stop]
+        # There is a gap before each sample and one after the last. That one is endless, unless the
+        # trial ended on the target, where the cursor is then taken to stay.
+        end = stamps[-1] if recording.entry_radius else np.inf
+        gaps = np.diff(stamps, prepend=0, append=end)
+        is_bridged = gaps[np.searchsorted(stamps, times)] <= LONGEST_BRIDGED_GAP
+        known = is_bridged | np.isin(times, stamps, kind="sort")
         for axis in range(2):
             found[trial, known, axis] = np.interp(times[known], stamps, cursor[:, axis])
     return found
@@ -74,7 +86,15 @@ def averaged(values: ArrayLike) -> Floats:
 
 @dataclass(frozen=True)
 class Observed:
-    """All that a fit sees of a recording. Missing values are NaN."""
+    """All that a fit sees of a recording. Missing values are NaN.
+
+    Attributes:
+        schedule: The trials.
+        times: The seconds of each trial at which `path` is given.
+        path: The cursor, as (trial, time, axis).
+        reaching_error: One value a trial.
+        straightness: One value a trial.
+    """
 
     schedule: Schedule
     times: Floats
@@ -85,30 +105,36 @@ class Observed:
     @classmethod
     def of(cls, recording: Recording, window: tuple[float, float] = WINDOW) -> "Observed":
         """Measure a recording, with paths every 0.1 s of the window, but at most 60 times."""
+        first = window[0]
         last = min(window[1], float(recording.duration.max()))
-        if last < window[0]:
+        if last < first:
             raise InputError(
                 f"no trial lasts into the window {window[0]:g} to "
                 f"{window[1]:g} s. Check that time is in seconds, or change `window`."
             )
         # In whole tenths, so that participants whose trials differ in length share their times.
-        spacing = _SPACING * max(1, np.ceil((last - window[0]) / _SPACING / (_MOST_TIMES - 1)))
-        times = np.round(np.arange(window[0], last + 1e-9, spacing), 9)
+        spacing = _SPACING * max(1, np.ceil((last - first) / _SPACING / (_MOST_TIMES - 1)))
+        times = np.round(np.arange(first, last + _ROUNDING, spacing), 9)
         return cls(
-            recording.schedule,
-            times,
-            paths(recording, times),
-            reaching_error(recording),
-            straightness(recording),
+            schedule=recording.schedule,
+            times=times,
+            path=paths(recording, times),
+            reaching_error=reaching_error(recording),
+            straightness=straightness(recording),
         )
 
     def __len__(self) -> int:
         return len(self.schedule)
 
     def first(self, count: int) -> "Observed":
-        """Return the first trials."""
-        measures = (self.path[:count], self.reaching_error[:count], self.straightness[:count])
-        return Observed(self.schedule.first(count), self.times, *measures)
+        """Return the first `count` trials."""
+        return Observed(
+            schedule=self.schedule.first(count),
+            times=self.times,
+            path=self.path[:count],
+            reaching_error=self.reaching_error[:count],
+            straightness=self.straightness[:count],
+        )
 
     def fitted_trials(self, hold_out: int | None) -> Booleans:
         """Mark the trials that remain once the last `hold_out` sessions are set aside.
@@ -120,4 +146,5 @@ class Observed:
             return np.arange(len(self)) < 0.75 * len(self)
         count = max(1, len(sessions) // 4) if hold_out is None else hold_out
         check_count(f"With {len(sessions)} sessions, `hold_out`", count, 0, len(sessions) - 1)
-        return np.asarray(self.schedule.session <= sessions[-1 - count])
+        last_fitted = sessions[-1 - count]
+        return np.asarray(self.schedule.session <= last_fitted)

@@ -1,126 +1,171 @@
 """What a model of the target game must offer."""
 
-from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, TypeAlias
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from types import SimpleNamespace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from motorlearn.bomi.blocks import (
+    FAR,
+    LABELS,
+    Assembly,
+    BatchPlayer,
+    Block,
+    Columns,
+    Measures,
+    Played,
+    Samples,
+    by_lane,
+    check_trajectory_size,
+    cut_into_blocks,
+)
+from motorlearn.bomi.derived import end_points, paths
+from motorlearn.bomi.derived.batch import Batch, Mover
 from motorlearn.bomi.interface import Interface
+from motorlearn.bomi.movement import GameTrial, Movement, RunNoise
 from motorlearn.bomi.protocol import GameProtocol, Schedule
-from motorlearn.core.arrays import Booleans, Floats, Integers
+from motorlearn.bomi.recording import LONGEST_BRIDGED_GAP
+from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.errors import InputError
-from motorlearn.core.lanes import WIDTH
 from motorlearn.core.model import Model
 from motorlearn.core.parallel import parallel_map
+from motorlearn.core.parsing import check_number
 from motorlearn.core.progress import progress
 
+# A model with a kernel of its own finds here all that its methods take and return.
+__all__ = [
+    "FAR",
+    "LABELS",
+    "Block",
+    "Columns",
+    "CursorModel",
+    "Measures",
+    "Played",
+    "Samples",
+    "by_lane",
+    "check_trajectory_size",
+]
+
 MAX_SIMULATED_TRIALS = 25_000_000
-MAX_TRAJECTORY_NUMBERS = 200_000_000
-FAR = 100
-"""A run has diverged once its cursor is this many screens from its target."""
-
-LABELS = {
-    "reaching_error": ("Reaching error", "grid units"),
-    "straightness": ("Straightness error", "fraction of reach"),
-    "forward_model_error": ("Forward model error", "fraction of |C|"),
-    "weight_error": ("Weight error", "fraction of |W|"),
-    "duration": ("Trial duration", "s"),
-    "driving_effort": ("Driving effort", "joint units/s"),
-    "exploratory_effort": ("Exploratory effort", "joint units/s"),
-    "speed": ("Speed", "trials in 20 s"),
-    "accuracy": ("Accuracy", "1/grid units"),
-    "success": ("Success", "fraction of trials"),
-    "cursor": ("Cursor position", "grid units"),
-    "joints": ("Joint angles", "joint units"),
-    "timed_out": ("Trial timed out", ""),
-    "never_froze": ("Never reached the threshold", ""),
-    "diverged": ("Run diverged", ""),
-}
-
-Columns: TypeAlias = Mapping[str, Floats]
-"""Parameter values by name, one entry a set."""
-
-
-class Block(NamedTuple):
-    """The work of `WIDTH` lanes: a few runs, each with a few parameter sets side by side."""
-
-    seed: int
-    first_run: int
-    repeats: int
-    """Parameter sets a run: lane n is run first_run + n // repeats."""
-    values: Columns
-    """One entry a lane."""
-    runs: int = WIDTH
-    """How many of the runs are wanted. The other lanes are padding."""
-
-    def schedules(self, protocol: GameProtocol) -> list[Schedule]:
-        """Return a schedule for each run's lanes."""
-        drawn = [protocol.schedule(self.seed, self.first_run + n) for n in range(self.runs)]
-        return drawn + drawn[:1] * (WIDTH // self.repeats - self.runs)
-
-
-class Samples(NamedTuple):
-    """One run's movements, as the fields of a `Recording`."""
-
-    counts: Integers
-    time: Floats
-    cursor: Floats
-    joints: Floats | None
-
-
-@dataclass(frozen=True)
-class Played:
-    """What a block did in a recording's trials. The last axis of each array is the lane.
-
-    A model that says nothing of the movement within a trial leaves out `straightness` and `path`.
-    """
-
-    diverged: Booleans
-    reaching_error: Floats
-    forward_model_error: Floats
-    straightness: Floats | None = None
-    path: Floats | None = None
-    """(trial, time, axis, lane)."""
+"""Each measure of this many trials takes 100 MB in single precision, and a model has several."""
+_SHORTEST_TIME_STEP = 1e-3
+"""A trial of 50 s is then 50,000 points, or 400 MB for the runs that a fit simulates at once."""
 
 
 class CursorModel(Model):
-    """A learner of the target game, simulated in blocks of lanes."""
+    """A learner of the target game. Declare its `parameters`, and write `move`.
+
+    Everything else is derived from that: the measures, trajectories, recordings and divergence. A
+    model with a compiled kernel of its own, as `hml` is, overrides `player`, `measurer` and
+    `samples` instead.
+
+    Attributes:
+        has_paths: Whether it gives the cursor's path within a trial, or only the end point.
+        time_step: The seconds between the points of the paths that `move` yields.
+        onset: The parameter, if any, that only delays movements. `compare` also tries it at 0.
+        combinations: Products of powers of parameters that data may determine better than their
+            factors, such as {"a / b": {"a": 1, "b": -1}}. A fit reports them.
+        examples: By parameter, values that people have been fitted with. `recover` draws its
+            participants around them, or else around the defaults.
+    """
 
     family: ClassVar[str] = "bomi"
     has_paths: ClassVar[bool] = True
+    time_step: ClassVar[float] = 0.05
     onset: ClassVar[str | None] = None
-    """The parameter, if any, that only shifts movements in time."""
     combinations: ClassVar[Mapping[str, Mapping[str, float]]] = {}
-    """Products of powers of parameters that data may determine better than their factors."""
     examples: ClassVar[Mapping[str, tuple[float, ...]]] = {}
-    """Values that people have been fitted with, around which `recover` draws participants."""
 
-    @abstractmethod
+    def move(
+        self, interface: Interface, trials: Sequence[GameTrial], p: SimpleNamespace, noise: RunNoise
+    ) -> Iterator[Movement]:
+        """Play the trials in order, and yield one `Movement` for each.
+
+        It simulates many runs at once, and the run is the last axis of every array. No run may
+        depend on another. A run whose numbers blow up is counted as diverged, and needs no care.
+
+        Args:
+            interface: What is to be learned. Its `cursor_map` is C, and `basis()` gives Phi.
+            trials: Each trial's start and target.
+            p: The parameters by name, such as `p.rate`, each with one entry a run.
+            noise: The source of all random numbers.
+        """
+        raise _incomplete(type(self))
+
     def player(
         self, interface: Interface, schedule: Schedule, times: Floats
     ) -> Callable[[Block], Played]:
-        """Return the function that replays a schedule and notes the cursor at `times`."""
+        """Return the function with which a fit replays a recording's trials for one block.
 
-    @abstractmethod
+        Args:
+            interface: The recording's interface.
+            schedule: Its trials.
+            times: The seconds of each trial at which `Played.path` gives the cursor.
+        """
+        mover = self._mover()
+
+        def play(blocks: Sequence[Block]) -> Played:
+            batch = Batch(mover, interface, [schedule], blocks)
+            if self.has_paths:
+                return paths.Paths(batch, times).played
+            return end_points.EndPoints.of(batch).played
+
+        return BatchPlayer(play)
+
     def measurer(
         self, protocol: GameProtocol, trajectories: bool, joints: bool
-    ) -> Callable[[Block], dict[str, xr.Variable]]:
-        """Return the function that gives all of a block's measures, each led by the lane."""
+    ) -> Callable[[Block], Measures]:
+        """Return the function with which a simulation gets one block's measures.
 
-    @abstractmethod
+        Each is led by the dimension "lane". They must include `reaching_error` and `diverged`.
+
+        Args:
+            protocol: The game to play.
+            trajectories: Whether to add `cursor`, as (lane, step, axis).
+            joints: Whether to add `joints`, as (lane, step, joint).
+        """
+        mover = self._mover()
+        if not self.has_paths:
+            end_points.check_request(self.name, protocol, joints)
+        elif joints:
+            raise InputError(f"{self.name} gives only the cursor, so leave out `joints`.")
+
+        def measure(block: Block) -> Measures:
+            batch = Batch(mover, protocol.interface, block.schedules(protocol), [block])
+            if not self.has_paths:
+                return end_points.EndPoints.of(batch).measures(trajectories)
+            traced_lanes = block.wanted_lanes if trajectories else 0
+            return paths.Paths(batch, protocol.checkpoints, traced_lanes).measures(protocol)
+
+        return measure
+
     def samples(self, interface: Interface, schedule: Schedule, run: xr.Dataset) -> Samples:
-        """Turn one run's trajectories into what a recording of it would hold."""
+        """Turn one run's measures, with trajectories, into what a recording of it would hold."""
+        if self.has_paths:
+            return paths.samples(self.time_step, run)
+        return end_points.samples(schedule, run)
 
     def plausible(self, values: Columns) -> Booleans:
-        """Say which parameter sets a fit should try."""
+        """Say which parameter sets are worth simulating in a fit. By default all are.
+
+        Args:
+            values: The parameters by name, each with one entry a set.
+        """
         return np.ones(len(next(iter(values.values()))), dtype=bool)
 
+    def allows(self, values: Columns) -> Booleans:
+        """Say which parameter sets are plausible, and also keep every order set by `at_most`."""
+        allowed = self.plausible(values)
+        for parameter in self.parameters:
+            if parameter.at_most:
+                allowed = allowed & (values[parameter.name] <= values[parameter.at_most])
+        return allowed
+
     def scaling(self, interface: Interface) -> str:
-        """Say what the parameters' values depend on, for a report."""
+        """Say what the parameters' values depend on, as a sentence for a report's methods."""
         return ""
 
     def error_floor(self, interface: Interface) -> float:
@@ -137,6 +182,7 @@ class CursorModel(Model):
         trajectories: bool,
         joints: bool = False,
     ) -> xr.Dataset:
+        """Do as `Model.simulate` says, block by block. With `joints`, keep joint angles too."""
         trials = len(protocol.schedule())
         if len(sets) * len(runs) * trials > MAX_SIMULATED_TRIALS:
             raise InputError(
@@ -145,87 +191,61 @@ class CursorModel(Model):
             )
         measure = self.measurer(protocol, trajectories, joints)
         columns = {str(name): column.to_numpy() for name, column in sets.items()}
-        layout = list(blocks(columns, runs, seed))
-        arrays: dict[str, xr.Variable] = {}
-        with progress("Simulating", len(layout)) as advance:
-            measured = parallel_map(measure, (block for block, _, _ in layout))
-            for (block, chosen, numbers), variables in zip(layout, measured, strict=True):
-                for name, variable in variables.items():
-                    lanes = variable.data[: len(numbers) * block.repeats]
-                    values = lanes.reshape(len(numbers), block.repeats, *lanes.shape[1:])
-                    whole = _room(arrays, str(name), variable, len(sets), len(runs))
-                    place: Any = (
-                        chosen[:, None],
-                        numbers - runs.start,
-                        *map(slice, lanes.shape[1:]),
-                    )
-                    whole[place] = values.swapaxes(0, 1)[: len(chosen)]
+        placements = list(cut_into_blocks(columns, runs, seed))
+        assembly = Assembly(len(sets), len(runs))
+        with progress("Simulating", len(placements)) as advance:
+            measured = parallel_map(measure, (placement.block for placement in placements))
+            for placement, measures in zip(placements, measured, strict=True):
+                assembly.add(placement, measures)
                 advance(1)
-        diverged = arrays["diverged"].to_numpy()
-        for variable in arrays.values():
-            if variable.dtype.kind == "f":
-                variable.data[diverged] = np.nan
+
         dataset = xr.Dataset(
-            arrays,
+            assembly.finished(),
             {"parameter_set": range(len(sets)), "run": runs, "trial": np.arange(1, trials + 1)},
         )
-        labels = {"checkpoint": protocol.checkpoints, "radius": protocol.success_radii}
-        labels |= {"axis": ("x", "y")}  # type: ignore[dict-item]
-        return dataset.assign_coords({d: list(v) for d, v in labels.items() if d in dataset.dims})
+        labels = {
+            "checkpoint": list(protocol.checkpoints),
+            "radius": list(protocol.success_radii),
+            "axis": ["x", "y"],
+        }
+        return dataset.assign_coords({dim: labels[dim] for dim in labels if dim in dataset.dims})
+
+    def __new__(cls, /, **settings: object) -> Self:
+        """Refuse to make a model that cannot be simulated, in plainer words than Python's."""
+        if not cls._overrides("move") and not cls._has_own_kernel():
+            raise _incomplete(cls)
+        return super().__new__(cls)
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        """Check each model as it is defined."""
+        super().__pydantic_init_subclass__(**options)
+        if not cls._has_own_kernel():
+            if not cls._overrides("move"):
+                # `move` cannot be declared abstract, since a model with a kernel goes without it.
+                cls.__abstractmethods__ |= {"move"}
+        elif "move" in vars(cls) and "player" not in vars(cls):
+            raise InputError(
+                f"{cls.__name__} inherits a kernel that would never call its method move. "
+                "Subclass CursorModel instead."
+            )
+
+    @classmethod
+    def _overrides(cls, method: str) -> bool:
+        return getattr(cls, method) is not getattr(CursorModel, method)
+
+    @classmethod
+    def _has_own_kernel(cls) -> bool:
+        """Return whether it replaces every method that needs `move`, or the layout of its paths."""
+        needs_samples = cls.has_paths and not cls._overrides("samples")
+        return cls._overrides("player") and cls._overrides("measurer") and not needs_samples
+
+    def _mover(self) -> Mover:
+        # With a longer step, a recording of the model would count as nothing but gaps.
+        label = f"The time_step of {self.name}"
+        check_number(label, self.time_step, _SHORTEST_TIME_STEP, LONGEST_BRIDGED_GAP)
+        return Mover(self.name, self.move, self.has_paths, self.time_step)
 
 
-def blocks(values: Columns, runs: range, seed: int) -> Iterator[tuple[Block, Integers, Integers]]:
-    """Cover all sets and runs with the fewest blocks; yield each with its sets and its runs."""
-    count = len(next(iter(values.values())))
-
-    def first_runs(repeats: int) -> range:
-        width = WIDTH // repeats
-        return range(runs.start // width * width, runs.stop, width)
-
-    repeats = min(
-        (2**power for power in range(WIDTH.bit_length())),
-        key=lambda repeats: -(-count // repeats) * len(first_runs(repeats)),
-    )
-    width = WIDTH // repeats
-    shares = []
-    for first_set in range(0, count, repeats):
-        chosen = np.arange(first_set, min(first_set + repeats, count))
-        lanes = np.tile(np.resize(chosen, repeats), width)
-        shares.append((chosen, {name: column[lanes] for name, column in values.items()}))
-    for aligned in first_runs(repeats):  # Blocks of the same runs stay together, to share targets.
-        numbers = np.arange(max(aligned, runs.start), min(aligned + width, runs.stop))
-        for chosen, own in shares:
-            yield Block(seed, int(numbers[0]), repeats, own, len(numbers)), chosen, numbers
-
-
-def by_lane(values: np.ndarray, *dimensions: str) -> xr.Variable:
-    """Label a measure whose last axis is the lane, and put that axis first."""
-    return xr.Variable(("lane", *dimensions), np.moveaxis(values, -1, 0), fastpath=True)
-
-
-def check_trajectory_size(shape: tuple[int, ...]) -> None:
-    """Refuse trajectories that would fill the memory."""
-    if np.prod(shape, dtype=float) > MAX_TRAJECTORY_NUMBERS:
-        raise InputError(
-            f"These trajectories are more than the limit of {MAX_TRAJECTORY_NUMBERS:,} numbers. "
-            "Use fewer runs, or `trajectories=False`."
-        )
-
-
-def _room(
-    arrays: dict[str, xr.Variable], name: str, part: xr.Variable, sets: int, runs: int
-) -> np.ndarray:
-    """Return the whole array for a measure, made or (for longer trajectories) padded to fit."""
-    shape = (sets, runs, *part.shape[1:])
-    if name in arrays and all(np.greater_equal(arrays[name].shape, shape)):
-        return np.asarray(arrays[name].data)
-    if "step" in part.dims:
-        check_trajectory_size(shape)
-    whole = (
-        np.full(shape, np.nan, part.dtype) if "step" in part.dims else np.empty(shape, part.dtype)
-    )
-    if name in arrays:
-        whole[tuple(map(slice, arrays[name].shape))] = arrays[name].data
-    attributes = dict(zip(("long_name", "units"), LABELS.get(name, (name, "")), strict=True))
-    arrays[name] = xr.Variable(("parameter_set", "run", *part.dims[1:]), whole, attributes)
-    return whole
+def _incomplete(model: type[CursorModel]) -> InputError:
+    return InputError(f"{model.__name__} is not a whole model yet. Write its method move.")

@@ -17,6 +17,7 @@ from motorlearn.core.seeds import stream
 MAX_TRIALS = 20_000
 MAX_TRIAL_SECONDS = 3600.0
 ERROR_TIME = 2.0
+"""The seconds into a trial at which Kamboj et al. (2024) read reaching error."""
 SCREEN = 5.0
 """The side of the paper's screen in grid units, which the parameters' ranges assume."""
 
@@ -25,7 +26,19 @@ Length = Annotated[float, Field(gt=0, le=1e4)]
 Coordinate = Annotated[float, Field(ge=-1e4, le=1e4)]
 Point = tuple[Coordinate, Coordinate]
 
-_DESIGN = {"sessions", "trials", "targets", "start", "trial_duration", "time_limit", "entry_radius"}
+_SET_BY_A_RECORDING = {
+    "sessions",
+    "trials",
+    "targets",
+    "start",
+    "trial_duration",
+    "time_limit",
+    "entry_radius",
+    "error_time",
+}
+"""The settings that a replay would ignore."""
+_SAME_POINT = 1e-6
+"""Points nearer than this differ only by rounding."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +68,11 @@ class Schedule:
 
     @property
     def resets(self) -> Booleans:
-        """Where a model's cursor is put on `start`, instead of staying where it is."""
-        elsewhere = np.linalg.norm(self.start[1:] - self.target[:-1], axis=1) > 1e-6
+        """For each trial, whether a model's cursor is put on `start` or stays where it is.
+
+        It is put there in a session's first trial, and in any that starts off the last target.
+        """
+        elsewhere = np.linalg.norm(self.start[1:] - self.target[:-1], axis=1) > _SAME_POINT
         return np.append(True, elsewhere | (np.diff(self.session) != 0))
 
     @property
@@ -67,12 +83,19 @@ class Schedule:
 
     @property
     def distance(self) -> Floats:
+        """Each trial's distance from start to target."""
         return np.asarray(np.linalg.norm(self.target - self.start, axis=1))
 
     def first(self, count: int) -> "Schedule":
-        """Return the first trials."""
-        per_trial = ("session", "start", "target", "duration", "error_time")
-        return replace(self, **{name: getattr(self, name)[:count] for name in per_trial})
+        """Return the first `count` trials."""
+        return replace(
+            self,
+            session=self.session[:count],
+            start=self.start[:count],
+            target=self.target[:count],
+            duration=self.duration[:count],
+            error_time=self.error_time[:count],
+        )
 
 
 class GameProtocol(Protocol):
@@ -106,11 +129,11 @@ class GameProtocol(Protocol):
     screen: Length = SCREEN
     """For people: the side of the square screen, in grid units."""
     target_radius: Length = 0.25
-    """For people: a target is captured inside this radius, ..."""
+    """For people: a target is captured by holding the cursor still inside this radius."""
     hold_speed: Length = 0.15
-    """... at under this many units a second, ..."""
+    """For people: the cursor counts as still at under this many units a second."""
     hold_time: Seconds = 0.25
-    """... held for this many seconds."""
+    """For people: the seconds for which it must be held still."""
     calibration_time: Seconds = 75.0
     """For people: seconds of free movement from which the interface is made."""
     familiarisation_time: float = Field(15.0, ge=0, le=MAX_TRIAL_SECONDS)
@@ -129,27 +152,29 @@ class GameProtocol(Protocol):
             raise InputError("targets lists a point twice. Give each once.")
         if list(self.checkpoints) != sorted(set(self.checkpoints)):
             raise InputError("checkpoints must rise. Give each once, the earliest first.")
-        clash = self.model_fields_set & {*_DESIGN, "error_time"}
+        clash = self.model_fields_set & _SET_BY_A_RECORDING
         if self.recorded is not None and clash:
             raise InputError(f"{min(clash)} cannot change when a recording's trials are replayed.")
         return self
 
     def cautions(self) -> Iterator[str]:
+        """Say so if the interface is made up."""
         if self.interface.is_synthetic:
             yield "The interface is synthetic. Give a real one as the protocol's interface."
 
     def schedule(self, seed: int = 0, run: int = 0) -> Schedule:
-        """Return the recorded trials, or draw one run's targets."""
+        """Return the recorded trials, or draw the targets of the run with this seed and number."""
         if self.recorded is not None:
             return self.recorded
-        points, count = np.array(self.targets), len(self.targets)
+        # A hop of 1 to count - 1 places round the list reaches each other target equally often.
+        count = len(self.targets)
         random = stream(seed, "targets", run)
         hops = random.integers(1, count, (self.sessions, self.trials))
         if self.start in self.targets:
             hops[:, 0] += self.targets.index(self.start)
-        else:
+        else:  # A session's first target may then be any.
             hops[:, 0] = random.integers(count, size=self.sessions)
-        target = points[hops.cumsum(axis=1) % count]
+        target = np.array(self.targets)[hops.cumsum(axis=1) % count]
         start = np.roll(target, 1, axis=1)
         start[:, 0] = self.start
         return Schedule(

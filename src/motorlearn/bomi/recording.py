@@ -23,6 +23,10 @@ from motorlearn.core.model import Data
 LONGEST_BRIDGED_GAP = 0.5
 """Seconds without a sample, beyond which the cursor's position counts as unknown."""
 _LONGEST_USUAL_TRIAL = 300.0
+"""If the median trial is longer than this many seconds, time is probably in another unit."""
+_LARGEST_VALUE = 1e9
+_UNIT_TOLERANCE = 10
+"""Reaches this many times longer or shorter than the screen are probably in another unit."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,6 +66,10 @@ class Recording:
     remarks: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        self._check_arrays()
+        self._check_times()
+
+    def _check_arrays(self) -> None:
         if not 1 <= len(self) <= MAX_TRIALS:
             raise InputError(f"a recording needs 1 to {MAX_TRIALS:,} trials, not {len(self):,}.")
         if self.counts.min() < 1 or not self.counts.sum() == len(self.time) == len(self.cursor):
@@ -73,23 +81,23 @@ class Recording:
                 f"there are {self.joints.shape[1]} joints, but C has {self.interface.joints} "
                 "columns. Check that C belongs to this recording."
             )
-        if not all(
-            (np.abs(a) < 1e9).all() for a in (self.start, self.target, self.cursor, self.time)
-        ):
+        numbers = (self.start, self.target, self.cursor, self.time)
+        if not all((np.abs(values) < _LARGEST_VALUE).all() for values in numbers):
             raise InputError("times, cursor positions, starts and targets must be finite numbers.")
+
+    def _check_times(self) -> None:
         falls = (np.diff(self.time) < 0) & (np.diff(self.sample_trial) == 0)
         if falls.any():
             raise InputError(
                 f"time runs backwards in {self.place(self.sample_trial[falls.argmax()])}. "
                 "Give each trial a number of its own, or add a session or participant column."
             )
-        if (
-            np.median(self.duration) > _LONGEST_USUAL_TRIAL
-            or self.duration.max() > MAX_TRIAL_SECONDS
-        ):
+        median = np.median(self.duration)
+        longest = self.duration.max()
+        if median > _LONGEST_USUAL_TRIAL or longest > MAX_TRIAL_SECONDS:
             raise InputError(
-                f"trials last up to {self.duration.max():,.0f} s, and the median is "
-                f"{np.median(self.duration):,.0f} s. Give time in seconds from each trial's start, "
+                f"trials last up to {longest:,.0f} s, and the median is "
+                f"{median:,.0f} s. Give time in seconds from each trial's start, "
                 "or name a column of milliseconds time_ms."
             )
 
@@ -100,7 +108,7 @@ class Recording:
         return f"<recording of {self.participant}: {len(self)} trials, {len(self.time):,} samples>"
 
     def place(self, trial: int) -> str:
-        """Name a trial as the user would look for it."""
+        """Name the trial at an index as the user would look for it: "session 2, trial 5"."""
         position = np.sum(self.session[: trial + 1] == self.session[trial])
         return f"session {self.session[trial]}, trial {position}"
 
@@ -111,10 +119,12 @@ class Recording:
 
     @cached_property
     def sample_trial(self) -> Integers:
+        """The index of each sample's trial."""
         return np.repeat(np.arange(len(self), dtype=np.int32), self.counts)
 
     @property
     def duration(self) -> Floats:
+        """The time of each trial's last sample."""
         return self.time[self.edges[1:] - 1]
 
     @cached_property
@@ -125,29 +135,33 @@ class Recording:
 
     @cached_property
     def schedule(self) -> Schedule:
-        duration, error_time = self.duration, self.time[self.error_sample]
+        """The trials, as a model replays them."""
         if self.entry_radius:  # When a trial ended is then an outcome, not part of the protocol.
-            duration, error_time = (
-                np.full(len(self), t) for t in (self.time_limit, self.error_time)
-            )
+            duration: Floats = np.full(len(self), self.time_limit)
+            error_time: Floats = np.full(len(self), self.error_time)
+        else:
+            duration = self.duration
+            error_time = self.time[self.error_sample]
         return Schedule(
-            self.session,
-            self.start,
-            self.target,
-            duration,
-            error_time,
-            self.error_time,
-            self.entry_radius,
+            session=self.session,
+            start=self.start,
+            target=self.target,
+            duration=duration,
+            error_time=error_time,
+            nominal_error_time=self.error_time,
+            entry_radius=self.entry_radius,
         )
 
     @property
     def protocol(self) -> GameProtocol:
+        """The protocol that replays these trials on this interface."""
         return GameProtocol(interface=self.interface, recorded=self.schedule)
 
     def unit_fault(self) -> str:
-        """Say why positions cannot be in grid units, which the parameters' ranges assume."""
+        """Say why positions cannot be in grid units, which the parameters' ranges assume, if so."""
         longest = self.schedule.distance.max()
-        if self.is_synthetic or not longest or SCREEN / 10 <= longest <= SCREEN * 10:
+        is_plausible = SCREEN / _UNIT_TOLERANCE <= longest <= SCREEN * _UNIT_TOLERANCE
+        if self.is_synthetic or not longest or is_plausible:
             return ""
         return (
             f"the longest reach is {longest:,.4g}, but the parameters' ranges assume a screen "
@@ -157,23 +171,29 @@ class Recording:
     def scaled(self, factor: float) -> "Recording":
         """Return the recording in another unit of length. C follows; the joints stay."""
         x, y = self.interface.centre
-        cursor_map, centre = factor * self.interface.cursor_map, (factor * x, factor * y)
-        lengths = ("start", "target", "cursor", "entry_radius")
+        interface = replace(
+            self.interface,
+            cursor_map=factor * self.interface.cursor_map,
+            centre=(factor * x, factor * y),
+        )
         return replace(
             self,
-            interface=replace(self.interface, cursor_map=cursor_map, centre=centre),
-            **{name: factor * getattr(self, name) for name in lengths},
+            interface=interface,
+            start=factor * self.start,
+            target=factor * self.target,
+            cursor=factor * self.cursor,
+            entry_radius=factor * self.entry_radius,
         )
 
     def select(self, trials: Booleans) -> "Recording":
-        """Return the recording with only some of its trials."""
+        """Return the recording with only the marked trials."""
         samples = trials[self.sample_trial]
         return replace(
             self,
-            **{
-                name: getattr(self, name)[trials]
-                for name in ("session", "start", "target", "counts")
-            },
+            session=self.session[trials],
+            start=self.start[trials],
+            target=self.target[trials],
+            counts=self.counts[trials],
             time=self.time[samples],
             cursor=self.cursor[samples],
             joints=None if self.joints is None else self.joints[samples],
@@ -182,7 +202,11 @@ class Recording:
 
 @dataclass(frozen=True, eq=False)
 class Recordings(Data):
-    """The cursor recordings of one or more participants."""
+    """The cursor recordings of one or more participants.
+
+    Attributes:
+        people: One recording for each.
+    """
 
     family: ClassVar[str] = "bomi"
     people: tuple[Recording, ...]
@@ -195,6 +219,7 @@ class Recordings(Data):
 
     @property
     def interface(self) -> Interface:
+        """The interface that all share. It is an error to ask if they do not."""
         first, *others = (person.interface for person in self.people)
         if not all(
             np.array_equal(first.cursor_map, other.cursor_map)
@@ -215,10 +240,12 @@ class InterfaceOnly(Data):
 
     @property
     def protocol(self) -> GameProtocol:
+        """The default game, on this interface."""
         return GameProtocol(interface=self.interface)
 
     @property
     def people(self) -> tuple[Recording, ...]:
+        """Raises the error that every verb gives which needs movements."""
         raise InputError("This is an interface, with no movements in it. Give a recording.")
 
 

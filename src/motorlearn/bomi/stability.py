@@ -1,8 +1,18 @@
-"""Whether, and with what time step, the HML learner's loop is stable on an interface."""
+"""Whether, and with what time step, the HML learner's loop is stable on an interface.
+
+With its estimate Chat held still and no noise, the learner and the cursor are a linear system. The
+steered part of the joint velocity is u = Chat' w for some w, and with the error e = g - x:
+
+    dw/dt = -eta (Chat Chat' + mu I) w + eta k_p e
+    de/dt = -C Chat' w
+
+The rest of u only decays, at the rate eta mu. So all follows from four eigenvalues.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from motorlearn.bomi.interface import Interface
 from motorlearn.bomi.models.hml import HML
@@ -10,9 +20,26 @@ from motorlearn.core.arrays import Floats
 
 NOMINAL_TIME_STEP: float = HML.model_fields["dt"].default
 
+_DIGITS = 12
+"""Figures are rounded to this many places, so that mere rounding error shows as 0."""
+_REAL_ROOT = 1e-7
+"""A root counts as real if its imaginary part is less. A double root's has only half the digits."""
+_TINY = 1e-300
 
-class Judgement(NamedTuple):
-    """An interface, as seen by a typical learner who has learned all that its synergies allow."""
+
+class Learnability(NamedTuple):
+    """An interface, as seen by a typical learner who has learned all that its synergies allow.
+
+    Attributes:
+        joints: How many joints it has.
+        synergies: How many synergies the learner uses.
+        error_floor: The forward model error that is left.
+        growth_rate: The rate of the loop's least stable mode, in 1/s. Below 0 it is stable.
+        longest_time_step: The seconds beyond which a simulation's step is unstable.
+        within_theorem: Whether Theorem 1 of Kamboj et al. (2024) covers this learner.
+        radius: For each row of C, how near that theorem needs the learner's row to be.
+        nearest: How near each can come.
+    """
 
     joints: int
     synergies: int
@@ -22,24 +49,25 @@ class Judgement(NamedTuple):
     within_theorem: bool
     radius: Floats
     nearest: Floats
-    """How near each row of the learner's map can come to C's."""
 
 
-def judge(interface: Interface) -> Judgement:
-    """Judge an interface with HML's default parameters."""
-    default = {parameter.name: parameter.default for parameter in HML.parameters}
-    c, learned = interface.cursor_map, interface.learnable_map()
-    loop = (c, learned, default["eta"], default["mu"], default["k_p"])
-    radius, nearest = convergence_radius(c, default["mu"]), np.linalg.norm(c - learned, axis=1)
-    return Judgement(
-        interface.joints,
-        interface.used,
-        round(interface.error_floor(), 12),
-        round(growth_rate(*loop), 12),
-        longest_time_step(*loop),
-        bool((nearest < radius).all()),
-        radius,
-        nearest,
+def learnability(interface: Interface) -> Learnability:
+    """Assess an interface with HML's default parameters."""
+    defaults = {parameter.name: parameter.default for parameter in HML.parameters}
+    gains = {name: defaults[name] for name in ("eta", "mu", "k_p")}
+    cursor_map = interface.cursor_map
+    learned = interface.learnable_map()
+    radius = convergence_radius(cursor_map, defaults["mu"])
+    nearest = np.linalg.norm(cursor_map - learned, axis=1)
+    return Learnability(
+        joints=interface.joints,
+        synergies=interface.used,
+        error_floor=round(interface.error_floor(), _DIGITS),
+        growth_rate=round(growth_rate(cursor_map, learned, **gains), _DIGITS),
+        longest_time_step=longest_time_step(cursor_map, learned, **gains),
+        within_theorem=bool((nearest < radius).all()),
+        radius=radius,
+        nearest=nearest,
     )
 
 
@@ -53,32 +81,37 @@ def convergence_radius(cursor_map: Floats, mu: float) -> Floats:
     radii = []
     for c in np.linalg.norm(cursor_map, axis=1):
         roots = np.roots([1, -(2 * c + 1), c**2 + 2 * c + mu, -(c**2)])
-        radii.append(min(mu, *roots.real[(np.abs(roots.imag) < 1e-7) & (roots.real > 0)]))
+        positive = roots.real[(np.abs(roots.imag) < _REAL_ROOT) & (roots.real > 0)]
+        radii.append(min(mu, *positive))
     return np.array(radii)
 
 
 def growth_rate(cursor_map: Floats, estimate: Floats, eta: float, mu: float, k_p: float) -> float:
-    """Return the loop's largest real eigenvalue part with Chat frozen. Below 0 it is stable."""
+    """Return the largest real part of the loop's eigenvalues, for Chat held at `estimate`."""
     return float(_eigenvalues(cursor_map, estimate, eta, mu, k_p).real.max())
 
 
 def longest_time_step(
     cursor_map: Floats, estimate: Floats, eta: float, mu: float, k_p: float
 ) -> float:
-    """Return the longest Euler step that keeps that loop stable; 0 if the loop itself is not."""
-    modes = np.r_[_eigenvalues(cursor_map, estimate, eta, mu, k_p), -eta * mu]
-    return max(0.0, float((-2 * modes.real / np.maximum(np.abs(modes) ** 2, 1e-300)).min()))
+    """Return the longest Euler step that keeps that loop stable; 0 if the loop itself is not.
+
+    A step multiplies the mode of an eigenvalue z by 1 + dt z, which shrinks it only while
+    dt < -2 Re(z) / |z|^2.
+    """
+    modes = np.append(_eigenvalues(cursor_map, estimate, eta, mu, k_p), -eta * mu)
+    limits = -2 * modes.real / np.maximum(np.abs(modes) ** 2, _TINY)
+    return max(0.0, float(limits.min()))
 
 
 def _eigenvalues(
     cursor_map: Floats, estimate: Floats, eta: float, mu: float, k_p: float
-) -> np.ndarray:
-    # The state is (w, g - x), for u = Chat' w.
-    one = np.eye(2)
+) -> NDArray[np.inexact]:
+    identity = np.eye(2)
     loop = np.block(
         [
-            [-eta * (estimate @ estimate.T + mu * one), eta * k_p * one],
-            [-cursor_map @ estimate.T, 0 * one],
+            [-eta * (estimate @ estimate.T + mu * identity), eta * k_p * identity],
+            [-cursor_map @ estimate.T, np.zeros((2, 2))],
         ]
     )
     return np.linalg.eigvals(loop)

@@ -1,152 +1,262 @@
-"""A run of many trials as under two hundred numbers, for fitting by simulated moments."""
+"""A run of many trials as under two hundred numbers, for fitting by simulated moments.
+
+The model has no tractable likelihood, so a fit compares summaries of the person's trials with the
+same summaries of simulated runs. The trials are cut into five consecutive stages, to follow
+learning. Errors within a trial are split into the part along the *track*, the line from start to
+target, and the part across it. Both are shares of the track's length, so that all reaches pool.
+
+For each stage:
+
+- the mean and the spread of reaching error, and of straightness;
+- at 11 times of the trial, the mean error along the track, which is the movement's time course;
+- at 4 times, the spread of that error, and the mean size of the error across the track;
+- at the last 3 of those, the gain: the 2 x 2 matrix that turns the first error into the move since.
+
+And over all trials, the jitter across the track late in the trial, at three lags, which shows how
+strong the noise is and how fast it fades.
+
+The fit takes summaries to be Gaussian, and smooth in the parameters. So sizes enter as logarithms,
+and signed values through arcsinh, which is linear near zero but tames a nearly unstable run.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
+from motorlearn.bomi.blocks import Played
 from motorlearn.bomi.metrics import Observed
-from motorlearn.bomi.model import Played
-from motorlearn.core.arrays import Floats, Integers
-from motorlearn.core.compiled import kernel
-from motorlearn.core.lanes import WIDTH, load, store
+from motorlearn.core.arrays import Booleans, Floats, Integers
+from motorlearn.core.compiled import inlined, kernel
+from motorlearn.core.lanes import WIDTH, Lanes, load, store
 
-_BLOCK_EDGES = np.array([0, 15, 45, 120, 270, 480]) / 480
-"""Blocks of trials as shares of the experiment: short at first, where learning is fast."""
+_STAGE_EDGES = np.array([0, 15, 45, 120, 270, 480]) / 480
+"""The stages as shares of the experiment: short at first, where learning is fast. They were chosen
+for the 480 trials of Kamboj et al. (2024)."""
 _FEWEST_TRIALS = 5
-_MEAN_TIMES, _SPREAD_TIMES = 11, 4
-_LAGS = (1, 2, 4)
+"""A summary of fewer trials than this is left out, as too far from Gaussian."""
+# More times would follow the movement more closely, but every summary adds a row to the covariance
+# that the fit must estimate from its runs. These counts are a judgement.
+_MEAN_TIMES = 11
+_SPREAD_TIMES = 4
+_JITTER_LAGS = (1, 2, 4)
+"""In samples of the path, which are usually 0.1 s apart."""
 _RIDGE = 0.01
-"""Keeps the regression defined where a block's reaches are all parallel."""
-_FLOOR = 1e-3
-"""Sizes are summarised by their logarithms, and a resting cursor's can be zero."""
+"""This share of the errors' sum of squares keeps a gain defined where all reaches are parallel."""
+_SIZE_FLOOR = 1e-3
+"""Added to a size before its logarithm is taken, since a resting cursor's can be zero."""
+_JITTER_FLOOR = 0.01 * _SIZE_FLOOR
+"""The same for jitter, which is a second difference and so far smaller."""
+
+# The sums that are kept for each stage and time.
+_ALONG, _ALONG_SQUARED, _ACROSS_SIZE = 0, 1, 2
+_SUMS = 3
+
+
+class _Design(NamedTuple):
+    """What is the same for every run of one recording's trials.
+
+    Attributes:
+        target: Each trial's target, as (trial, axis).
+        track: The direction from start to target, over that distance. Its product with an error is
+            the error along the track, as a share of the track.
+        known: Whether the person's cursor is known, as (trial, time). A run is summarised only
+            there, so that gaps and short trials affect both alike.
+        stage: Each trial's stage, counted from 0.
+    """
+
+    target: Floats
+    track: Floats
+    known: Booleans
+    stage: Integers
 
 
 class Summaries:
-    """The summaries that one recording supports, so that model and person are treated alike.
+    """Summarises runs in the way that one recording allows. Call it with a block's runs.
 
-    In each block of trials: the mean error along the track, its spread, and the mean size of the
-    error across the track, and how moves follow initial errors, at a few times; and the
-    mean and spread of reaching error and of straightness. Over all trials: the jitter across the
-    track late in the trial, at three lags.
+    Args:
+        observed: The recording.
+        has_paths: Whether the model gives paths. If not, only reaching error is summarised.
+
+    Attributes:
+        observed: The person's own summaries. Any that their trials are too few for is left out,
+            here and for every run.
     """
 
     def __init__(self, observed: Observed, has_paths: bool) -> None:
-        schedule, trials, times = observed.schedule, len(observed), len(observed.times)
-        edges = np.unique(np.round(_BLOCK_EDGES * trials))
-        edges = edges[(np.diff(edges, prepend=-np.inf) >= _FEWEST_TRIALS) & (edges < trials)]
-        self._block = np.searchsorted(edges, np.arange(trials), side="right") - 1
-        self._members = (self._block == np.arange(len(edges))[:, None]).astype(float)
-        self._scalars = {
-            name: self._members * np.isfinite(getattr(observed, name))
-            for name in ("reaching_error", "straightness")[: 1 + has_paths]
-        }
-        self._has_paths = has_paths
-        track = schedule.direction / np.where(schedule.distance > 0, schedule.distance, 1)[:, None]
-        self._tracks = np.nan_to_num(np.hstack([schedule.target, track]))
-        self._known = np.isfinite(observed.path[..., 0]) & (schedule.distance > 0)[:, None]
-        self._count = self._members @ self._known
-        self._mean_times = _evenly(times, _MEAN_TIMES)
-        self._spread_times = _evenly(times, _SPREAD_TIMES)
-
-        def as_lanes(values: Floats) -> Floats:
-            return np.repeat(np.nan_to_num(values)[..., None], WIDTH, axis=-1).astype(np.float32)
-
-        error, straightness, path = map(
-            as_lanes, (observed.reaching_error, observed.straightness, observed.path)
+        schedule = observed.schedule
+        has_track = schedule.distance > 0
+        track = schedule.direction / np.where(has_track, schedule.distance, 1)[:, None]
+        stage = _stages(len(observed))
+        self._design = _Design(
+            target=np.array(schedule.target, float, order="C"),
+            track=np.ascontiguousarray(np.nan_to_num(track), float),
+            known=np.isfinite(observed.path[..., 0]) & has_track[:, None],
+            stage=stage,
         )
-        own = self._all(Played(np.zeros(WIDTH, bool), error, error, straightness, path))[0]
+        self._has_paths = has_paths
+        self._mean_times = _evenly(len(observed.times), _MEAN_TIMES)
+        self._spread_times = _evenly(len(observed.times), _SPREAD_TIMES)
+
+        # These are (stage, trial), with 1 for a trial that counts, so a product with them sums.
+        self._in_stage = (stage == np.arange(stage.max() + 1)[:, None]).astype(float)
+        measures = ("reaching_error", "straightness") if has_paths else ("reaching_error",)
+        self._counted = {
+            name: self._in_stage * np.isfinite(getattr(observed, name)) for name in measures
+        }
+        self._known_trials = self._in_stage @ self._design.known  # Their count, as (stage, time).
+
+        own = self._every_summary(_as_a_block(observed))[0]
         self._supported = np.isfinite(own)
         self.observed = own[self._supported]
 
     def __call__(self, played: Played) -> Floats:
-        """Return each lane's summaries as a row; NaN for a run that diverged."""
-        return np.where(played.diverged[:, None], np.nan, self._all(played)[:, self._supported])
+        """Return the summaries as (lane, summary), with NaN for a run that diverged."""
+        summaries = self._every_summary(played)[:, self._supported]
+        return np.where(played.diverged[:, None], np.nan, summaries)
 
     @np.errstate(all="ignore")
-    def _all(self, played: Played) -> Floats:
+    def _every_summary(self, played: Played) -> Floats:
         parts = []
-        for name, weights in self._scalars.items():
+        for name, counted in self._counted.items():
             values = np.nan_to_num(getattr(played, name)).astype(float)
-            mean, spread = _moments(weights @ values, weights @ values**2, weights.sum(axis=1))
-            parts += [_log(mean), _log(spread)]
+            trials = counted.sum(axis=1)
+            mean = _mean(counted @ values, trials)
+            parts += [_log(mean), _log(_spread(mean, counted @ values**2, trials))]
         if self._has_paths and played.path is not None:
-            sums = np.zeros((*self._count.shape, 3, WIDTH), played.path.dtype)
-            jitter = np.zeros((len(_LAGS), WIDTH), sums.dtype)
-            counts, across = np.zeros(len(_LAGS)), np.empty_like(played.path[0, :, 0])
-            _add_up(
-                played.path, self._tracks, self._known, self._block, across, sums, jitter, counts
-            )
-            along, spread = _moments(sums[:, :, 0], sums[:, :, 1], self._count)
-            size, _ = _moments(sums[:, :, 2], sums[:, :, 2], self._count)
-            parts += [np.arcsinh(along[:, self._mean_times])]
-            parts += [_log(values[:, self._spread_times]) for values in (spread, size)]
-            parts += [self._response(played.path, time) for time in self._spread_times[1:]]
-            parts += [np.log(jitter / counts[:, None] + 0.01 * _FLOOR)]
+            parts += self._of_paths(played.path)
         return np.concatenate([part.reshape(-1, WIDTH) for part in parts]).T
 
-    def _response(self, path: Floats, time: int) -> Floats:
-        """Regress each block's moves on its initial errors: the loop's gain as a 2 x 2 matrix.
+    def _of_paths(self, path: Floats) -> list[Floats]:
+        """Return the summaries of paths of (trial, time, axis, lane). The lane stays last."""
+        trials = self._known_trials
+        sums = np.zeros((*trials.shape, _SUMS, WIDTH), path.dtype)
+        jitter = np.zeros((len(_JITTER_LAGS), WIDTH), path.dtype)
+        jitter_terms = np.zeros(len(_JITTER_LAGS))
+        _sum_errors(path, self._design, sums, jitter, jitter_terms)
+
+        along = _mean(sums[:, :, _ALONG], trials)
+        spread_along = _spread(along, sums[:, :, _ALONG_SQUARED], trials)
+        size_across = _mean(sums[:, :, _ACROSS_SIZE], trials)
+        return [
+            np.arcsinh(along[:, self._mean_times]),
+            _log(spread_along[:, self._spread_times]),
+            _log(size_across[:, self._spread_times]),
+            *(np.arcsinh(self._gain(path, time)) for time in self._spread_times[1:]),
+            np.log(jitter / jitter_terms[:, None] + _JITTER_FLOOR),
+        ]
+
+    def _gain(self, path: Floats, time: int) -> Floats:
+        """Regress the moves up to one time on the first errors, and return (stage, 2, 2, lane).
 
         Learning driven by reaching favours some directions and learning driven by noise does not,
-        which is most of what tells `gamma` from `sigma_q`.
+        which is most of what tells HML's `gamma` from its `sigma_q`.
         """
-        weights = (self._members * (self._known[:, 0] & self._known[:, time])).astype(path.dtype)
-        error = self._tracks[:, :2, None].astype(path.dtype) - path[:, 0]
-        both = np.concatenate([error, path[:, time] - path[:, 0]], axis=1)
-        products = (error[:, :, None] * both[:, None]).reshape(len(path), -1)
-        sums = (weights @ products).reshape(-1, 2, 4, WIDTH).astype(float)
-        ridge = _RIDGE * (sums[:, :1, 0] + sums[:, 1:, 1])
-        xx, xy, yy = sums[:, :1, 0] + ridge, sums[:, :1, 1], sums[:, 1:, 1] + ridge
-        x, y = sums[:, 0, 2:], sums[:, 1, 2:]
-        gain = np.hstack([yy * x - xy * y, xx * y - xy * x]) / (xx * yy - xy**2)
-        enough = weights.sum(axis=1)[:, None, None] >= _FEWEST_TRIALS
-        return np.where(enough, np.arcsinh(gain), np.nan)
+        known = self._design.known
+        counted = (self._in_stage * (known[:, 0] & known[:, time])).astype(path.dtype)
+        error = self._design.target[:, :, None].astype(path.dtype) - path[:, 0]
+        move = path[:, time] - path[:, 0]
+
+        # One product of matrices sums e e' and e m' over each stage's trials, side by side.
+        products = error[:, :, None] * np.concatenate([error, move], axis=1)[:, None]
+        sums = (counted @ products.reshape(len(path), -1)).reshape(-1, 2, 4, WIDTH).astype(float)
+        error_error, error_move = np.split(sums, 2, axis=2)
+
+        # Solve (sum e e' + ridge I) gain = sum e m' by Cramer's rule, for all lanes at once.
+        xx, xy, yy = error_error[:, :1, 0], error_error[:, :1, 1], error_error[:, 1:, 1]
+        ridge = _RIDGE * (xx + yy)
+        xx, yy = xx + ridge, yy + ridge
+        x_move, y_move = error_move[:, 0], error_move[:, 1]
+        rows = [yy * x_move - xy * y_move, xx * y_move - xy * x_move]
+        gain = np.stack(rows, axis=1) / (xx * yy - xy**2)[:, None]
+        enough = counted.sum(axis=1) >= _FEWEST_TRIALS
+        return np.where(enough[:, None, None, None], gain, np.nan)
+
+
+def _stages(trials: int) -> Integers:
+    """Return each trial's stage. In a short experiment, stages that are too short are merged."""
+    firsts = np.unique(np.round(_STAGE_EDGES * trials))
+    far_enough = np.diff(firsts, prepend=-np.inf) >= _FEWEST_TRIALS
+    firsts = firsts[far_enough & (firsts < trials)]
+    return np.searchsorted(firsts, np.arange(trials), side="right") - 1
+
+
+def _as_a_block(observed: Observed) -> Played:
+    """Put the person in every lane, so that the very same code summarises them and the model."""
+
+    def in_every_lane(values: Floats) -> Floats:
+        return np.repeat(np.nan_to_num(values)[..., None], WIDTH, axis=-1).astype(np.float32)
+
+    return Played(
+        diverged=np.zeros(WIDTH, bool),
+        reaching_error=in_every_lane(observed.reaching_error),
+        forward_model_error=None,
+        straightness=in_every_lane(observed.straightness),
+        path=in_every_lane(observed.path),
+    )
 
 
 def _evenly(available: int, wanted: int) -> Integers:
-    """Pick the middles of `wanted` equal parts."""
+    """Return the indices at the middles of `wanted` equal parts, each once."""
     return np.unique((2 * np.arange(wanted) + 1) * available // (2 * wanted))
 
 
-def _moments(total: Floats, squares: Floats, count: Floats) -> tuple[Floats, Floats]:
-    enough = np.where(count >= _FEWEST_TRIALS, count, np.nan)[..., None]
-    mean = total / enough
-    return mean, np.sqrt(np.maximum(squares / enough - mean**2, 0))
+def _mean(total: Floats, trials: Floats) -> Floats:
+    """Divide each lane's sums by their numbers of trials; NaN where those are too few."""
+    return total / np.where(trials >= _FEWEST_TRIALS, trials, np.nan)[..., None]
+
+
+def _spread(mean: Floats, squares: Floats, trials: Floats) -> Floats:
+    """Return standard deviations, from means and sums of squares."""
+    return np.sqrt(np.maximum(_mean(squares, trials) - mean**2, 0))
 
 
 def _log(sizes: Floats) -> Floats:
-    return np.asarray(np.log(sizes + _FLOOR))
+    return np.asarray(np.log(sizes + _SIZE_FLOOR))
 
 
 @kernel
-def _add_up(
-    path: Floats,
-    tracks: Floats,
-    known: np.ndarray,
-    block: Integers,
-    across: Floats,
-    sums: Floats,
-    jitter: Floats,
-    counts: Floats,
+def _sum_errors(
+    path: Floats, design: _Design, sums: Floats, jitter: Floats, jitter_terms: Floats
 ) -> None:
-    """Sum errors, as shares of the reach, by block and time; and late second differences by lag."""
+    """Add up the errors of 32 runs at once, one in each lane (`core/lanes.py`).
+
+    Args:
+        path: The cursor, as (trial, time, axis, lane).
+        design: The trials.
+        sums: Gains the errors along and across the track, as (stage, time, kind of sum, lane).
+        jitter: Gains |a(t - lag) - 2 a(t) + a(t + lag)| for the error a across the track, over the
+            second half of each trial, as (lag, lane). A steady drift adds nothing to it.
+        jitter_terms: Gains the number of terms for each lag.
+    """
+    known = design.known
     trials, times = known.shape
+    across_at = np.empty((times, WIDTH), path.dtype)
     for trial in range(trials):
-        goal_x, goal_y = tracks[trial, 0], tracks[trial, 1]
-        track_x, track_y = tracks[trial, 2], tracks[trial, 3]
+        target_x, target_y = design.target[trial, 0], design.target[trial, 1]
+        track_x, track_y = design.track[trial, 0], design.track[trial, 1]
         for time in range(times):
             if known[trial, time]:
-                at = 2 * (trial * times + time) * WIDTH
-                x, y = goal_x - load(path, at), goal_y - load(path, at + WIDTH)
-                along, aside = track_x * x + track_y * y, track_x * y - track_y * x
-                store(across, time * WIDTH, aside)
-                to = 3 * (block[trial] * times + time) * WIDTH
-                store(sums, to, load(sums, to) + along)
-                store(sums, to + WIDTH, load(sums, to + WIDTH) + along * along)
-                store(sums, to + 2 * WIDTH, load(sums, to + 2 * WIDTH) + abs(aside))
-        for n, lag in enumerate(_LAGS):
+                point = 2 * (trial * times + time) * WIDTH
+                error_x = target_x - load(path, point)
+                error_y = target_y - load(path, point + WIDTH)
+                along = track_x * error_x + track_y * error_y
+                across = track_x * error_y - track_y * error_x
+                store(across_at, time * WIDTH, across)
+                row = _SUMS * (design.stage[trial] * times + time)
+                _add(sums, row + _ALONG, along)
+                _add(sums, row + _ALONG_SQUARED, along * along)
+                _add(sums, row + _ACROSS_SIZE, abs(across))
+        for n, lag in enumerate(_JITTER_LAGS):
             total = load(jitter, n * WIDTH)
             for time in range(max(times // 2, lag), times - lag):
                 if known[trial, time - lag] and known[trial, time] and known[trial, time + lag]:
-                    sides = load(across, (time - lag) * WIDTH) + load(across, (time + lag) * WIDTH)
-                    total += abs(sides - 2 * load(across, time * WIDTH))
-                    counts[n] += 1
+                    before = load(across_at, (time - lag) * WIDTH)
+                    after = load(across_at, (time + lag) * WIDTH)
+                    total += abs(before + after - 2 * load(across_at, time * WIDTH))
+                    jitter_terms[n] += 1
             store(jitter, n * WIDTH, total)
+
+
+@inlined
+def _add(array: Floats, row: int, values: Lanes) -> None:
+    store(array, row * WIDTH, load(array, row * WIDTH) + values)

@@ -1,7 +1,7 @@
 """`compare` for cursor recordings: models and baselines on the same trials and scores."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,9 +13,9 @@ from motorlearn.bomi.inference.person import Job, PersonFit, fit_person
 from motorlearn.bomi.model import CursorModel
 from motorlearn.bomi.models.baselines import baseline_scores
 from motorlearn.bomi.options import CompareOptions
-from motorlearn.bomi.recording import CursorData
-from motorlearn.bomi.scores import SCORE_NAMES, TrialScore, standard_error
-from motorlearn.core.arrays import Booleans
+from motorlearn.bomi.recording import CursorData, Recording
+from motorlearn.bomi.scores import SCORE_NAMES, Scoreboard, standard_error
+from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.errors import InputError
 from motorlearn.core.model import check_labels
 from motorlearn.core.parsing import span
@@ -24,13 +24,27 @@ from motorlearn.core.space import Space
 from motorlearn.core.words import who
 
 _HEADLINES = {"path_error": "Paths are", "crps_reaching_error": "Reaching error is"}
-_IN_WORDS = {
+"""The scores that the finding speaks of, and how each one's sentence begins."""
+_BASELINES_IN_WORDS = {
     "minimum-jerk": "a minimum-jerk line",
     "exponential": "an exponential curve",
     "constant": "a constant",
 }
 
-Scores = dict[str, dict[str, TrialScore]]
+
+class _Contender(NamedTuple):
+    """A model with some of its parameters free, under the name that it competes by."""
+
+    name: str
+    model: CursorModel
+    space: Space
+
+
+class _Scored(NamedTuple):
+    """One participant's scores for all contenders and baselines, and which trials were fitted."""
+
+    scoreboard: Scoreboard
+    fitted: Booleans
 
 
 def compare(data: CursorData, models: Sequence[CursorModel], options: CompareOptions) -> Comparison:
@@ -38,32 +52,25 @@ def compare(data: CursorData, models: Sequence[CursorModel], options: CompareOpt
 
     A model with a delay enters twice: with it, and without.
     """
-    seed, executor = options["seed"], options.get("executor")
-    window, hold_out = options["window"], options.get("hold_out")
-    check_labels([*(name for name, _ in _contenders(models)), *_IN_WORDS])
-    contenders = dict(_contenders(models))
-    seconds = span("`window`", window)
-    jobs = [
-        Job(person, model, space, seed, seconds, hold_out)
-        for person in data.people
-        for model, space in contenders.values()
-    ]
-    attempts = iter(attempt_each(fit_person, jobs, executor))
-    names = [person.participant for person in data.people]
-    people, left_out = successes(
-        names, [_all_or_none(islice(attempts, len(contenders))) for _ in names]
-    )
+    contenders = list(_contenders(models))
+    check_labels([*(contender.name for contender in contenders), *_BASELINES_IN_WORDS])
+    people, left_out = _fit_all(data.people, contenders, options)
 
-    scored, parameters = {}, []
+    scored = {}
+    parameters = []
     for fits in people:
-        first = fits[0]
-        own = {name: fit.prediction.scores for name, fit in zip(contenders, fits, strict=True)}
-        own |= baseline_scores(first.observed, first.fitted)
-        scored[first.job.recording.participant] = own, first.fitted
-        for name, fit in zip(contenders, fits, strict=True):
-            parameters.append(tables.parameter_table(fit).assign(model=name))
-    scores = pd.concat([tables.score_table(n, *s) for n, s in scored.items()], ignore_index=True)
-    ranking = pd.concat(_rankings(list(scored.values()), scores), ignore_index=True)
+        scoreboard = {}
+        for contender, fit in zip(contenders, fits, strict=True):
+            scoreboard[contender.name] = fit.prediction.scores
+            parameters.append(tables.parameter_table(fit).assign(model=contender.name))
+        any_fit = fits[0]  # All saw the same trials.
+        scoreboard |= baseline_scores(any_fit.observed, any_fit.fitted)
+        scored[any_fit.participant] = _Scored(scoreboard, any_fit.fitted)
+    scores = pd.concat(
+        [tables.score_table(name, own.scoreboard, own.fitted) for name, own in scored.items()],
+        ignore_index=True,
+    )
+    ranking = _ranking(list(scored.values()), scores)
     return Comparison(
         kind="bomi.compare",
         title=f"Models of {who(list(scored))}",
@@ -87,79 +94,107 @@ def compare(data: CursorData, models: Sequence[CursorModel], options: CompareOpt
             "the constant scatter as the fitted trials did around them. A difference is paired, "
             f"over people if there are {FEWEST_PEOPLE} or more, else over batches of trials."
         ),
-        citations=prose.citations(models),
+        citations=prose.fit_citations(models),
     )
 
 
-def _contenders(models: Sequence[CursorModel]) -> Iterator[tuple[str, tuple[CursorModel, Space]]]:
+def _contenders(models: Sequence[CursorModel]) -> Iterator[_Contender]:
     for model in models:
-        name = model.label
-        yield name, (model, Space.of(model.parameters))
+        yield _Contender(model.label, model, Space.of(model.parameters))
         if model.onset:
-            without = Space.of(model.parameters, {model.onset: 0.0})
-            yield f"{name} without {model.onset}", (model, without)
+            without_onset = Space.of(model.parameters, {model.onset: 0.0})
+            yield _Contender(f"{model.label} without {model.onset}", model, without_onset)
 
 
-def _all_or_none(attempts: Iterator[PersonFit | InputError]) -> list[PersonFit] | InputError:
-    made = list(attempts)
-    errors = [attempt for attempt in made if isinstance(attempt, InputError)]
-    return errors[0] if errors else [fit for fit in made if isinstance(fit, PersonFit)]
+def _fit_all(
+    people: Sequence[Recording], contenders: Sequence[_Contender], options: CompareOptions
+) -> tuple[list[list[PersonFit]], list[str]]:
+    """Return each participant's fit of each contender, and cautions that say who is left out."""
+    window = span("`window`", options["window"])
+    jobs = [
+        Job(person, model, space, options["seed"], window, options.get("hold_out"))
+        for person in people
+        for _, model, space in contenders
+    ]
+    attempts = attempt_each(fit_person, jobs, options.get("executor"))
+    by_person = [
+        _all_or_none(attempts[first : first + len(contenders)])
+        for first in range(0, len(jobs), len(contenders))
+    ]
+    return successes([person.participant for person in people], by_person)
 
 
-def _rankings(
-    people: Sequence[tuple[Scores, Booleans]], scores: pd.DataFrame
-) -> Iterator[pd.DataFrame]:
+def _all_or_none(attempts: Sequence[PersonFit | InputError]) -> list[PersonFit] | InputError:
+    """Return one person's fits, or the first error, since a paired comparison needs them all."""
+    fits = []
+    for attempt in attempts:
+        if isinstance(attempt, InputError):
+            return attempt
+        fits.append(attempt)
+    return fits
+
+
+def _ranking(people: Sequence[_Scored], scores: pd.DataFrame) -> pd.DataFrame:
     """Rank on each score, on the held-out trials if there are any, with the fitted score beside."""
     split = "held_out" if (scores["split"] == "held_out").any() else "fitted"
+    ranks = []
     for score in SCORE_NAMES:
-        rows = scores[scores["score"] == score]
-        values = rows[rows["split"] == split].pivot(
-            index="participant", columns="model", values="value"
-        )
-        if values.shape[1] < 2 or (values := values.dropna()).empty:
+        of_score = scores[scores["score"] == score]
+        in_sample = of_score[of_score["split"] == "fitted"]
+        ranked = of_score[of_score["split"] == split]
+        values = ranked.pivot(index="participant", columns="model", values="value").dropna()
+        if len(values.columns) < 2 or values.empty:
             continue
-        order = values.mean().sort_values()
-        best, ranks = str(order.index[0]), []
-        for name in map(str, order.index):
+        means = values.mean().sort_values()
+        best = str(means.index[0])
+        for name in map(str, means.index):
             behind = values[name] - values[best]
             if len(values) >= FEWEST_PEOPLE:
                 shares = (behind - behind.mean()).to_numpy() / len(values)
             else:
-                batches = _shares(people, score, name, best, split)
-                shares = np.concatenate(list(batches)) / len(values)
+                shares = _batches_shares(people, score, name, best, split) / len(values)
             difference = Difference.with_error(behind.mean(), standard_error(shares), len(shares))
-            verdict = BEST if name == best else difference.verdict
-            in_sample = rows.loc[(rows["split"] == "fitted") & (rows["model"] == name), "value"]
             ranks.append(
-                {"score": score, "model": name, "fitted": in_sample.mean()}
-                | {"held_out": order[name] if split == "held_out" else np.nan}
-                | {"behind": behind.mean(), "lower": difference.lower}
-                | {"upper": difference.upper, "verdict": verdict}
+                {
+                    "score": score,
+                    "model": name,
+                    "fitted": in_sample.loc[in_sample["model"] == name, "value"].mean(),
+                    "held_out": means[name] if split == "held_out" else np.nan,
+                    "behind": difference.estimate,
+                    "lower": difference.lower,
+                    "upper": difference.upper,
+                    "verdict": BEST if name == best else difference.verdict,
+                }
             )
-        yield pd.DataFrame(ranks)
+    return pd.DataFrame(ranks)
 
 
-def _shares(
-    people: Sequence[tuple[Scores, Booleans]], score: str, one: str, other: str, split: str
-) -> Iterator[np.ndarray]:
-    for own, fitted in people:
-        if score in own.get(one, {}) and score in own.get(other, {}):
+def _batches_shares(
+    people: Sequence[_Scored], score: str, one: str, other: str, split: str
+) -> Floats:
+    """Return what each batch of everyone's trials adds to the error of a difference in score."""
+    shares = []
+    for scoreboard, fitted in people:
+        if score in scoreboard.get(one, {}) and score in scoreboard.get(other, {}):
             trials = fitted if split == "fitted" else ~fitted
-            yield own[one][score].over(trials)[1] - own[other][score].over(trials)[1]
+            of_one = scoreboard[one][score].over(trials)
+            of_other = scoreboard[other][score].over(trials)
+            shares.append(of_one.shares - of_other.shares)
+    return np.concatenate(shares)
 
 
 def _finding(ranking: pd.DataFrame) -> str:
-    where = "the fitted" if ranking["held_out"].isna().all() else "held-out"
     sentences = []
     for score, subject in _HEADLINES.items():
         rows = ranking[ranking["score"] == score]
         if len(rows):
-            names = rows["model"].replace(_IN_WORDS)
-            level = list(names[rows["verdict"] == TIE])
-            tie = f", but {cannot_tell('it', level)}" if level else ""
-            sentences.append(f"{subject} best predicted by {names.iloc[0]}{tie}.")
+            names = rows["model"].replace(_BASELINES_IN_WORDS)
+            tied = list(names[rows["verdict"] == TIE])
+            reservation = f", but {cannot_tell('it', tied)}" if tied else ""
+            sentences.append(f"{subject} best predicted by {names.iloc[0]}{reservation}.")
     text = " ".join(sentences)
-    return f"On {where} trials, {text[0].lower()}{text[1:]}"
+    which = "the fitted" if ranking["held_out"].isna().all() else "held-out"
+    return f"On {which} trials, {text[0].lower()}{text[1:]}"
 
 
 def _cautions(people: int, models: Sequence[CursorModel]) -> Iterator[str]:

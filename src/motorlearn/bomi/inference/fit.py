@@ -1,6 +1,6 @@
 """`fit` for cursor recordings: each participant alone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,8 @@ import xarray as xr
 
 from motorlearn.analysis.people import attempt_each, successes
 from motorlearn.bomi.inference import cautions, prose, tables
-from motorlearn.bomi.inference.person import CURVES, Job, PersonFit, fit_person
+from motorlearn.bomi.inference.person import Job, PersonFit, fit_person
+from motorlearn.bomi.inference.prediction import CURVES
 from motorlearn.bomi.model import CursorModel
 from motorlearn.bomi.models.baselines import baseline_scores
 from motorlearn.bomi.options import FitOptions
@@ -19,43 +20,37 @@ from motorlearn.core.results import Fit
 from motorlearn.core.space import Space
 from motorlearn.core.words import who
 
-_SHOWN_PATHS, _KEPT_DRAWS = 12, 400
+_PAPERS_GENERATIONS = 500
+# A result keeps only as many paths and draws as its figures can show.
+_KEPT_PATHS = 12
+_KEPT_DRAWS = 400
 
 
 def fit(data: CursorData, model: CursorModel, space: Space, options: FitOptions) -> Fit:
-    """Fit paths, reaching error and straightness."""
-    seed, executor, method = options["seed"], options.get("executor"), options["method"]
-    window, hold_out, generations = (
-        options["window"],
-        options["hold_out"],
-        options.get("generations"),
-    )
-    if method == "nsga2":
-        generations = generations or 500
-        # The paper's model has no onset, so it is fitted only if the user gave it bounds.
-        if any(p.name == model.onset and p in model.parameters for p in space.free):
-            space = Space(space.declared, {str(model.onset): 0.0, **space.fixed})
-    elif generations is not None:
-        raise InputError("`generations` applies only to `method='nsga2'`.")
-    seconds = span("`window`", window)
-    jobs = [Job(p, model, space, seed, seconds, hold_out, generations or 0) for p in data.people]
-    names = [person.participant for person in data.people]
-    fits, left_out = successes(names, attempt_each(fit_person, jobs, executor))
+    """Fit a model to each participant's paths, reaching error and straightness."""
+    generations = _generations(options)
+    if generations:
+        space = _without_default_onset(model, space)
+    window = span("`window`", options["window"])
+    jobs = [
+        Job(person, model, space, options["seed"], window, options["hold_out"], generations)
+        for person in data.people
+    ]
+    attempts = attempt_each(fit_person, jobs, options.get("executor"))
+    fits, left_out = successes([person.participant for person in data.people], attempts)
 
-    parameters = _joined(map(tables.parameter_table, fits))
-    combinations = _joined(map(tables.combination_table, fits))
-    scores = _joined(map(_scores, fits))
-    fitted = parameters["participant"].unique().tolist()
+    parameters = pd.concat(map(tables.parameter_table, fits), ignore_index=True)
+    scores = pd.concat(map(_scores_beside_baselines, fits), ignore_index=True)
     intervals = prose.kind_of_intervals(fits)
     return Fit(
         kind="bomi.fit",
-        title=f"{model.name} fitted to {who(fitted)}",
+        title=f"{model.name} fitted to {who(parameters['participant'].unique().tolist())}",
         finding=prose.fit_finding(jobs[0], parameters, scores),
         tables={
             "parameters": parameters,
-            "combinations": combinations,
+            "combinations": pd.concat(map(tables.combination_table, fits), ignore_index=True),
             "scores": scores,
-            "trials": _joined(map(tables.trial_table, fits)),
+            "trials": pd.concat(map(tables.trial_table, fits), ignore_index=True),
         },
         arrays=_arrays(fits, model, space).assign_attrs(intervals=intervals),
         shown={
@@ -69,26 +64,42 @@ def fit(data: CursorData, model: CursorModel, space: Space, options: FitOptions)
             *cautions.of_recordings(data.people),
         ),
         methods=prose.fit_methods(fits),
-        citations=prose.citations([model], method),
+        citations=prose.fit_citations([model], options["method"]),
     )
 
 
-def _joined(parts: Iterator[pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat(parts, ignore_index=True)
+def _generations(options: FitOptions) -> int:
+    """Return how many generations NSGA-II runs for, or 0 for another method."""
+    given = options.get("generations")
+    if options["method"] == "nsga2":
+        return given or _PAPERS_GENERATIONS
+    if given is not None:
+        raise InputError("`generations` applies only to `method='nsga2'`.")
+    return 0
 
 
-def _scores(fit: PersonFit) -> pd.DataFrame:
-    own, baselines = fit.prediction.scores, baseline_scores(fit.observed, fit.fitted)
-    scores = {fit.job.model.name: own} | {
-        name: {score: values[score] for score in values if score in own}
-        for name, values in baselines.items()
-    }
-    return tables.score_table(fit.job.recording.participant, scores, fit.fitted)
+def _without_default_onset(model: CursorModel, space: Space) -> Space:
+    """Fix the onset at 0, as in the paper's model, unless the user has fixed or bounded it."""
+    for parameter in space.free:
+        is_as_declared = parameter in model.parameters
+        if parameter.name == model.onset and is_as_declared:
+            return Space(space.declared, {parameter.name: 0.0, **space.fixed})
+    return space
+
+
+def _scores_beside_baselines(fit: PersonFit) -> pd.DataFrame:
+    """Return the model's scores, and the baselines' on those same scores."""
+    own = fit.prediction.scores
+    scoreboard = {fit.job.model.name: own}
+    for baseline, scores in baseline_scores(fit.observed, fit.fitted).items():
+        scoreboard[baseline] = {name: score for name, score in scores.items() if name in own}
+    return tables.score_table(fit.participant, scoreboard, fit.fitted)
 
 
 def _arrays(fits: Sequence[PersonFit], model: CursorModel, space: Space) -> xr.Dataset:
-    people = pd.Index([fit.job.recording.participant for fit in fits], name="participant")
-    arrays = xr.concat([_own_arrays(fit) for fit in fits], people, join="outer")
+    """Return what the figures need, of all participants and of the parameters' axes."""
+    people = pd.Index([fit.participant for fit in fits], name="participant")
+    arrays = xr.concat([_arrays_of_one(fit) for fit in fits], people, join="outer")
     free = space.free
     return arrays.assign(
         bounds=(("parameter", "end"), np.reshape([p.range for p in free], (-1, 2))),
@@ -97,33 +108,28 @@ def _arrays(fits: Sequence[PersonFit], model: CursorModel, space: Space) -> xr.D
     ).assign_attrs(pairs=";".join(",".join(powers) for powers in model.combinations.values()))
 
 
-def _own_arrays(fit: PersonFit) -> xr.Dataset:
-    """Keep what the figures need: a few paths, and distances over the first and last quarter."""
-    observed, prediction, space = fit.observed, fit.prediction, fit.job.space
-    trials, target = len(observed), observed.schedule.target
-    first = np.arange(_SHOWN_PATHS) % trials
-    shown = np.array([first, trials - 1 - first])
-    seen = np.linalg.norm(observed.path - target[:, None], axis=-1)
-    distance = xr.DataArray(
-        [seen, np.where(np.isnan(seen), np.nan, prediction.distance)], dims=("of", "trial", "time")
-    )
-    quarter = max(1, trials // 4)
-    phases = [distance[:, part].mean("trial") for part in (slice(quarter), slice(-quarter, None))]
-    rows = np.linspace(0, len(fit.found.draws) - 1, _KEPT_DRAWS).astype(int)
-    draws = space.values(fit.found.draws[rows])
-    paths = [observed.path[shown], prediction.one_path[shown], prediction.path[shown]]
+def _arrays_of_one(fit: PersonFit) -> xr.Dataset:
+    observed = fit.observed
+    predicted = fit.prediction.paths
+    trials = len(observed)
+    first_trials = np.arange(_KEPT_PATHS) % trials
+    shown = np.array([first_trials, trials - 1 - first_trials])
+    paths = [observed.path[shown], predicted.example[shown], predicted.mean[shown]]
+    bands = [fit.prediction.curves[measure].band for measure in CURVES]
+
+    free = [parameter.name for parameter in fit.job.space.free]
+    kept = np.linspace(0, len(fit.estimate.draws) - 1, _KEPT_DRAWS).astype(int)
+    values = fit.job.space.values(fit.estimate.draws[kept])
+    draws = np.reshape([values[name] for name in free], (-1, _KEPT_DRAWS))
     return xr.Dataset(
         {
             "path": (("source", "phase", "shown", "time", "axis"), paths),
-            "target": (("phase", "shown", "axis"), target[shown]),
-            "band": (("measure", "end", "trial"), prediction.bands),
-            "distance": xr.concat(phases, "phase"),
-            "draws": (
-                ("parameter", "draw"),
-                np.reshape([draws[p.name] for p in space.free], (-1, _KEPT_DRAWS)),
-            ),
+            "target": (("phase", "shown", "axis"), observed.schedule.target[shown]),
+            "band": (("measure", "end", "trial"), bands),
+            "distance": _early_and_late_distance(fit),
+            "draws": (("parameter", "draw"), draws),
             "error_floor": fit.job.model.error_floor(fit.job.recording.interface),
-            "misfit": fit.found.misfit,
+            "misfit": fit.estimate.misfit,
             "runs": fit.runs,
         },
         coords={
@@ -133,6 +139,21 @@ def _own_arrays(fit: PersonFit) -> xr.Dataset:
             "measure": list(CURVES),
             "trial": np.arange(1, trials + 1),
             "time": observed.times,
-            "parameter": np.array([p.name for p in space.free], str),
+            "parameter": np.array(free, str),
         },
     )
+
+
+def _early_and_late_distance(fit: PersonFit) -> xr.DataArray:
+    """Return the mean distance to the target in the first and the last quarter of the trials.
+
+    The model's is averaged only where the person's is known, so that the two can be compared.
+    """
+    observed = fit.observed
+    person = np.linalg.norm(observed.path - observed.schedule.target[:, None], axis=-1)
+    model = np.where(np.isnan(person), np.nan, fit.prediction.paths.distance)
+    distance = xr.DataArray([person, model], dims=("of", "trial", "time"))
+    quarter = max(1, len(observed) // 4)
+    early = distance.isel(trial=slice(quarter)).mean("trial")
+    late = distance.isel(trial=slice(-quarter, None)).mean("trial")
+    return xr.concat([early, late], "phase")

@@ -1,5 +1,7 @@
 """`inspect` for cursor recordings, and for an interface that nobody has played yet."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -10,11 +12,12 @@ from motorlearn.bomi.inference import cautions
 from motorlearn.bomi.interface import Interface
 from motorlearn.bomi.metrics import reaching_error, straightness
 from motorlearn.bomi.recording import InterfaceOnly, Recording, Recordings
-from motorlearn.bomi.stability import judge
+from motorlearn.bomi.stability import Learnability, learnability
 from motorlearn.core.results import Inspection
 from motorlearn.core.words import counted, who
 
 _TRACED_TRIALS = 12
+"""The figure shows the paths of this many of the first trials, and of the last."""
 _METHODS = (
     "The error floor is the share of C that the synergies cannot represent. The other figures are "
     "for an HML learner with the published parameters of subject 1 who has learned all the rest: "
@@ -29,40 +32,30 @@ def inspect(data: Recordings | InterfaceOnly, options: NoOptions) -> Inspection:
     if isinstance(data, InterfaceOnly):
         return _interface_alone(data.interface)
     people = data.people
-    judged = [judge(person.interface) for person in people]
+    names = [person.participant for person in people]
+    learners = [learnability(person.interface) for person in people]
     described = pd.DataFrame(map(_description, people))
-    interfaces = pd.DataFrame(judged).drop(columns=["radius", "nearest"])
-    interfaces.insert(0, "participant", described["participant"])
-    first, names = people[0], list(described["participant"])
-    traced = np.isin(
-        first.sample_trial, np.r_[:_TRACED_TRIALS, len(first) - _TRACED_TRIALS : len(first)]
-    )
+    interfaces = _interface_table(learners)
+    interfaces.insert(0, "participant", names)
     hindrances = [
         (name, note)
-        for name, judgement in zip(names, judged, strict=True)
-        for note in cautions.of_interface(judgement)
+        for name, learner in zip(names, learners, strict=True)
+        for note in cautions.of_interface(learner)
     ]
     return Inspection(
         kind="bomi.inspect",
         title=f"What was read of {who(names)}",
         finding=(
-            f"Cursor recordings of "
-            f"{who(names)}: {counted(described['trials'].sum(), 'trial')} and "
-            f"{counted(described['samples'].sum(), 'sample')}. "
-            f"Reaching error is read at {first.error_time:g} s."
+            f"Cursor recordings of {who(names)}: {counted(described['trials'].sum(), 'trial')} "
+            f"and {counted(described['samples'].sum(), 'sample')}. "
+            f"Reaching error is read at {people[0].error_time:g} s."
         ),
         tables={
             "recordings": described,
             "interfaces": interfaces,
-            "trials": pd.concat(map(_trials, people), ignore_index=True),
+            "trials": pd.concat(map(_trial_table, people), ignore_index=True),
         },
-        arrays=xr.Dataset(
-            {
-                "cursor": (("sample", "axis"), first.cursor[traced]),
-                "sample_trial": ("sample", first.sample_trial[traced]),
-                "target": (("trial", "axis"), first.target),
-            }
-        ),
+        arrays=_first_and_last_paths(people[0]),
         shown={"recordings": "Recordings", "interfaces": "Interfaces"},
         cautions=(
             *cautions.if_synthetic(people),
@@ -74,52 +67,77 @@ def inspect(data: Recordings | InterfaceOnly, options: NoOptions) -> Inspection:
 
 
 def _interface_alone(interface: Interface) -> Inspection:
-    judgement = judge(interface)
-    rows = interface.synergies
-    counts = [n for n in range(1, len(rows) + 1) if np.linalg.matrix_rank(rows[:n]) == n]
-    floors = pd.DataFrame({"synergies": counts, "error_floor": map(interface.error_floor, counts)})
-    state = f"stable, with steps under {judgement.longest_time_step:.3g} s"
+    learner = learnability(interface)
+    if learner.growth_rate < 0:
+        stability = f"stable, with steps under {learner.longest_time_step:.3g} s"
+    else:
+        stability = "unstable"
     return Inspection(
         kind="bomi.interface",
         title="An interface, before anyone plays it",
         finding=(
-            f"With {interface.used} of its {len(rows)} synergies, forward model error "
-            f"can fall to {judgement.error_floor:.2f}, and a typical learner's loop is then "
-            f"{state if judgement.growth_rate < 0 else 'unstable'}."
+            f"With {interface.used} of its {len(interface.synergies)} synergies, forward model "
+            f"error can fall to {learner.error_floor:.2f}, and a typical learner's loop is then "
+            f"{stability}."
         ),
         tables={
-            "interfaces": pd.DataFrame([judgement]).drop(columns=["radius", "nearest"]),
+            "interfaces": _interface_table([learner]),
             "theorem": pd.DataFrame(
-                {"row": ["x", "y"], "radius": judgement.radius, "nearest": judgement.nearest}
+                {"row": ["x", "y"], "radius": learner.radius, "nearest": learner.nearest}
             ),
-            "floors": floors,
+            "floors": _floor_table(interface),
         },
         arrays=xr.Dataset({"cursor_map": (("axis", "joint"), interface.cursor_map)}),
         shown={
             "interfaces": "Interface",
             "theorem": "Theorem 1's radii, and how near C a learner gets",
         },
-        cautions=tuple(cautions.of_interface(judgement)),
+        cautions=tuple(cautions.of_interface(learner)),
         methods=_METHODS,
     )
 
 
+def _interface_table(learners: Sequence[Learnability]) -> pd.DataFrame:
+    """Return one row an interface, without the figures that have one value for each row of C."""
+    return pd.DataFrame(learners).drop(columns=["radius", "nearest"])
+
+
+def _floor_table(interface: Interface) -> pd.DataFrame:
+    """Return the error floor for each number of synergies that are independent."""
+    synergies = interface.synergies
+    counts = [n for n in range(1, len(synergies) + 1) if np.linalg.matrix_rank(synergies[:n]) == n]
+    return pd.DataFrame({"synergies": counts, "error_floor": map(interface.error_floor, counts)})
+
+
+def _first_and_last_paths(person: Recording) -> xr.Dataset:
+    trial = person.sample_trial
+    traced = (trial < _TRACED_TRIALS) | (trial >= len(person) - _TRACED_TRIALS)
+    return xr.Dataset(
+        {
+            "cursor": (("sample", "axis"), person.cursor[traced]),
+            "sample_trial": ("sample", trial[traced]),
+            "target": (("trial", "axis"), person.target),
+        }
+    )
+
+
 def _description(person: Recording) -> dict[str, object]:
-    steps = np.diff(person.time)[np.diff(person.sample_trial) == 0]
+    within_a_trial = np.diff(person.sample_trial) == 0
+    intervals = np.diff(person.time)[within_a_trial]
     return {
         "participant": person.participant,
         "sessions": len(np.unique(person.session)),
         "trials": len(person),
         "samples": len(person.time),
-        "rate_hz": len(steps) / steps.sum() if steps.sum() else np.nan,
+        "rate_hz": len(intervals) / intervals.sum() if intervals.sum() else np.nan,
         "shortest_s": person.duration.min(),
         "longest_s": person.duration.max(),
-        "repeated_stamps": int((steps == 0).sum()),
+        "repeated_stamps": int((intervals == 0).sum()),
         "has_joints": person.joints is not None,
     }
 
 
-def _trials(person: Recording) -> pd.DataFrame:
+def _trial_table(person: Recording) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "participant": person.participant,

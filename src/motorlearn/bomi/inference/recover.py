@@ -1,10 +1,13 @@
 """`recover` for the target game: synthetic participants with known parameters, fitted blind."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr, ndtri
 
 from motorlearn.analysis.people import ReportShare, attempt_each, successes
 from motorlearn.analysis.recovery import (
@@ -23,114 +26,202 @@ from motorlearn.bomi.metrics import WINDOW
 from motorlearn.bomi.model import CursorModel
 from motorlearn.bomi.options import CompareOptions, RecoverOptions
 from motorlearn.bomi.protocol import GameProtocol
-from motorlearn.bomi.recording import Recordings
+from motorlearn.bomi.recording import Recording, Recordings
 from motorlearn.core.errors import InputError
 from motorlearn.core.options import checked
+from motorlearn.core.parameters import Parameter
 from motorlearn.core.results import Recovery
 from motorlearn.core.seeds import child_seed, stream
 from motorlearn.core.space import Space
 from motorlearn.core.words import counted, listed
 
-_SCATTER = 0.3
-"""The standard deviation of participants' log parameters around the values they are drawn from."""
-_SHARED_CHOICE = "people, by crps_reaching_error, held_out"
-_TRIES = 20
-_COMPARED = (
-    " The models were compared on each participant as on real data: with and without any delay, "
-    "beside the baselines, with the last quarter of the sessions held out."
-)
+# How synthetic participants differ. These are judgements: enough for a fit to have something to
+# find, and not so much that people stop resembling the values that they are drawn around.
+_LOG_SCATTER = 0.3
+"""The standard deviation of the logarithm of a parameter that is on a log scale."""
+_RANGE_SCATTER = 0.1
+"""That of any other parameter, as a share of its range."""
+_ONSET_SHARE = 0.75
+"""An onset is drawn evenly from this first part of its range."""
+
+_MOST_DRAWS = 20
+"""A participant whose run diverges is drawn again, up to this many times."""
+_HEADLINE_CHOICE = "people, by crps_reaching_error, held_out"
+"""The finding gives this choice among models, since every model has a reaching error."""
+_NAMED_PARAMETERS = 12
+
+
+class _Participant(NamedTuple):
+    """A synthetic participant: the label of their true model, and their number in it, from 0."""
+
+    model: str
+    number: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.model} {self.number + 1}"
+
+
+class _Choice(NamedTuple):
+    """Which contender won on one score, for a participant of a known model."""
+
+    criterion: str
+    true_model: str
+    chosen: str
+
+
+class _Outcome(NamedTuple):
+    """One participant's estimates beside the truth, and the choices among models made on them."""
+
+    parameters: pd.DataFrame
+    choices: list[_Choice]
 
 
 def recover(
     models: Sequence[CursorModel], protocol: GameProtocol, options: RecoverOptions
 ) -> Recovery:
     """Simulate participants from each model, fit them, and compare several models on each."""
-    seed, executor, participants = options["seed"], options.get("executor"), options["participants"]
     named = {model.label: model for model in models}
-    cases = [(name, number) for name in named for number in range(participants)]
-    attempts = attempt_each(partial(_case, named, protocol, seed), cases, executor)
-    done, left_out = successes([f"{name} {number + 1}" for name, number in cases], attempts)
-    recovered = with_scales(pd.concat([rows for rows, _ in done], ignore_index=True), models)
+    participants = [
+        _Participant(label, number) for label in named for number in range(options["participants"])
+    ]
+    recover_one = partial(_recover_one, named, protocol, options["seed"])
+    attempts = attempt_each(recover_one, participants, options.get("executor"))
+    outcomes, left_out = successes([participant.name for participant in participants], attempts)
+
+    estimates = pd.concat([outcome.parameters for outcome in outcomes], ignore_index=True)
+    recovered = with_scales(estimates, models)
     accuracy = accuracy_table(recovered)
-    choices = [choice for _, made in done for choice in made]
-    finding = _finding(recovered, accuracy)
-    if len(named) > 1:
-        right = sum(true == chosen for unit, true, chosen in choices if unit == _SHARED_CHOICE)
-        finding += (
-            f" The true model predicts held-out reaching error best for {right} of "
-            f"{counted(len(done), 'participant')}."
-        )
-    confusion = confusion_table(choices, list(named))
+    choices = [choice for outcome in outcomes for choice in outcome.choices]
+    finding = f"{_what_is_determined(accuracy)} {coverage_sentence(recovered)}"
+    if len(models) > 1:
+        finding += f" {_how_often_the_truth_wins(choices, len(outcomes))}"
     return Recovery(
         kind="bomi.recover",
         title=f"Recovery of {listed(list(named))} from synthetic participants",
         finding=finding,
-        tables={"accuracy": accuracy, "confusion": confusion, "recovered": recovered},
+        tables={
+            "accuracy": accuracy,
+            "confusion": confusion_table(choices, list(named)),
+            "recovered": recovered,
+        },
         shown=HEADINGS,
         cautions=(*left_out, BEST_CASE),
-        methods=(
-            f"Each model's synthetic participants ({participants}) were drawn around its "
-            f"published or default values (log-normal, SD {_SCATTER}; any delay evenly from "
-            "the first three quarters of its range), simulated once, and fitted by simulated "
-            "moments. A parameter counts as determined if its interval is within tenfold (for a "
-            "delay, 40% of its range)." + _COMPARED * (len(named) > 1)
-        ),
-        citations=prose.citations(models),
+        methods=_methods(models, options["participants"]),
+        citations=prose.fit_citations(models),
     )
 
 
-def _case(
-    models: dict[str, CursorModel],
+def _recover_one(
+    models: Mapping[str, CursorModel],
     protocol: GameProtocol,
     seed: int,
-    case: tuple[str, int],
+    participant: _Participant,
     report: ReportShare,
-) -> tuple[pd.DataFrame, list[tuple[str, str, str]]]:
-    """Return one participant's true and fitted parameters, and who wins on each score."""
-    name, number = case
-    model, own_seed = models[name], child_seed(seed, "participant", *case)
-    random = stream(own_seed, "truth")
-    for _ in range(_TRIES):
-        truth = _drawn(model, number, random)
-        arrays = model.simulate(
-            protocol, pd.DataFrame([truth]), range(1), own_seed, trajectories=True
-        )
-        if recording := next(recordings(model, protocol, arrays, own_seed), None):
-            break
-    else:
-        raise InputError("its runs diverge on this protocol. Check the interface with `inspect`.")
-    job = Job(recording, model, Space.of(model.parameters), own_seed + 1, WINDOW)
+) -> _Outcome:
+    model = models[participant.model]
+    own_seed = child_seed(seed, "participant", participant.model, participant.number)
+    truth, recording = _synthetic_recording(model, protocol, participant.number, own_seed)
+
+    fit_seed = own_seed + 1  # The fit must not meet the noise that made the data.
+    job = Job(recording, model, Space.of(model.parameters), fit_seed, WINDOW)
     fit = fit_person(job, lambda share: report(share / len(models)))
-    table = tables.parameter_table(fit).assign(participant=f"{name} {number + 1}", model=name)
+    table = tables.parameter_table(fit).assign(participant=participant.name, model=model.label)
     table["true"] = table["parameter"].map(truth)
     if len(models) == 1:
-        return table, []
-    options = checked(CompareOptions, {"seed": job.seed})
-    scores = compare(Recordings((recording,)), list(models.values()), options).scores
-    scores = scores[scores["score"].isin(scores.loc[scores["model"] == name, "score"])]
-    best = scores.loc[scores.groupby(["score", "split"], sort=False)["value"].idxmin()]
-    winners = best[["score", "split", "model"]].itertuples(index=False)
-    return table, [(f"people, by {score}, {split}", name, won) for score, split, won in winners]
+        return _Outcome(table, [])
+    return _Outcome(table, _choices(recording, list(models.values()), model.label, fit_seed))
 
 
-def _drawn(model: CursorModel, number: int, random: np.random.Generator) -> dict[str, float]:
-    truth = {}
-    for parameter in model.parameters:
-        low, high = parameter.range
-        if parameter.name == model.onset:
-            truth[parameter.name] = round(random.uniform(low, low + 0.75 * (high - low)), 2)
-        else:
-            examples = model.examples.get(parameter.name, (parameter.default,))
-            value = examples[number % len(examples)] * random.lognormal(0, _SCATTER)
-            truth[parameter.name] = float(np.clip(value, low, high))
-    return truth
+def _synthetic_recording(
+    model: CursorModel, protocol: GameProtocol, number: int, seed: int
+) -> tuple[dict[str, float], Recording]:
+    """Draw parameters that a fit could find and whose run does not diverge; return both."""
+    random = stream(seed, "truth")
+    for _ in range(_MOST_DRAWS):
+        truth = {p.name: _true_value(model, p, number, random) for p in model.parameters}
+        if not model.allows({name: np.array([value]) for name, value in truth.items()}).all():
+            continue
+        arrays = model.simulate(protocol, pd.DataFrame([truth]), range(1), seed, trajectories=True)
+        for recording in recordings(model, protocol, arrays, seed):
+            return truth, recording
+    raise InputError("its runs diverge on this protocol. Check the interface with `inspect`.")
 
 
-def _finding(recovered: pd.DataFrame, summary: pd.DataFrame) -> str:
-    vague = summary["determined"] <= 0.5
-    known, open_ = (
-        listed(summary["parameter"][rows].unique().tolist(), 12) for rows in (~vague, vague)
+def _true_value(
+    model: CursorModel, parameter: Parameter, number: int, random: np.random.Generator
+) -> float:
+    """Draw one participant's value, within the parameter's range. Examples are taken in turn."""
+    low, high = parameter.range
+    if parameter.name == model.onset:
+        return round(random.uniform(low, low + _ONSET_SHARE * (high - low)), 2)
+    examples = model.examples.get(parameter.name, (parameter.default,))
+    centre = examples[number % len(examples)]
+    if parameter.scale == "log":
+        # A default of 0 turns something off, and says nothing of its size in someone who has it.
+        centre = centre or math.sqrt(low * high)
+        return float(np.clip(centre * random.lognormal(0, _LOG_SCATTER), low, high))
+    # A truncated normal, since clipping would put half the people on a default that is an end.
+    centre = min(max(centre, low), high)
+    spread = _RANGE_SCATTER * (high - low)
+    quantile = random.uniform(ndtr((low - centre) / spread), ndtr((high - centre) / spread))
+    return float(centre + spread * ndtri(quantile))
+
+
+def _choices(
+    recording: Recording, models: Sequence[CursorModel], true_model: str, seed: int
+) -> list[_Choice]:
+    """Compare the models as on real data, and name the winner of each score that the truth has."""
+    options = checked(CompareOptions, {"seed": seed})
+    scores = compare(Recordings((recording,)), models, options).scores
+    own_scores = scores.loc[scores["model"] == true_model, "score"]
+    scores = scores[scores["score"].isin(own_scores)]
+    winners = scores.loc[scores.groupby(["score", "split"], sort=False)["value"].idxmin()]
+    return [
+        _Choice(f"people, by {row.score}, {row.split}", true_model, str(row.model))
+        for row in winners.itertuples()
+    ]
+
+
+def _what_is_determined(accuracy: pd.DataFrame) -> str:
+    usually = accuracy["determined"] > 0.5
+    verdict = prose.some_but_not_others(
+        accuracy.loc[usually, "parameter"].unique().tolist(),
+        accuracy.loc[~usually, "parameter"].unique().tolist(),
+        _NAMED_PARAMETERS,
     )
-    verdict = f"would usually narrow down {known or 'no parameter'}"
-    verdict += f", but not {open_}" if known and open_ else ""
-    return f"This experiment {verdict}. {coverage_sentence(recovered)}"
+    return f"This experiment would usually narrow down {verdict}."
+
+
+def _how_often_the_truth_wins(choices: Sequence[_Choice], participants: int) -> str:
+    headline = [choice for choice in choices if choice.criterion == _HEADLINE_CHOICE]
+    wins = sum(choice.chosen == choice.true_model for choice in headline)
+    return (
+        f"The true model predicts held-out reaching error best for {wins} of "
+        f"{counted(participants, 'participant')}."
+    )
+
+
+def _methods(models: Sequence[CursorModel], participants: int) -> str:
+    scatter = f"log-normal, SD {_LOG_SCATTER}"
+    linear = "a delay"
+    if any(
+        p.scale != "log" and p.name != model.onset for model in models for p in model.parameters
+    ):
+        scatter += (
+            f"; if not on a log scale, truncated normal, SD {_RANGE_SCATTER:.0%} of the range"
+        )
+        linear = "one that is not on a log scale"
+    methods = (
+        f"Each model's synthetic participants ({participants}) were drawn around its "
+        f"published or default values ({scatter}; any delay evenly from "
+        "the first three quarters of its range), simulated once, and fitted by simulated "
+        "moments. A parameter counts as determined if its interval is within tenfold (for "
+        f"{linear}, 40% of its range)."
+    )
+    if len(models) > 1:
+        methods += (
+            " The models were compared on each participant as on real data: with and without any "
+            "delay, beside the baselines, with the last quarter of the sessions held out."
+        )
+    return methods

@@ -11,15 +11,22 @@ from motorlearn.bomi.model import CursorModel
 from motorlearn.bomi.options import SimulateOptions
 from motorlearn.bomi.protocol import GameProtocol
 from motorlearn.bomi.recording import Recording
+from motorlearn.core.arrays import Floats
+from motorlearn.core.model import citations
 from motorlearn.core.results import Simulation
 from motorlearn.core.words import counted
 
 _EARLY_AND_LATE = 8
 """The summary compares the first and the last of this many parts of the trials."""
-_SUMMARISED = (
-    *("straightness", "driving_effort", "exploratory_effort"),
-    *("speed", "accuracy", "forward_model_error"),
+_LATE_MEASURES = (
+    "straightness",
+    "driving_effort",
+    "exploratory_effort",
+    "speed",
+    "accuracy",
+    "forward_model_error",
 )
+"""The summary gives the late mean of those of these that the model has."""
 
 
 def simulate(
@@ -29,28 +36,24 @@ def simulate(
     options: SimulateOptions,
 ) -> Simulation:
     """Simulate, and with trajectories also give the runs as recordings."""
-    runs, seed = range(options["runs"]), options["seed"]
-    trajectories, joints = options["trajectories"], options["joints"]
-    keep, interface = trajectories or joints, protocol.interface
-    arrays = model.simulate(protocol, sets, runs, seed, trajectories=keep, joints=joints)
-    people = list(recordings(model, protocol, arrays, seed)) if keep else []
+    seed = options["seed"]
+    runs = range(options["runs"])
+    trajectories = options["trajectories"] or options["joints"]
+    arrays = model.simulate(
+        protocol, sets, runs, seed, trajectories=trajectories, joints=options["joints"]
+    )
+    people = list(recordings(model, protocol, arrays, seed)) if trajectories else []
     summary = _summary(arrays, sets)
-    described = "a synthetic" if interface.is_synthetic else "a measured"
-    trials = "replayed a recording's" if protocol.recorded is not None else "played"
     return Simulation(
         kind="bomi.simulate",
         title=f"Synthetic runs of {model.name}",
         finding=_finding(summary, len(runs), arrays.sizes["trial"]),
         tables={"summary": summary},
-        arrays=arrays.assign_attrs(error_floor=model.error_floor(interface)),
+        arrays=arrays.assign_attrs(error_floor=model.error_floor(protocol.interface)),
         shown={"summary": "Means over runs, in the last eighth of the trials (early: the first)"},
         cautions=tuple(_cautions(arrays, model, protocol)),
-        methods=(
-            f"The {model.name} model {trials} {arrays.sizes['trial']} trials on {described} "
-            f"interface of {interface.joints} joints. Within a run, all parameter sets met the "
-            f"same noise and targets. {model.scaling(interface)}"
-        ),
-        citations=(model.citation,) if model.citation else (),
+        methods=_methods(model, protocol, arrays.sizes["trial"]),
+        citations=citations([model]),
         data=recordings_to_dataset(people) if people else None,
     )
 
@@ -58,19 +61,30 @@ def simulate(
 def recordings(
     model: CursorModel, protocol: GameProtocol, arrays: xr.Dataset, seed: int
 ) -> Iterator[Recording]:
-    """Yield each run that did not diverge as a synthetic participant."""
-    for chosen, position in np.argwhere(~arrays["diverged"].to_numpy()):
-        run = arrays.isel(parameter_set=chosen, run=position)
+    """Yield each run that did not diverge as a synthetic participant.
+
+    Args:
+        model: The model that was simulated.
+        protocol: The protocol that it played.
+        arrays: What `model.simulate` returned, with trajectories.
+        seed: The seed of that simulation, from which each run's targets are drawn again.
+    """
+    for parameter_set, position in np.argwhere(~arrays["diverged"].to_numpy()):
+        run = arrays.isel(parameter_set=parameter_set, run=position)
         number = int(run["run"])
         schedule = protocol.schedule(seed, number)
-        label = f"{chosen + 1}." if arrays.sizes["parameter_set"] > 1 else ""
+        counts, time, cursor, joints = model.samples(protocol.interface, schedule, run)
+        set_label = f"{parameter_set + 1}." if arrays.sizes["parameter_set"] > 1 else ""
         yield Recording(
-            f"synthetic {label}{number + 1}",
-            protocol.interface,
-            schedule.session,
-            schedule.start,
-            schedule.target,
-            *model.samples(protocol.interface, schedule, run),
+            participant=f"synthetic {set_label}{number + 1}",
+            interface=protocol.interface,
+            session=schedule.session,
+            start=schedule.start,
+            target=schedule.target,
+            counts=counts,
+            time=time,
+            cursor=cursor,
+            joints=joints,
             error_time=schedule.nominal_error_time,
             entry_radius=schedule.entry_radius,
             time_limit=float(schedule.duration.max()),
@@ -79,21 +93,23 @@ def recordings(
 
 
 def _summary(arrays: xr.Dataset, sets: pd.DataFrame) -> pd.DataFrame:
+    """Return one row a parameter set, with the parameters that vary and the measures' means."""
     part = max(1, arrays.sizes["trial"] // _EARLY_AND_LATE)
+    early, late = slice(part), slice(-part, None)
 
-    def mean(name: str, trials: slice) -> np.ndarray:
-        values = arrays[name].to_numpy()[..., trials]
-        with np.errstate(invalid="ignore"):
-            return np.asarray(np.nansum(values, (1, 2), float) / np.isfinite(values).sum((1, 2)))
+    @np.errstate(invalid="ignore")  # A set whose runs all diverged has the mean NaN.
+    def mean(measure: str, trials: slice) -> Floats:
+        values = arrays[measure].to_numpy()[..., trials]
+        total = np.nansum(values, axis=(1, 2), dtype=float)
+        return np.asarray(total / np.isfinite(values).sum(axis=(1, 2)))
 
-    late = {name: mean(name, slice(-part, None)) for name in _SUMMARISED if name in arrays}
     return pd.DataFrame(
         {
             "parameter_set": range(len(sets)),
             **{str(name): column for name, column in sets.items() if column.nunique() > 1},
-            "early_error": mean("reaching_error", slice(part)),
-            "late_error": mean("reaching_error", slice(-part, None)),
-            **late,
+            "early_error": mean("reaching_error", early),
+            "late_error": mean("reaching_error", late),
+            **{measure: mean(measure, late) for measure in _LATE_MEASURES if measure in arrays},
             "diverged": arrays["diverged"].to_numpy().sum(axis=1),
         }
     )
@@ -112,19 +128,34 @@ def _finding(summary: pd.DataFrame, runs: int, trials: int) -> str:
     return f"In {scope}, reaching error goes from {early.iloc[0]:.2f} to {late.iloc[0]:.2f} units."
 
 
+def _methods(model: CursorModel, protocol: GameProtocol, trials: int) -> str:
+    interface = protocol.interface
+    played = "played" if protocol.recorded is None else "replayed a recording's"
+    origin = "synthetic" if interface.is_synthetic else "measured"
+    return (
+        f"The {model.name} model {played} {trials} trials on a {origin} "
+        f"interface of {interface.joints} joints. Within a run, all parameter sets met the "
+        f"same noise and targets. {model.scaling(interface)}"
+    )
+
+
 def _cautions(arrays: xr.Dataset, model: CursorModel, protocol: GameProtocol) -> Iterator[str]:
-    if count := int(arrays["diverged"].sum()):
+    def count(outcome: str) -> int:
+        return int(arrays[outcome].sum()) if outcome in arrays else 0
+
+    if diverged := count("diverged"):
         yield (
-            f"{count:,} of {arrays['diverged'].size:,} runs diverged, and are in no average. "
+            f"{diverged:,} of {arrays['diverged'].size:,} runs diverged, and are in no average. "
             "Lower the learning rates, or shorten any time step."
         )
-    if "timed_out" in arrays and (count := int(arrays["timed_out"].sum())):
+    if timed_out := count("timed_out"):
         yield (
-            f"{count:,} of {arrays['timed_out'].size:,} trials reached the time limit "
+            f"{timed_out:,} of {arrays['timed_out'].size:,} trials reached the time limit "
             "before their target. They count as they stood then, and their learning is kept."
         )
-    if "never_froze" in arrays and (count := int(arrays["never_froze"].sum())):
-        yield f"{counted(count, 'run')} never reached freeze_at, so there is no success to score."
+    if never_froze := count("never_froze"):
+        runs = counted(never_froze, "run")
+        yield f"{runs} never reached freeze_at, so there is no success to score."
     yield from protocol.cautions()
     if model.has_paths and "cursor" not in arrays:
         yield "No trajectories were kept, so these runs cannot be fitted."

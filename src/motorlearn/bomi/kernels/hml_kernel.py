@@ -1,8 +1,31 @@
-"""The HML learner's way through a schedule, for one block of lanes.
+"""Takes 32 simulated HML learners through all their trials, and measures each trial.
 
-Each lane keeps its own place in the schedule, so a run whose trial ends early starts the next at
-once. All lanes take a step together; whenever one is due for a measurement or has ended a trial,
-the fast inner loop stops and the lanes concerned are dealt with under a mask.
+The learner moves a cursor (x, y) to a target by moving its joints with velocity u. It steers by
+Chat, its estimate of the map C from joints to cursor, and improves that estimate from dq, the joint
+movement that it has just felt. `hml_step.py` has those equations. This file does the bookkeeping
+around them: when trials start and end, and what is measured. Each trial begins with u and dq at
+zero. Chat always carries over, and so does the cursor, unless the plan resets it.
+
+The learners run side by side in the processor's vector lanes (`core/lanes.py`):
+
+- A `Lanes` value has one number for each learner. Even counters, like the trial, are floats.
+- `Rows` are lists of `Lanes`, such as u with one row a direction of joint space.
+- A comparison gives a mask. `where(mask, a, b)` chooses lane by lane, and `bits(mask)` is nonzero
+  if any lane is set.
+- `load` and `store` move lanes at a flat index of an array. `gather` and `scatter` read and write
+  table[index, :, lane], for an index that differs from lane to lane.
+
+Trials differ in length, so each lane keeps its own place in the schedule, and one whose trial ends
+starts the next at once. The outer loop has four parts:
+
+1. Set up the lanes that are starting a trial.
+2. Step all lanes together, in the inner loop, until any one of them has an event: it is due for a
+   measurement, or its trial is over. Nearly all the time is spent here.
+3. Take the measurements that are due. One that falls between two steps is interpolated.
+4. Write the outcome of the trials that are over, and move those lanes on.
+
+A lane that has finished its last trial goes on stepping with the others, but nothing more of it is
+measured. Every lane draws noise at every step, so no lane's noise depends on another's events.
 """
 
 from typing import NamedTuple
@@ -12,10 +35,10 @@ import numpy as np
 from motorlearn.bomi.kernels.hml_step import (
     Body,
     Rates,
-    driving_part,
     map_error,
+    squared_driving_speed,
     step,
-    wander,
+    step_unsteered,
     weight_error,
 )
 from motorlearn.bomi.kernels.noise import Noise
@@ -39,201 +62,301 @@ from motorlearn.core.lanes import (
     where,
 )
 
-# The fields of a trial's plan. ACROSS is the unit vector at right angles to the straight path.
-START_X, START_Y, TARGET_X, TARGET_Y, ACROSS_X, ACROSS_Y, RESET, LAST_STEP, ERROR_STEP = range(9)
+# The fields of a trial's plan. Steps are counted from the trial's start.
+START_X, START_Y = 0, 1
+TARGET_X, TARGET_Y = 2, 3
+ACROSS_X, ACROSS_Y = 4, 5  # The unit vector at right angles to the line from start to target.
+RESET = 6  # 1 if the cursor is put on the start; 0 if it stays where the last trial left it.
+LAST_STEP = 7  # The trial ends after this step, unless it has ended at the target before.
+ERROR_STEP = 8  # The step, which may be fractional, at which reaching error is read.
 PLAN_FIELDS = 9
-# The fields of its outcome.
-ERROR, WIDEST, SQUARES, STEPS, END_X, END_Y, MAP_ERROR, WEIGHT_ERROR = range(8)
-DRIVING, PEAK, FROZEN_AT = range(8, 11)
+
+# The fields of a trial's outcome. A deviation is a distance from the line from start to target.
+REACHING_ERROR = 0
+WIDEST_DEVIATION = 1
+SQUARED_DEVIATIONS = 2  # Their sum, over the start and every step.
+STEPS = 3
+END_X, END_Y = 4, 5
+MAP_ERROR = 6  # |C - Chat|
+WEIGHT_ERROR = 7  # |W - What|, the same error in terms of the weights on the synergies.
+SQUARED_DRIVING_SPEED = 8  # Of the peak below, the part that is expected to move the cursor.
+SQUARED_PEAK_SPEED = 9  # The largest |u|^2.
+FROZEN_AT = 10  # The step at which learning stopped: 0 if in an earlier trial, infinity if not yet.
 OUTCOME_FIELDS = 11
+
+AXES = 2
+"""The cursor's x and y, which come first in `Logs.carried` and `Logs.trace`."""
 
 
 class Task(NamedTuple):
-    """What a block is asked to do. The last axis of each array is the lane."""
+    """What the learners are asked to do.
+
+    Attributes:
+        plan: Each trial's plan, as (trial, field, lane).
+        sample_steps: The steps of every trial at which to note the cursor, as (sample, 1, lane).
+            They rise, may be fractional, and end with one more that is infinite and so never due.
+        rates: The parameters, as (field of `Rates`, lane).
+        delay: For each lane, the steps of rest at the start of every trial.
+        entry_radius: A trial ends once the cursor is this near its target. 0 turns that off.
+        divergence_radius: With an entry radius, a trial also ends this far from its target.
+        freeze_at: The weight error at which learning stops for good. 0 turns that off.
+        joints: The number of joints, to measure effort. With 0, effort is not measured, and the
+            directions of joint space that never move the cursor are not simulated.
+    """
 
     plan: Floats
-    """(trial, field, lane)."""
     sample_steps: Floats
-    """(sample, 1, lane): rising, fractional steps at which to note the cursor, then infinity."""
     rates: Floats
-    """(field of Rates, lane)."""
     delay: Floats
-    """Steps of rest at the start of each trial."""
     entry_radius: float
-    far: float
-    """A trial that can end by entry also ends this far from its target, having diverged."""
+    divergence_radius: float
     freeze_at: float
-    """The |W - What| at which learning stops for good; 0 for never."""
     joints: int
-    """All directions of joint space, to measure effort; 0 to skip the spare ones."""
 
 
 class Logs(NamedTuple):
-    """Where a block writes."""
+    """The arrays that the kernel fills.
+
+    Attributes:
+        carried: The cursor and then the rows of Chat, as (row, lane). It is read before the first
+            trial and written after the last, so that another call can go on from there.
+        outcome: Each trial's outcome, as (trial, field, lane).
+        path: The cursor at the sample steps, as (trial x sample, axis, lane). After a trial's end
+            it is the last position.
+        trace: Every step of the first few lanes, as (lane, step, field), with trials end to end.
+            The fields are the cursor after the step, and then any rows of u before it. Its shape
+            says how much is wanted, and is usually empty.
+    """
 
     carried: Floats
-    """(x, y and Chat's interleaved entries, lane): read at the start and written at the end."""
     outcome: Floats
-    """(trial, field, lane)."""
     path: Floats
-    """(trial x sample, axis, lane). A trial that ends early stays at its last position."""
     trace: Floats
-    """(lane, step, field): for the first lanes, the cursor after each step and u before it."""
 
 
 @kernel
 def play_block(body: Body, task: Task, noise: Noise, logs: Logs) -> None:
-    """Take every lane through all its trials."""
-    like, h, touching = body.c, len(body.s2), body.c.shape[1]
-    directions = max(touching, task.joints)
-    trials, samples = len(task.plan), len(task.sample_steps) - 1
-    u, dq, u_at_peak = rows(like, directions), rows(like, h), rows(like, h)
-    chat, old_chat, chat_at_peak = rows(like, 2 * h), rows(like, 2 * h), rows(like, 2 * h)
-    plan, outcome = rows(like, PLAN_FIELDS), rows(like, OUTCOME_FIELDS)
-    sample_step, position = rows(like, 1), rows(like, 2)
+    """Take every lane through all its trials, and fill `logs`."""
+    like = body.c  # Gives its precision to all lanes.
+    zero = full(like, 0)
+    never = full(like, np.inf)
+    trials = len(task.plan)
+    samples = len(task.sample_steps) - 1
+    synergies = len(body.s2)
+    first_spare = body.c.shape[1]  # The directions from here on never move the cursor.
+    directions = max(first_spare, task.joints)
+    squared_entry = full(like, task.entry_radius**2)
+    squared_divergence = full(like, task.divergence_radius**2)
 
+    # The learner. Chat has two rows a synergy, and `old_chat` is its value before the last step.
+    u = rows(like, directions)
+    dq = rows(like, synergies)
+    chat = rows(like, 2 * synergies)
+    old_chat = rows(like, 2 * synergies)
     x, y = load(logs.carried, 0), load(logs.carried, WIDTH)
-    for j in range(2 * h):
-        chat[j] = load(logs.carried, (2 + j) * WIDTH)
-    zero, never = full(like, 0), full(like, np.inf)
-    trial = sample = n = widest = squares = peak = move_x = move_y = zero
-    error_step = frozen_at = never
-    state, spare_state, clock = noise.task_state, noise.spare_state, 0
+    for j in range(2 * synergies):
+        chat[j] = load(logs.carried, (AXES + j) * WIDTH)
+    move_x = move_y = zero  # The cursor's last step.
+    frozen_at = never
+
+    # Each lane's place: its trial, the steps taken in it, and the measurements that come next.
+    trial = steps = sample = zero
+    plan = rows(like, PLAN_FIELDS)
+    sample_step = rows(like, 1)
+    error_step = never  # It is `never` again once this trial's reaching error has been read.
     running = starting = trial < trials
-    near2, far2 = full(like, task.entry_radius**2), full(like, task.far**2)
+
+    # What has been measured of the current trial.
+    outcome = rows(like, OUTCOME_FIELDS)
+    widest_deviation = squared_deviations = squared_peak_speed = zero
+    u_at_peak = rows(like, synergies)
+    chat_at_peak = rows(like, 2 * synergies)
+    position = rows(like, AXES)  # Room to pass a point as rows.
+
+    # These are plain integers, common to all lanes.
+    noise_state = noise.task_state
+    spare_noise_state = noise.spare_state
+    total_steps = 0
 
     while bits(running):
+        # 1. Set up the lanes that are starting a trial.
         if bits(starting):
             gather(task.plan, trial, starting, plan)
             reset = starting & (plan[RESET] > 0)
             x, y = where(reset, plan[START_X], x), where(reset, plan[START_Y], y)
             _clear(u, directions, starting)
-            _clear(dq, h, starting)
-            off = _off_line(plan, x, y)
-            widest, squares = where(starting, abs(off), widest), where(starting, off * off, squares)
-            n, sample = where(starting, 0, n), where(starting, 0, sample)
-            peak = where(starting, 0, peak)
+            _clear(dq, synergies, starting)
+            deviation = _deviation(plan, x, y)
+            widest_deviation = where(starting, abs(deviation), widest_deviation)
+            squared_deviations = where(starting, deviation * deviation, squared_deviations)
+            squared_peak_speed = where(starting, 0, squared_peak_speed)
+            steps = where(starting, 0, steps)
+            sample = where(starting, 0, sample)
             error_step = where(starting, plan[ERROR_STEP], error_step)
             frozen_at = where(starting & (frozen_at < never), 0, frozen_at)
             gather(task.sample_steps, sample, starting, sample_step)
 
-        stop = where(running, minimum(minimum(plan[LAST_STEP], error_step), sample_step[0]), never)
+        # 2. Step until some lane reaches its next planned event, or its target.
+        next_event = minimum(minimum(plan[LAST_STEP], error_step), sample_step[0])
+        next_event = where(running, next_event, never)
         while True:
-            rates = _rates(task, n, frozen_at)
+            rates = _rates_now(task, steps, frozen_at)
             if task.freeze_at and bits(frozen_at == never):
-                good = (weight_error(body, chat) <= task.freeze_at) & (frozen_at == never)
-                frozen_at = where(good, n + 1, frozen_at)
-            if clock < logs.trace.shape[1]:
-                _trace(logs.trace, clock, 2, u, logs.trace.shape[2] - 2)
+                # The rates are already set, so this step still learns, as in the authors' code.
+                freezing = (weight_error(body, chat) <= task.freeze_at) & (frozen_at == never)
+                frozen_at = where(freezing, steps + 1, frozen_at)
+            if total_steps < logs.trace.shape[1]:
+                _trace(logs.trace, total_steps, AXES, u, logs.trace.shape[2] - AXES)
+
+            # The new Chat is written over the older of the two, and then their names are swapped.
             error_x, error_y = plan[TARGET_X] - x, plan[TARGET_Y] - y
-            move_x, move_y, state = step(
-                body, rates, error_x, error_y, u, dq, chat, old_chat, noise, state
+            move_x, move_y, noise_state = step(
+                body, rates, error_x, error_y, u, dq, chat, old_chat, noise, noise_state
             )
             chat, old_chat = old_chat, chat
-            x, y, n = x + move_x, y + move_y, n + 1
-            if clock < logs.trace.shape[1]:
+            x, y = x + move_x, y + move_y
+            steps = steps + 1
+
+            if total_steps < logs.trace.shape[1]:
                 position[0], position[1] = x, y
-                _trace(logs.trace, clock, 0, position, 2)
-            clock += 1
+                _trace(logs.trace, total_steps, 0, position, AXES)
+            total_steps += 1
+            deviation = _deviation(plan, x, y)
+            widest_deviation = maximum(abs(deviation), widest_deviation)
+            squared_deviations += deviation * deviation
 
-            off = _off_line(plan, x, y)
-            widest, squares = maximum(abs(off), widest), squares + off * off
-            if task.joints:
-                length2 = zero
+            if task.joints:  # Effort is measured where the joints move fastest.
+                squared_speed = zero
                 for j in range(directions):
-                    if j >= touching:
-                        spare_state = wander(rates, u, j, noise, spare_state)
-                    length2 += u[j] * u[j]
-                higher = length2 > peak
-                peak = where(higher, length2, peak)
-                _keep(u_at_peak, u, h, higher)
-                _keep(chat_at_peak, old_chat, 2 * h, higher)
-            arrived = n < zero
-            if task.entry_radius:
-                distance2 = _distance2(plan, x, y)
-                arrived = running & ~((distance2 > near2) & (distance2 < far2))
-            if bits((n >= stop) | arrived):
-                break
+                    if j >= first_spare:
+                        spare_noise_state = step_unsteered(rates, u, j, noise, spare_noise_state)
+                    squared_speed += u[j] * u[j]
+                at_peak = squared_speed > squared_peak_speed
+                squared_peak_speed = where(at_peak, squared_speed, squared_peak_speed)
+                _copy(u, u_at_peak, synergies, at_peak)
+                _copy(old_chat, chat_at_peak, 2 * synergies, at_peak)
 
-        ended = arrived | (running & (n >= plan[LAST_STEP]))
-        due = running & (error_step < never) & ((n >= error_step) | ended)
+            ends_early = steps < zero  # A mask with no lane set.
+            if task.entry_radius:
+                # A NaN fails both comparisons, so it too ends the trial.
+                squared_distance = _squared_distance(plan, x, y)
+                under_way = (squared_distance > squared_entry) & (
+                    squared_distance < squared_divergence
+                )
+                ends_early = running & ~under_way
+            if bits((steps >= next_event) | ends_early):
+                break
+        ended = ends_early | (running & (steps >= plan[LAST_STEP]))
+
+        # 3. Take the measurements that are due. At a trial's end, so are all that are left.
+        due = running & (error_step < never) & ((steps >= error_step) | ended)
         if bits(due):
-            back = maximum(n - error_step, zero)
-            error = sqrt(_distance2(plan, x - back * move_x, y - back * move_y))
-            outcome[ERROR] = where(due, error, outcome[ERROR])
+            then_x, then_y = _cursor_at(error_step, steps, x, y, move_x, move_y)
+            error = sqrt(_squared_distance(plan, then_x, then_y))
+            outcome[REACHING_ERROR] = where(due, error, outcome[REACHING_ERROR])
             error_step = where(due, never, error_step)
-        while True:
-            due = running & (sample < samples) & ((n >= sample_step[0]) | ended)
+        while True:  # Several samples can be due at once.
+            due = running & (sample < samples) & ((steps >= sample_step[0]) | ended)
             if not bits(due):
                 break
-            back = maximum(n - sample_step[0], zero)
-            position[0], position[1] = x - back * move_x, y - back * move_y
+            position[0], position[1] = _cursor_at(sample_step[0], steps, x, y, move_x, move_y)
             scatter(logs.path, trial * samples + sample, due, position)
             sample = where(due, sample + 1, sample)
             gather(task.sample_steps, sample, due, sample_step)
+
+        # 4. Write the outcomes. All lanes fill their rows, but only the ended ones are kept.
         if bits(ended):
-            outcome[WIDEST], outcome[SQUARES], outcome[STEPS] = widest, squares, n
-            outcome[END_X], outcome[END_Y], outcome[FROZEN_AT] = x, y, frozen_at
-            outcome[MAP_ERROR] = map_error(body, old_chat)  # Before the last step, as published.
+            outcome[WIDEST_DEVIATION] = widest_deviation
+            outcome[SQUARED_DEVIATIONS] = squared_deviations
+            outcome[STEPS] = steps
+            outcome[END_X], outcome[END_Y] = x, y
+            outcome[FROZEN_AT] = frozen_at
+            # The authors' code takes the one error before the last step and the other after it.
+            outcome[MAP_ERROR] = map_error(body, old_chat)
             outcome[WEIGHT_ERROR] = weight_error(body, chat)
             if task.joints:
-                outcome[DRIVING], outcome[PEAK] = driving_part(body, u_at_peak, chat_at_peak), peak
+                outcome[SQUARED_DRIVING_SPEED] = squared_driving_speed(
+                    body, u_at_peak, chat_at_peak
+                )
+                outcome[SQUARED_PEAK_SPEED] = squared_peak_speed
             scatter(logs.outcome, trial, ended, outcome)
             trial = where(ended, trial + 1, trial)
             running = trial < trials
-            if bits(ended & ~running):
-                _carry(logs.carried, ended & ~running, x, y, chat)
+            finished = ended & ~running
+            if bits(finished):
+                _carry_out(logs.carried, finished, x, y, chat)
         starting = ended & running
 
 
 @inlined
-def _rates(task: Task, n: Lanes, frozen_at: Lanes) -> Rates:
-    """Return this step's factors. At rest u and dq are 0, so with no drive or noise all stays."""
-    moving, given = n >= load(task.delay, 0), task.rates
+def _rates_now(task: Task, steps: Lanes, frozen_at: Lanes) -> Rates:
+    """Return this step's factors: the task's own, but with some set to zero.
+
+    A frozen lane has no learning. A lane that is still in its delay has no drive and no noise, and
+    since u and dq start at zero, nothing in it then changes.
+    """
+    given = task.rates
+    moving = steps >= load(task.delay, 0)
     return Rates(
-        load(given, 0),
-        where(frozen_at == np.inf, load(given, WIDTH), 0),
-        load(given, 2 * WIDTH),
-        load(given, 3 * WIDTH),
-        load(given, 4 * WIDTH),
-        where(moving, load(given, 5 * WIDTH), 0),
-        where(moving, load(given, 6 * WIDTH), 0),
-        where(moving, load(given, 7 * WIDTH), 0),
+        dt=load(given, 0),
+        learning=where(frozen_at == np.inf, load(given, WIDTH), 0),
+        correction=load(given, 2 * WIDTH),
+        u_kept=load(given, 3 * WIDTH),
+        dq_kept=load(given, 4 * WIDTH),
+        k_p=where(moving, load(given, 5 * WIDTH), 0),
+        u_noise=where(moving, load(given, 6 * WIDTH), 0),
+        dq_noise=where(moving, load(given, 7 * WIDTH), 0),
     )
 
 
 @inlined
-def _off_line(plan: Rows, x: Lanes, y: Lanes) -> Lanes:
+def _cursor_at(
+    wanted_step: Lanes, steps: Lanes, x: Lanes, y: Lanes, move_x: Lanes, move_y: Lanes
+) -> tuple[Lanes, Lanes]:
+    """Return the cursor at a moment within its last move. For a later moment, it is (x, y)."""
+    overshoot = maximum(steps - wanted_step, 0)
+    return x - overshoot * move_x, y - overshoot * move_y
+
+
+@inlined
+def _deviation(plan: Rows, x: Lanes, y: Lanes) -> Lanes:
+    """Return a point's signed distance from the line through the start and the target."""
     return plan[ACROSS_X] * (plan[TARGET_X] - x) + plan[ACROSS_Y] * (plan[TARGET_Y] - y)
 
 
 @inlined
-def _distance2(plan: Rows, x: Lanes, y: Lanes) -> Lanes:
+def _squared_distance(plan: Rows, x: Lanes, y: Lanes) -> Lanes:
+    """Return a point's squared distance from the target."""
     error_x, error_y = plan[TARGET_X] - x, plan[TARGET_Y] - y
     return error_x * error_x + error_y * error_y
 
 
 @inlined
 def _clear(values: Rows, count: int, mask: Lanes) -> None:
+    """Set the first `count` rows to zero, in the lanes of the mask."""
     for j in range(count):
         values[j] = where(mask, 0, values[j])
 
 
 @inlined
-def _keep(kept: Rows, values: Rows, count: int, mask: Lanes) -> None:
+def _copy(source: Rows, destination: Rows, count: int, mask: Lanes) -> None:
+    """Copy the first `count` rows, in the lanes of the mask."""
     for j in range(count):
-        kept[j] = where(mask, values[j], kept[j])
+        destination[j] = where(mask, source[j], destination[j])
 
 
 @inlined
-def _trace(trace: Floats, clock: int, first: int, values: Rows, count: int) -> None:
-    for run in range(len(trace)):
+def _trace(trace: Floats, total_steps: int, first_field: int, values: Rows, count: int) -> None:
+    """Write `count` rows to this step's fields of `Logs.trace`, from `first_field` on."""
+    for n in range(len(trace)):
         for j in range(count):
-            trace[run, clock, first + j] = lane(values[j], run)
+            trace[n, total_steps, first_field + j] = lane(values[j], n)
 
 
 @inlined
-def _carry(carried: Floats, mask: Lanes, x: Lanes, y: Lanes, chat: Rows) -> None:
-    for j in range(len(carried)):
-        value = x if j == 0 else y if j == 1 else chat[j - 2]
-        store(carried, j * WIDTH, where(mask, value, load(carried, j * WIDTH)))
+def _carry_out(carried: Floats, mask: Lanes, x: Lanes, y: Lanes, chat: Rows) -> None:
+    """Write the cursor and Chat to `Logs.carried`, in the lanes of the mask."""
+    store(carried, 0, where(mask, x, load(carried, 0)))
+    store(carried, WIDTH, where(mask, y, load(carried, WIDTH)))
+    for row in range(AXES, len(carried)):
+        store(carried, row * WIDTH, where(mask, chat[row - AXES], load(carried, row * WIDTH)))

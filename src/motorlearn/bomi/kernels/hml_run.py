@@ -1,4 +1,11 @@
-"""The HML kernel behind arrays with names: schedules in, measures out."""
+"""The HML kernel behind arrays with names: schedules in, measures out.
+
+The kernel counts steps, and this file turns seconds into steps and back. It follows the authors'
+code in two conventions, so that results agree with theirs to rounding:
+
+- The position after n steps is at time (n + 1) dt.
+- A trial of fixed duration stops one step short of it.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,22 +13,39 @@ from functools import cached_property
 
 import numpy as np
 
+from motorlearn.bomi.blocks import FAR, SPEED_SECONDS, Block, Columns
 from motorlearn.bomi.interface import Interface
-from motorlearn.bomi.kernels import hml_kernel as k
-from motorlearn.bomi.kernels.hml_step import Rates, reduce
+from motorlearn.bomi.kernels import hml_kernel as fields
+from motorlearn.bomi.kernels.hml_kernel import AXES, Logs, Task, play_block
+from motorlearn.bomi.kernels.hml_step import Rates, body_in, rotated_basis
 from motorlearn.bomi.kernels.noise import Noise, noise_for
-from motorlearn.bomi.model import FAR, Block, Columns
-from motorlearn.bomi.protocol import Schedule
-from motorlearn.core.arrays import Booleans, Floats
+from motorlearn.bomi.protocol import SCREEN, Schedule
+from motorlearn.core.arrays import Booleans, Floats, Integers
 from motorlearn.core.errors import InputError
 from motorlearn.core.lanes import WIDTH
 
 MAX_TRIAL_STEPS = 4_000_000
-"""Single precision counts steps exactly well beyond this."""
+"""The kernel counts steps in floats. Single precision is exact to four times this."""
+
+_START = slice(fields.START_X, fields.START_Y + 1)
+_TARGET = slice(fields.TARGET_X, fields.TARGET_Y + 1)
+_ACROSS = slice(fields.ACROSS_X, fields.ACROSS_Y + 1)
+
+
+def untaken_steps(entry_radius: float) -> int:
+    """Return by how many steps a trial's duration exceeds the steps that the kernel takes."""
+    return 1 if entry_radius else 2
 
 
 class Learner:
-    """An HML learner's settings, fitted to an interface and ready to run."""
+    """An HML learner's settings, applied to an interface and ready to run.
+
+    Attributes:
+        basis: The directions of joint space that the kernel works in, as rows.
+        body: The interface in that basis.
+        map_norm: |C|, of which forward model error is a fraction.
+        weight_norm: |W|, of which weight error is a fraction.
+    """
 
     def __init__(
         self,
@@ -34,41 +58,31 @@ class Learner:
         freeze_at: float | None,
         precision: type,
     ) -> None:
-        self.interface, self.dt, self.perception_rate = interface, dt, perception_rate
+        self.interface = interface
+        self.dt = dt
+        self.perception_rate = perception_rate
         self.precision = precision
-        self.body, self.basis = reduce(interface.cursor_map, phi, precision)
+        self.basis = rotated_basis(interface.cursor_map, phi)
+        self.body = body_in(self.basis, interface.cursor_map, phi, precision)
         self.map_norm = float(np.linalg.norm(interface.cursor_map, 2))
         self.weight_norm = float(np.linalg.norm(interface.cursor_map @ np.linalg.pinv(phi), 2))
-        self.freeze_at = (freeze_at or 0.0) * self.weight_norm
+        self._freeze_at = (freeze_at or 0.0) * self.weight_norm
+        # The first trial puts the cursor on its start, so any position will do here.
         chat = initial_weights @ phi @ self.basis[: len(phi)].T
-        self.naive = np.tile(np.r_[0, 0, chat.T.ravel()].astype(precision)[:, None], WIDTH)
+        self._before_learning = self._in_every_lane(np.r_[np.zeros(AXES), chat.T.ravel()])
 
     def plan(self, schedules: Sequence[Schedule]) -> Floats:
-        """Lay out one schedule for all lanes, or one for each equal share of them."""
-        plans = np.stack([self._plan(schedule) for schedule in schedules], axis=-1)
+        """Return `Task.plan`, from one schedule for all lanes or one for each equal share."""
+        plans = np.stack([self._plan_of(schedule) for schedule in schedules], axis=-1)
         return np.ascontiguousarray(np.repeat(plans, WIDTH // len(schedules), axis=-1))
-
-    def _plan(self, schedule: Schedule) -> Floats:
-        # As in the authors' code, position n is at time (n + 1) dt and a replay stops a step short.
-        steps = np.round(schedule.duration / self.dt) - (1 if schedule.entry_radius else 2)
-        if steps.max() > MAX_TRIAL_STEPS:
-            raise InputError(f"A trial would take over {MAX_TRIAL_STEPS:,} steps. Raise dt.")
-        fields: Floats = np.empty((len(schedule), k.PLAN_FIELDS), self.precision)
-        fields[:, k.START_X : k.START_Y + 1] = schedule.start
-        fields[:, k.TARGET_X : k.TARGET_Y + 1] = schedule.target
-        fields[:, k.ACROSS_X : k.ACROSS_Y + 1] = np.nan_to_num(
-            schedule.direction[:, ::-1] * [-1, 1]
-        )
-        fields[:, k.RESET] = schedule.resets
-        fields[:, k.LAST_STEP] = np.maximum(steps, 1)
-        fields[:, k.ERROR_STEP] = self.step_at(schedule.error_time)
-        return fields
 
     def step_at(self, seconds: Floats) -> Floats:
         """Return the fractional steps at these times of a trial."""
+        # Without rounding, a time that is on a step could fall just after it.
         return np.maximum(np.round(seconds / self.dt - 1, 9), 0)
 
     def noise(self, block: Block) -> Noise:
+        """Return the noise of a block's runs, in this learner's precision."""
         return noise_for(block.seed, block.first_run, block.repeats, self.precision)
 
     def run(
@@ -80,12 +94,60 @@ class Learner:
         entry_radius: float = 0.0,
         sample_steps: Sequence[float] | Floats = (),
         all_joints: bool = False,
-        trace: tuple[int, int, int] = (0, 0, 0),
+        trace_shape: tuple[int, int, int] = (0, 0, 0),
         carried: Floats | None = None,
     ) -> "Outcome":
-        """Run one block. `trace` is the shape of the step-by-step record to keep."""
-        trials, samples, dt = len(plan), len(sample_steps), self.dt
-        rates = Rates(
+        """Run one block.
+
+        Args:
+            plan: The trials, from `plan`.
+            values: The parameters, with one entry a lane.
+            noise: The lanes' noise, from `noise`.
+            entry_radius: If above 0, a trial ends once the cursor is this near its target.
+            sample_steps: The steps of every trial at which to note the cursor.
+            all_joints: Whether to simulate the directions that never move the cursor, which
+                effort and joint angles need.
+            trace_shape: The shape of `Logs.trace`, the record of every step.
+            carried: An earlier run's `Logs.carried`, to go on from where it ended.
+        """
+        longest_move = float(np.abs(plan[:, _TARGET, 0] - plan[:, _START, 0]).max())
+        task = Task(
+            plan=plan,
+            sample_steps=self._in_every_lane(np.append(sample_steps, np.inf)[:, None]),
+            rates=np.array(self._rates(values), self.precision),
+            delay=np.round(values["delay"] / self.dt).astype(self.precision),
+            entry_radius=float(entry_radius),
+            divergence_radius=FAR * max(longest_move, SCREEN),
+            freeze_at=self._freeze_at,
+            joints=self.interface.joints if all_joints else 0,
+        )
+        trials = len(plan)
+        logs = Logs(
+            carried=np.array(self._before_learning if carried is None else carried),
+            outcome=np.empty((trials, fields.OUTCOME_FIELDS, WIDTH), self.precision),
+            path=np.empty((trials * len(sample_steps), AXES, WIDTH), self.precision),
+            trace=np.empty(trace_shape, self.precision),
+        )
+        play_block(self.body, task, noise, logs)
+        return Outcome(self, task, logs)
+
+    def _plan_of(self, schedule: Schedule) -> Floats:
+        steps = np.round(schedule.duration / self.dt) - untaken_steps(schedule.entry_radius)
+        if steps.max() > MAX_TRIAL_STEPS:
+            raise InputError(f"A trial would take over {MAX_TRIAL_STEPS:,} steps. Raise dt.")
+        plan: Floats = np.empty((len(schedule), fields.PLAN_FIELDS), self.precision)
+        plan[:, _START] = schedule.start
+        plan[:, _TARGET] = schedule.target
+        # A quarter turn takes (x, y) to (-y, x). A trial that starts on its target has no line.
+        plan[:, _ACROSS] = np.nan_to_num(schedule.direction[:, ::-1] * [-1, 1])
+        plan[:, fields.RESET] = schedule.resets
+        plan[:, fields.LAST_STEP] = np.maximum(steps, 1)
+        plan[:, fields.ERROR_STEP] = self.step_at(schedule.error_time)
+        return plan
+
+    def _rates(self, values: Columns) -> Rates:
+        dt = self.dt
+        return Rates(
             dt=np.full(WIDTH, dt),
             learning=dt * values["gamma"],
             correction=dt * values["eta"],
@@ -95,126 +157,152 @@ class Learner:
             u_noise=np.sqrt(dt) * values["sigma_u"],
             dq_noise=np.sqrt(dt) * values["sigma_q"],
         )
-        reach = np.abs(plan[:, k.TARGET_X : k.TARGET_Y + 1, 0] - plan[:, : k.START_Y + 1, 0]).max()
-        task = k.Task(
-            plan,
-            np.tile(np.r_[sample_steps, np.inf].astype(self.precision)[:, None, None], WIDTH),
-            np.array(rates, self.precision),
-            np.round(values["delay"] / dt).astype(self.precision),
-            float(entry_radius),
-            FAR * max(float(reach), 5.0),
-            self.freeze_at,
-            self.interface.joints if all_joints else 0,
-        )
-        logs = k.Logs(
-            np.array(self.naive if carried is None else carried),
-            np.empty((trials, k.OUTCOME_FIELDS, WIDTH), self.precision),
-            np.empty((trials * samples, 2, WIDTH), self.precision),
-            np.empty(trace, self.precision),
-        )
-        k.play_block(self.body, task, noise, logs)
-        return Outcome(self, task, logs)
+
+    def _in_every_lane(self, values: Floats) -> Floats:
+        """Return the values in the kernel's precision, repeated along a new last axis."""
+        return np.tile(values.astype(self.precision)[..., None], WIDTH)
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """A block's measures. Arrays are (trial, lane); a diverged run's hold no meaning."""
+    """A block's measures, as (trial, lane) unless they say otherwise.
+
+    Those of a run that diverged have no meaning. Indexing gives one of the kernel's raw fields.
+    """
 
     learner: Learner
-    task: k.Task
-    logs: k.Logs
+    task: Task
+    logs: Logs
 
     def __getitem__(self, field: int) -> Floats:
         return self.logs.outcome[:, field]
 
     @cached_property
     def end_distance(self) -> Floats:
-        return self._from_target(self[k.END_X], self[k.END_Y])
+        """The distance to the target at the trial's end."""
+        return self._from_target(self[fields.END_X], self[fields.END_Y])
 
     @cached_property
     def diverged(self) -> Booleans:
-        sound = (self.end_distance < self.task.far) & (self[k.WIDEST] < self.task.far)
-        return np.asarray(~(sound & np.isfinite(self[k.WEIGHT_ERROR])).all(axis=0))
+        """For each lane, whether its cursor ever flew off or its estimate overflowed."""
+        radius = self.task.divergence_radius
+        stayed_near = (self.end_distance < radius) & (self[fields.WIDEST_DEVIATION] < radius)
+        bounded = stayed_near & np.isfinite(self[fields.WEIGHT_ERROR])
+        return np.asarray(~bounded.all(axis=0))
 
     @property
     def reaching_error(self) -> Floats:
-        return self[k.ERROR]
+        """The distance to the target at the error time, or at the trial's end if that is sooner."""
+        return self[fields.REACHING_ERROR]
 
     @property
     def straightness(self) -> Floats:
-        length = self._from_target(self.task.plan[:, k.START_X], self.task.plan[:, k.START_Y])
-        return self[k.WIDEST] / np.where(length > 0, length, np.nan)
+        """The widest distance from the line from start to target, over that line's length."""
+        plan = self.task.plan
+        length = self._from_target(plan[:, fields.START_X], plan[:, fields.START_Y])
+        return self[fields.WIDEST_DEVIATION] / np.where(length > 0, length, np.nan)
 
     @property
     def forward_model_error(self) -> Floats:
-        return self[k.MAP_ERROR] / self.learner.map_norm
+        """|C - Chat| / |C|, in spectral norms."""
+        return self[fields.MAP_ERROR] / self.learner.map_norm
 
     @property
     def weight_error(self) -> Floats:
-        return self[k.WEIGHT_ERROR] / self.learner.weight_norm
+        """|W - What| / |W|, in spectral norms."""
+        return self[fields.WEIGHT_ERROR] / self.learner.weight_norm
 
     @property
     def duration(self) -> Floats:
-        return (self[k.STEPS] + (1 if self.task.entry_radius else 2)) * self.learner.dt
+        """The trial's length in seconds."""
+        return (self[fields.STEPS] + untaken_steps(self.task.entry_radius)) * self.learner.dt
+
+    @property
+    def total_steps(self) -> Integers:
+        """For each lane, the steps of all its trials together."""
+        return np.asarray(self[fields.STEPS].sum(axis=0, dtype=int))
 
     @property
     def timed_out(self) -> Booleans:
-        at_limit = self[k.STEPS] >= self.task.plan[:, k.LAST_STEP]
+        """Whether the trial reached its time limit before its target."""
+        at_limit = self[fields.STEPS] >= self.task.plan[:, fields.LAST_STEP]
         return at_limit & (self.end_distance > self.task.entry_radius) & ~self.diverged
 
     @property
     def driving_effort(self) -> Floats:
-        return np.sqrt(self[k.DRIVING])
+        """At peak joint speed, the part of it that the learner expects to move the cursor."""
+        return np.sqrt(self[fields.SQUARED_DRIVING_SPEED])
 
     @property
     def exploratory_effort(self) -> Floats:
-        return np.sqrt(np.maximum(self[k.PEAK] - self[k.DRIVING], 0))
+        """The rest of the peak joint speed, at right angles to the driving part."""
+        rest = self[fields.SQUARED_PEAK_SPEED] - self[fields.SQUARED_DRIVING_SPEED]
+        return np.sqrt(np.maximum(rest, 0))
 
     @property
     def speed(self) -> Floats:
-        return 20 / ((self[k.STEPS] + 1) * self.learner.dt)
+        """How many such trials would fit into `SPEED_SECONDS`."""
+        return SPEED_SECONDS / ((self[fields.STEPS] + 1) * self.learner.dt)
 
     @property
     def accuracy(self) -> Floats:
-        return np.sqrt((self[k.STEPS] + 1) / np.where(self[k.SQUARES] > 0, self[k.SQUARES], np.nan))
+        """One over the root mean square distance from the line from start to target."""
+        positions = self[fields.STEPS] + 1
+        squares = self[fields.SQUARED_DEVIATIONS]
+        return np.sqrt(positions / np.where(squares > 0, squares, np.nan))
 
     @property
     def never_froze(self) -> Booleans:
-        return np.asarray(np.isinf(self[k.FROZEN_AT][-1]) & ~self.diverged)
+        """For each lane, whether it was still learning at the end of its last trial."""
+        return np.asarray(np.isinf(self[fields.FROZEN_AT][-1]) & ~self.diverged)
 
     @property
     def path(self) -> Floats:
-        """(trial, sample, axis, lane)."""
-        return self.logs.path.reshape(len(self.task.plan), -1, 2, WIDTH)
+        """The cursor at the sample steps, as (trial, sample, axis, lane)."""
+        return self.logs.path.reshape(len(self.task.plan), -1, AXES, WIDTH)
 
     def success(self, radii: Sequence[float]) -> Floats:
-        """(sample, radius, trial, lane): 1 within the radius. With freezing, NaN until frozen."""
+        """Return 1 where the cursor is within a radius, as (sample, radius, trial, lane).
+
+        If learning can freeze, only what follows is scored, and all before it is NaN.
+        """
         x, y = self.path.transpose(2, 1, 0, 3)
         near = self._from_target(x, y)[:, None] <= np.reshape(radii, (-1, 1, 1))
         if not self.task.freeze_at:
             return near.astype(np.float32)
-        frozen = self[k.FROZEN_AT] <= self.task.sample_steps[:-1]
+        finite_sample_steps = self.task.sample_steps[:-1]
+        frozen = self[fields.FROZEN_AT] <= finite_sample_steps
         return np.where(frozen[:, None], near, np.float32(np.nan))
 
     def trajectories(self) -> tuple[Floats, Floats | None]:
-        """Return the traced lanes' cursor and joints, (lane, step, ...), with trials end to end."""
-        trace, interface = self.logs.trace, self.learner.interface
-        ended = (
-            np.arange(trace.shape[1]) >= self[k.STEPS].sum(axis=0, dtype=int)[: len(trace), None]
-        )
-        trace[ended] = np.nan
-        cursor = trace[..., :2]
-        if trace.shape[2] == 2:
+        """Return the traced lanes' cursor and any joint angles, as (lane, step, axis or joint).
+
+        Trials stand end to end, and NaN follows a lane's last.
+        """
+        trace = self.logs.trace
+        lanes, steps, traced_fields = trace.shape
+        trace[np.arange(steps) >= self.total_steps[:lanes, None]] = np.nan
+        cursor = trace[..., :AXES]
+        if traced_fields == AXES:
             return cursor, None
-        # The cursor gives the joints' part in C's row space, even across its resets.
-        inverse, basis = np.linalg.pinv(interface.cursor_map), self.learner.basis
-        unseen = basis - basis @ inverse @ interface.cursor_map
-        joints = np.cumsum(trace[..., 2:], axis=1, dtype=float) @ (self.learner.dt * unseen)
-        joints += (cursor - interface.centre) @ inverse.T
+        return cursor, self._joint_angles(cursor, trace[..., AXES:]).astype(trace.dtype)
+
+    def _joint_angles(self, cursor: Floats, velocities: Floats) -> Floats:
+        """Return postures, from the cursor and the joint velocities in the kernel's basis.
+
+        The cursor gives the part of a posture that C can see, even where it was reset between
+        trials. Summing the velocities gives the part in C's null space.
+        """
+        interface = self.learner.interface
+        basis = self.learner.basis
+        inverse = np.linalg.pinv(interface.cursor_map)
+        null_part = basis - basis @ inverse @ interface.cursor_map
+        angles: Floats = np.cumsum(velocities, axis=1, dtype=float) @ (self.learner.dt * null_part)
+        angles += (cursor - interface.centre) @ inverse.T
         if interface.mean_posture is not None:
-            joints += interface.mean_posture
-        return cursor, joints.astype(trace.dtype)
+            angles += interface.mean_posture
+        return angles
 
     def _from_target(self, x: Floats, y: Floats) -> Floats:
         plan = self.task.plan
-        return np.sqrt((x - plan[:, k.TARGET_X]) ** 2 + (y - plan[:, k.TARGET_Y]) ** 2)
+        return np.sqrt((x - plan[:, fields.TARGET_X]) ** 2 + (y - plan[:, fields.TARGET_Y]) ** 2)

@@ -1,15 +1,32 @@
-"""The HML model's Euler-Maruyama step, in the joint basis that makes it cheapest.
+"""One Euler-Maruyama step of the HML model, in the basis of joint space that makes it cheapest.
 
-With Phi = U S V', take the rows of V' as the first h directions of joint space, then the (at most
-two) further directions that C needs, then the rest. Noise is alike in all directions, so nothing
-changes in distribution, and no matrix product is left:
+The model is that of Kamboj et al. (2024). A person moves m joints with velocity u, and a 2 x m
+matrix C that they do not know turns that into the velocity of a cursor x, which should reach the
+target g. Their estimate of C is Chat = What Phi, where the h rows of Phi are fixed synergies and
+the 2 x h weights What are learned. W = C pinv(Phi) are the best such weights, and dq is the joint
+movement that the person has just felt. With standard normal z, and the old state on every right:
 
-- Chat = What Phi is zero outside the first h directions, and only these matter for dq.
-- The learning rule becomes dChat/dt = gamma (C - Chat) dq (S^2 dq)', over those h.
-- The remaining, spare directions never touch the cursor. Only effort and joint output need them.
+    cursor          x    += dt C u
+    inverse model   u    += dt eta (Chat' (k_p (g - x) - Chat u) - mu u) + sqrt(dt) sigma_u z
+    perception      dq   += dt (u - a dq) + sqrt(dt) sigma_q z
+    forward model   What += dt gamma (W - What) (Phi dq) (Phi dq)'
+
+The noise is alike in all directions, so joint space can be rotated without changing any
+distribution. With Phi = U S V', we take as its directions:
+
+1. The h *synergy* directions, the rows of V'. Chat is zero outside them, so only they are steered,
+   and only they matter for dq. In them the learning rule needs no product of matrices:
+   Chat += dt gamma (C - Chat) dq (S^2 dq)'.
+2. At most two *outside* directions, which hold the rest of C. Noise in them moves the cursor.
+3. The *spare* directions, which never move it. Only effort and joint angles need them.
+
+A step then costs about h operations, however many joints there are.
+
+Every `Lanes` value holds one number for each of 32 runs (see `core/lanes.py`), and `Rows` are lists
+of them. u and dq have one row a direction. Chat has two a synergy direction j: row 2j is its effect
+on the cursor's x, and row 2j + 1 on y.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -19,20 +36,30 @@ from motorlearn.core.arrays import Floats
 from motorlearn.core.compiled import inlined
 from motorlearn.core.lanes import Lanes, Rows, full, spectral_norm
 
+_TINY = 1e-30
+"""Added to a squared length before dividing by it, since a row of Chat can be zero."""
+_PARALLEL = 1e-12
+"""Chat's rows count as parallel where they differ by less than this share of a squared length,
+which is about what rounding leaves in single precision."""
+
 
 class Body(NamedTuple):
-    """An interface in that basis."""
+    """An interface in the rotated basis.
+
+    Attributes:
+        c: C, as (axis, direction), over the synergy and then the outside directions.
+        s2: S^2, the squared singular values of Phi. There are h of them.
+        outside: The entries (xx, xy, yy) of E E', where E is C over the outside directions. It is
+            the part of the forward model's error that no learning can remove.
+    """
 
     c: Floats
-    """C: 2 x the directions that touch the cursor."""
     s2: Floats
-    """The squared singular values of Phi."""
     outside: Floats
-    """The entries (xx, xy, yy) of E E', for the part E of C outside the synergies."""
 
 
 class Rates(NamedTuple):
-    """The parameters as factors of one step, for each lane."""
+    """The parameters as the factors of one step, for each lane."""
 
     dt: Lanes
     learning: Lanes  # dt gamma
@@ -44,22 +71,29 @@ class Rates(NamedTuple):
     dq_noise: Lanes  # sqrt(dt) sigma_q
 
 
-def reduce(cursor_map: Floats, phi: Floats, precision: type) -> tuple[Body, Floats]:
-    """Return the body and the basis, whose rows are orthonormal directions of joint space."""
+def rotated_basis(cursor_map: Floats, phi: Floats) -> Floats:
+    """Return the synergy, outside and spare directions of joint space, as orthonormal rows."""
     h = len(phi)
-    _, singular, directions = np.linalg.svd(phi)
+    directions = np.linalg.svd(phi).Vh
     others = directions[h:]
-    if len(others):
-        others = np.linalg.svd(cursor_map @ others.T)[2] @ others
+    if len(others):  # Turn the others, so that their first two hold all that is left of C.
+        others = np.linalg.svd(cursor_map @ others.T).Vh @ others
     basis = np.vstack([directions[:h], others])
     # LAPACK's signs differ between builds, and would turn one seed into different runs.
-    basis *= np.sign(basis[np.arange(len(basis)), np.abs(basis).argmax(axis=1)])[:, None]
+    largest_entries = basis[np.arange(len(basis)), np.abs(basis).argmax(axis=1)]
+    return np.asarray(basis * np.sign(largest_entries)[:, None])
+
+
+def body_in(basis: Floats, cursor_map: Floats, phi: Floats, precision: type) -> Body:
+    """Return an interface's C and Phi in their `rotated_basis`."""
+    h = len(phi)
     c = (cursor_map @ basis.T)[:, : h + 2]
-    outside = (c[:, h:] @ c[:, h:].T).ravel()[[0, 1, 3]]
-    parts: Iterator[Floats] = (
-        np.ascontiguousarray(part, precision) for part in (c, singular**2, outside)
+    (xx, xy), (_, yy) = c[:, h:] @ c[:, h:].T
+    return Body(
+        c=np.ascontiguousarray(c, precision),
+        s2=np.ascontiguousarray(np.linalg.svd(phi).S ** 2, precision),
+        outside=np.array([xx, xy, yy], precision),
     )
-    return Body(*parts), basis
 
 
 @inlined
@@ -73,53 +107,70 @@ def step(
     chat: Rows,
     next_chat: Rows,
     noise: Noise,
-    state: int,
+    noise_state: int,
 ) -> tuple[Lanes, Lanes, int]:
-    """Advance u and dq in place and Chat into `next_chat`; return the cursor's move.
+    """Advance u and dq in place, and write the new Chat to `next_chat`. `error` is g - x.
 
-    Every right-hand side uses the old state. `error` is g - x; Chat's rows are interleaved.
+    Returns:
+        The cursor's move in x and in y, and the next state of the noise's generator.
     """
-    c, h = body.c, len(body.s2)
-    v_x = v_y = miss_x = miss_y = full(c, 0)
-    want_x, want_y = rates.k_p * error_x, rates.k_p * error_y
+    c = body.c
+    h = len(body.s2)
+
+    # First the three products that sum over directions, all from the old state:
+    #   velocity = C u                  how the cursor moves
+    #   wanted = k_p (g - x) - Chat u   the velocity that the learner believes is still missing
+    #   surprise = (C - Chat) dq        the error of the forward model's prediction
+    velocity_x = velocity_y = surprise_x = surprise_y = full(c, 0)
+    wanted_x, wanted_y = rates.k_p * error_x, rates.k_p * error_y
     for j in range(h):
-        v_x += c[0, j] * u[j]  # v = C u
-        v_y += c[1, j] * u[j]
-        want_x -= chat[2 * j] * u[j]  # want = k_p (g - x) - Chat u
-        want_y -= chat[2 * j + 1] * u[j]
-        miss_x += (c[0, j] - chat[2 * j]) * dq[j]  # miss = (C - Chat) dq
-        miss_y += (c[1, j] - chat[2 * j + 1]) * dq[j]
-    want_x, want_y = rates.correction * want_x, rates.correction * want_y
-    miss_x, miss_y = rates.learning * miss_x, rates.learning * miss_y
+        velocity_x += c[0, j] * u[j]
+        velocity_y += c[1, j] * u[j]
+        wanted_x -= chat[2 * j] * u[j]
+        wanted_y -= chat[2 * j + 1] * u[j]
+        surprise_x += (c[0, j] - chat[2 * j]) * dq[j]
+        surprise_y += (c[1, j] - chat[2 * j + 1]) * dq[j]
+    push_x, push_y = rates.correction * wanted_x, rates.correction * wanted_y
+    lesson_x, lesson_y = rates.learning * surprise_x, rates.learning * surprise_y
+
+    # Then each synergy direction, on its own.
     for j in range(h):
-        z_u, state = draw(noise, state)
-        z_q, state = draw(noise, state)
-        u_j, dq_j, chat_x, chat_y = u[j], dq[j], chat[2 * j], chat[2 * j + 1]
-        u[j] = rates.u_kept * u_j + rates.u_noise * z_u + chat_x * want_x + chat_y * want_y
-        dq[j] = rates.dq_kept * dq_j + rates.dq_noise * z_q + rates.dt * u_j
-        felt = body.s2[j] * dq_j
-        next_chat[2 * j] = chat_x + miss_x * felt
-        next_chat[2 * j + 1] = chat_y + miss_y * felt
+        z_u, noise_state = draw(noise, noise_state)
+        z_q, noise_state = draw(noise, noise_state)
+        old_u = u[j]
+        old_dq = dq[j]
+        chat_x, chat_y = chat[2 * j], chat[2 * j + 1]
+        u[j] = rates.u_kept * old_u + rates.u_noise * z_u + chat_x * push_x + chat_y * push_y
+        dq[j] = rates.dq_kept * old_dq + rates.dq_noise * z_q + rates.dt * old_u
+        felt = body.s2[j] * old_dq
+        next_chat[2 * j] = chat_x + lesson_x * felt
+        next_chat[2 * j + 1] = chat_y + lesson_y * felt
+
+    # The outside directions move the cursor too, but the learner does not know of them.
     for j in range(h, c.shape[1]):
-        v_x += c[0, j] * u[j]
-        v_y += c[1, j] * u[j]
-        state = wander(rates, u, j, noise, state)
-    return rates.dt * v_x, rates.dt * v_y, state
+        velocity_x += c[0, j] * u[j]
+        velocity_y += c[1, j] * u[j]
+        noise_state = step_unsteered(rates, u, j, noise, noise_state)
+    return rates.dt * velocity_x, rates.dt * velocity_y, noise_state
 
 
 @inlined
-def wander(rates: Rates, u: Rows, j: int, noise: Noise, state: int) -> int:
-    """Advance a direction of u that the learner does not steer."""
-    z_u, state = draw(noise, state)
+def step_unsteered(rates: Rates, u: Rows, j: int, noise: Noise, noise_state: int) -> int:
+    """Advance u in an outside or spare direction, where it only decays and gathers noise.
+
+    Returns:
+        The next state of the noise's generator.
+    """
+    z_u, noise_state = draw(noise, noise_state)
     u[j] = rates.u_kept * u[j] + rates.u_noise * z_u
-    return state
+    return noise_state
 
 
 @inlined
 def map_error(body: Body, chat: Rows) -> Lanes:
-    """Return |C - Chat|, the spectral norm."""
-    c, outside = body.c, body.outside
-    xx, xy, yy = full(c, outside[0]), full(c, outside[1]), full(c, outside[2])
+    """Return the spectral norm of C - Chat."""
+    c = body.c
+    xx, xy, yy = full(c, body.outside[0]), full(c, body.outside[1]), full(c, body.outside[2])
     for j in range(len(body.s2)):
         x, y = c[0, j] - chat[2 * j], c[1, j] - chat[2 * j + 1]
         xx, xy, yy = xx + x * x, xy + x * y, yy + y * y
@@ -128,7 +179,7 @@ def map_error(body: Body, chat: Rows) -> Lanes:
 
 @inlined
 def weight_error(body: Body, chat: Rows) -> Lanes:
-    """Return |W - What|, which is |(C - Chat) / S| over the synergies' directions."""
+    """Return the spectral norm of W - What, which is that of (C - Chat) / S over the synergies."""
     xx = xy = yy = full(body.c, 0)
     for j in range(len(body.s2)):
         x, y = body.c[0, j] - chat[2 * j], body.c[1, j] - chat[2 * j + 1]
@@ -138,16 +189,23 @@ def weight_error(body: Body, chat: Rows) -> Lanes:
 
 
 @inlined
-def driving_part(body: Body, u: Rows, chat: Rows) -> Lanes:
-    """Return the squared length of u's projection on the row space of Chat."""
-    xx = xy = along = full(body.c, 0)
+def squared_driving_speed(body: Body, u: Rows, chat: Rows) -> Lanes:
+    """Return the squared length of the part of u that the learner expects to move the cursor.
+
+    That is u's projection on the plane of Chat's two rows. Gram-Schmidt makes the rows orthogonal,
+    as p (the row for x) and r (what is left of the row for y), so the answer is
+    (p . u)^2 / (p . p) + (r . u)^2 / (r . r). Inverting Chat Chat' would lose half the digits.
+    """
+    p_p = p_y = p_u = full(body.c, 0)
     for j in range(len(body.s2)):
-        x = chat[2 * j]
-        xx, xy, along = xx + x * x, xy + x * chat[2 * j + 1], along + x * u[j]
-    rest = across = full(body.c, 0)
-    tiny = 1e-30  # A row of Chat can be zero.
-    overlap = xy / (xx + tiny)
-    for j in range(len(body.s2)):  # Gram-Schmidt: inverting Chat Chat' would lose half the digits.
-        y = chat[2 * j + 1] - overlap * chat[2 * j]
-        rest, across = rest + y * y, across + y * u[j]
-    return along * along / (xx + tiny) + across * across / (rest + 1e-12 * xx + tiny)
+        p = chat[2 * j]
+        p_p += p * p
+        p_y += p * chat[2 * j + 1]
+        p_u += p * u[j]
+    overlap = p_y / (p_p + _TINY)
+    r_r = r_u = full(body.c, 0)
+    for j in range(len(body.s2)):
+        r = chat[2 * j + 1] - overlap * chat[2 * j]
+        r_r += r * r
+        r_u += r * u[j]
+    return p_u * p_u / (p_p + _TINY) + r_u * r_u / (r_r + _PARALLEL * p_p + _TINY)

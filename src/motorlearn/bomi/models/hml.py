@@ -11,12 +11,12 @@ from pydantic import Field, model_validator
 
 from motorlearn.bomi.citation import CITATION
 from motorlearn.bomi.interface import MAX_JOINTS, Interface
-from motorlearn.bomi.kernels.hml_kernel import STEPS
-from motorlearn.bomi.kernels.hml_run import Learner, Outcome
+from motorlearn.bomi.kernels.hml_run import Learner, Outcome, untaken_steps
 from motorlearn.bomi.model import (
     Block,
     Columns,
     CursorModel,
+    Measures,
     Played,
     Samples,
     by_lane,
@@ -37,12 +37,14 @@ PUBLISHED = {
 }
 """The paper's Table 1: its six subjects. The first gives the defaults."""
 
-_REPLAY_MEASURES = ("reaching_error", "straightness", "forward_model_error", "weight_error")
+_LEARNING_MEASURES = ("reaching_error", "straightness", "forward_model_error", "weight_error")
 _REACH_MEASURES = ("driving_effort", "exploratory_effort", "speed", "accuracy")
+"""The paper has these only for a game that the model plays by itself, not for a replay."""
 _Weight = Annotated[float, Field(ge=-1e6, le=1e6)]
 
 
-def _fitted(name: str, low: float, high: float, unit: str, meaning: str) -> Parameter:
+def _published(name: str, low: float, high: float, unit: str, meaning: str) -> Parameter:
+    """Declare one of the paper's parameters. It gives no ranges, so ours enclose Table 1 widely."""
     return Parameter(name, PUBLISHED[name][0], (low, high), "log", unit, meaning)
 
 
@@ -62,12 +64,12 @@ class HML(CursorModel):
     name: ClassVar[str] = "hml"
     citation: ClassVar[str] = CITATION
     parameters: ClassVar[tuple[Parameter, ...]] = (
-        _fitted("gamma", 1e-4, 3, "1/s", "Learning rate of the forward model"),
-        _fitted("eta", 0.1, 30, "1/s", "Learning rate of the inverse model"),
-        _fitted("mu", 0.1, 30, "", "Weight on joint speed: optimality"),
-        _fitted("k_p", 0.1, 30, "1/s", "Gain from distance to wanted cursor speed"),
-        _fitted("sigma_u", 0.05, 10, "joint units/s^1.5", "Exploration noise"),
-        _fitted("sigma_q", 1e-3, 3, "joint units/s^0.5", "Perceptual noise"),
+        _published("gamma", 1e-4, 3, "1/s", "Learning rate of the forward model"),
+        _published("eta", 0.1, 30, "1/s", "Learning rate of the inverse model"),
+        _published("mu", 0.1, 30, "", "Weight on joint speed: optimality"),
+        _published("k_p", 0.1, 30, "1/s", "Gain from distance to wanted cursor speed"),
+        _published("sigma_u", 0.05, 10, "joint units/s^1.5", "Exploration noise"),
+        _published("sigma_q", 1e-3, 3, "joint units/s^0.5", "Perceptual noise"),
         Parameter("delay", 0.0, (0, 2), "linear", "s", "Rest before each movement", (0, math.inf)),
     )
     onset: ClassVar[str | None] = "delay"
@@ -84,9 +86,9 @@ class HML(CursorModel):
     dt: float = Field(0.01, ge=1e-4, le=0.1)
     """The time step, in seconds."""
     perception_rate: float = Field(10.0, gt=0)
-    """a: how fast the sense of joint movement fades, in 1/s."""
+    """The equations' a: how fast the sense of joint movement fades, in 1/s."""
     initial_weights: _Weight | tuple[tuple[_Weight, ...], tuple[_Weight, ...]] = 1e-4
-    """What at the start: a matrix, or a number that scales [0 | I]."""
+    """The weights What before the first trial: a matrix, or a number that scales [0 | I]."""
     freeze_at: float | None = Field(None, gt=0)
     """Stop learning for good once the weight error falls to this (satisficing)."""
     precision: Literal["float32", "float64"] = "float32"
@@ -118,10 +120,14 @@ class HML(CursorModel):
         )
 
     def plausible(self, values: Columns) -> Booleans:
-        # A step is unstable unless dt eta (mu + |Chat|^2) < 2; this leaves half of that to Chat.
+        """Say which parameter sets leave room for a stable step.
+
+        A step is unstable unless dt eta (mu + |Chat|^2) < 2. This leaves half of that to Chat.
+        """
         return self.dt * values["eta"] * values["mu"] < 1
 
     def scaling(self, interface: Interface) -> str:
+        """Say how long the synergies are, since learning goes as gamma times their square."""
         lengths = np.linalg.norm(interface.basis(self.synergies), axis=1)
         return (
             f"The {len(lengths)} synergies have lengths {lengths.min():.3g} to {lengths.max():.3g} "
@@ -129,96 +135,125 @@ class HML(CursorModel):
         )
 
     def error_floor(self, interface: Interface) -> float:
+        """Return the share of C that lies outside this model's synergies."""
         return interface.error_floor(self.synergies)
 
     def player(
         self, interface: Interface, schedule: Schedule, times: Floats
     ) -> Callable[[Block], Played]:
+        """Return the function that replays a recording's trials with the compiled kernel."""
         learner = self.learner(interface)
-        plan, steps = learner.plan([schedule]), learner.step_at(times)
+        plan = learner.plan([schedule])
+        sample_steps = learner.step_at(times)
 
-        @np.errstate(all="ignore")
+        @np.errstate(all="ignore")  # A run that diverges overflows, and is marked.
         def play(block: Block) -> Played:
-            done = learner.run(
+            outcome = learner.run(
                 plan,
                 block.values,
                 learner.noise(block),
                 entry_radius=schedule.entry_radius,
-                sample_steps=steps,
+                sample_steps=sample_steps,
             )
             return Played(
-                done.diverged,
-                done.reaching_error,
-                done.forward_model_error,
-                done.straightness,
-                done.path,
+                diverged=outcome.diverged,
+                reaching_error=outcome.reaching_error,
+                forward_model_error=outcome.forward_model_error,
+                straightness=outcome.straightness,
+                path=outcome.path,
             )
 
         return play
 
     def measurer(
         self, protocol: GameProtocol, trajectories: bool, joints: bool
-    ) -> Callable[[Block], dict[str, xr.Variable]]:
-        learner, recorded = self.learner(protocol.interface), protocol.recorded
-        replayed = None if recorded is None else learner.plan([recorded])
+    ) -> Callable[[Block], Measures]:
+        """Return the function that plays a protocol with the compiled kernel."""
+        learner = self.learner(protocol.interface)
+        plan_for = _planner(learner, protocol)
         entry_radius = protocol.schedule().entry_radius
-        checkpoints = np.round(np.array(protocol.checkpoints) / self.dt, 9)
-        names = [*_REPLAY_MEASURES, *(_REACH_MEASURES if recorded is None else ())]
-        names += ["duration"] * bool(entry_radius or trajectories)
-        names += ["timed_out"] * bool(entry_radius)
+        checkpoint_steps = np.round(np.array(protocol.checkpoints) / self.dt, 9)
+        traced_joints = protocol.interface.joints if joints else 0
 
-        @lru_cache(maxsize=2)
-        def drawn(seed: int, first_run: int, repeats: int, runs: int) -> Floats:
-            return learner.plan(Block(seed, first_run, repeats, {}, runs).schedules(protocol))
+        by_trial = list(_LEARNING_MEASURES)
+        if protocol.recorded is None:
+            by_trial += _REACH_MEASURES
+        if entry_radius or trajectories:
+            by_trial.append("duration")
+        if entry_radius:
+            by_trial.append("timed_out")
+
+        def run(block: Block, trace_shape: tuple[int, int, int] = (0, 0, 0)) -> Outcome:
+            return learner.run(
+                plan_for(block),
+                block.values,
+                learner.noise(block),
+                entry_radius=entry_radius,
+                sample_steps=checkpoint_steps,
+                all_joints=protocol.recorded is None or joints,
+                trace_shape=trace_shape,
+            )
 
         @np.errstate(all="ignore")
-        def measure(block: Block) -> dict[str, xr.Variable]:
-            runs = block.seed, block.first_run, block.repeats, block.runs
-            plan = drawn(*runs) if replayed is None else replayed
-
-            def run(trace: tuple[int, int, int] = (0, 0, 0)) -> Outcome:
-                return learner.run(
-                    plan,
-                    block.values,
-                    learner.noise(block),
-                    entry_radius=entry_radius,
-                    sample_steps=checkpoints,
-                    all_joints=recorded is None or joints,
-                    trace=trace,
-                )
-
-            done = run()
-            measures = {name: by_lane(getattr(done, name), "trial") for name in names}
-            if len(checkpoints):
-                success = done.success(protocol.success_radii).transpose(2, 0, 1, 3)
+        def measure(block: Block) -> Measures:
+            outcome = run(block)
+            measures = {name: by_lane(getattr(outcome, name), "trial") for name in by_trial}
+            if protocol.checkpoints:
+                success = outcome.success(protocol.success_radii).transpose(2, 0, 1, 3)
                 measures["success"] = by_lane(success, "trial", "checkpoint", "radius")
-            if trajectories:  # Only now is their length known.
-                lanes = block.runs * block.repeats
-                steps = int(done[STEPS].sum(axis=0, dtype=int)[:lanes].max())
-                shape = (lanes, steps, 2 + protocol.interface.joints * joints)
+            if trajectories:
+                # Only now is their length known, so the block runs again, under the same noise.
+                steps = int(outcome.total_steps[: block.wanted_lanes].max())
+                shape = (block.wanted_lanes, steps, 2 + traced_joints)
                 check_trajectory_size(shape)
-                cursor, angles = run(shape).trajectories()
+                cursor, angles = run(block, shape).trajectories()
                 measures["cursor"] = xr.Variable(("lane", "step", "axis"), cursor)
                 if angles is not None:
                     measures["joints"] = xr.Variable(("lane", "step", "joint"), angles)
             if self.freeze_at:
-                measures["never_froze"] = by_lane(done.never_froze)
-            return measures | {"diverged": by_lane(done.diverged)}
+                measures["never_froze"] = by_lane(outcome.never_froze)
+            return measures | {"diverged": by_lane(outcome.diverged)}
 
         return measure
 
     def samples(self, interface: Interface, schedule: Schedule, run: xr.Dataset) -> Samples:
-        # Position n is at time (n + 1) dt, so the first is held for a step, and a replay's last.
+        """Return a run as a recording, with a sample every dt from 0 to each trial's duration.
+
+        The position after n steps is at time (n + 1) dt, so the first two samples of a trial are
+        both its starting position. A trial that stops a step short holds its last position too.
+        """
         counts = np.round(run["duration"].to_numpy() / self.dt).astype(int) + 1
-        steps = counts - (2 if schedule.entry_radius else 3)
+        steps = counts - 1 - untaken_steps(schedule.entry_radius)
+        samples_before = np.cumsum(counts) - counts
+        steps_before = np.cumsum(steps) - steps
+
+        # For each sample: its trial, its number in that trial, and its row of the trajectory. Row n
+        # is the position after n + 1 steps, so a trial starts on the last row of the one before.
         trial = np.repeat(np.arange(len(counts)), counts)
-        tick = np.arange(len(trial)) - (np.cumsum(counts) - counts)[trial]
-        row = (np.cumsum(steps) - steps)[trial] + np.clip(tick - 1, 0, steps[trial]) - 1
-        traced = run["cursor"].to_numpy()[np.maximum(row, 0)]
-        cursor, at_start = traced.copy(), (tick <= 1) & schedule.resets[trial]
-        cursor[at_start] = schedule.start[trial[at_start]]
+        tick = np.arange(len(trial)) - samples_before[trial]
+        steps_taken = np.clip(tick - 1, 0, steps[trial])
+        row = np.maximum(steps_before[trial] + steps_taken - 1, 0)
+
+        traced = run["cursor"].to_numpy()[row]
+        cursor = traced.copy()
+        on_start = (tick <= 1) & schedule.resets[trial]
+        cursor[on_start] = schedule.start[trial[on_start]]
         joints = None
-        if "joints" in run:
-            joints = run["joints"].to_numpy()[np.maximum(row, 0)]
+        if "joints" in run:  # Where the cursor was put on its start, the joints follow it.
+            joints = run["joints"].to_numpy()[row]
             joints += (cursor - traced) @ np.linalg.pinv(interface.cursor_map).T
         return Samples(counts, np.round(tick * self.dt, 9), cursor, joints)
+
+
+def _planner(learner: Learner, protocol: GameProtocol) -> Callable[[Block], Floats]:
+    """Return the function that gives a block's plan, which is made as seldom as can be."""
+    if protocol.recorded is not None:
+        replay = learner.plan([protocol.recorded])
+        return lambda block: replay
+
+    # Blocks of the same runs come one after another. Threads may be at two such groups at once.
+    @lru_cache(maxsize=2)
+    def drawn(seed: int, first_run: int, repeats: int, runs: int) -> Floats:
+        return learner.plan(Block(seed, first_run, repeats, {}, runs).schedules(protocol))
+
+    return lambda block: drawn(block.seed, block.first_run, block.repeats, block.runs)

@@ -4,20 +4,21 @@ from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 import numpy as np
-import xarray as xr
 
+from motorlearn.bomi.derived.batch import per_lane
+from motorlearn.bomi.derived.end_points import EndPoints, check_request
 from motorlearn.bomi.interface import Interface
 from motorlearn.bomi.kernels.noise import Noise, draw, noise_for
-from motorlearn.bomi.model import FAR, Block, CursorModel, Played, Samples, by_lane
+from motorlearn.bomi.model import Block, CursorModel, Measures, Played
 from motorlearn.bomi.protocol import GameProtocol, Schedule
 from motorlearn.core.arrays import Floats
 from motorlearn.core.compiled import kernel
-from motorlearn.core.errors import InputError
 from motorlearn.core.lanes import WIDTH, full, load, rows, spectral_norm, store
 from motorlearn.core.parameters import Parameter
 from motorlearn.core.seeds import stream
 
 _INITIAL_SCALE = 1e-3
+"""H starts at this times uniform numbers, and G at this times the pseudo-inverse of H."""
 
 
 class Pierella(CursorModel):
@@ -48,80 +49,113 @@ class Pierella(CursorModel):
     def player(
         self, interface: Interface, schedule: Schedule, times: Floats
     ) -> Callable[[Block], Played]:
-        return lambda block: _play(interface, [schedule], block)[0]
+        """Return the function that replays a recording's trials with the compiled kernel."""
+        return lambda block: _end_points(interface, [schedule], block).played
 
     def measurer(
         self, protocol: GameProtocol, trajectories: bool, joints: bool
-    ) -> Callable[[Block], dict[str, xr.Variable]]:
-        if joints or protocol.checkpoints:
-            raise InputError("pierella has no movement in a trial, so no joints or checkpoints.")
+    ) -> Callable[[Block], Measures]:
+        """Return the function that plays a protocol with the compiled kernel."""
+        check_request(self.name, protocol, joints)
 
-        def measure(block: Block) -> dict[str, xr.Variable]:
-            played, cursor = _play(protocol.interface, block.schedules(protocol), block)
-            return {
-                "reaching_error": by_lane(played.reaching_error, "trial"),
-                "forward_model_error": by_lane(played.forward_model_error, "trial"),
-                **({"cursor": by_lane(cursor, "step", "axis")} if trajectories else {}),
-                "diverged": by_lane(played.diverged),
-            }
+        def measure(block: Block) -> Measures:
+            ends = _end_points(protocol.interface, block.schedules(protocol), block)
+            return ends.measures(trajectories)
 
         return measure
 
-    def samples(self, interface: Interface, schedule: Schedule, run: xr.Dataset) -> Samples:
-        time = np.full(len(schedule), schedule.nominal_error_time)
-        return Samples(np.ones(len(schedule), int), time, run["cursor"].to_numpy(), None)
 
-
-@np.errstate(all="ignore")
-def _play(
-    interface: Interface, schedules: Sequence[Schedule], block: Block
-) -> tuple[Played, Floats]:
-    """Return a block's measures and its end points, (trial, axis, lane)."""
-    group, position = divmod(block.first_run, WIDTH)
-    forward = _INITIAL_SCALE * stream(block.seed, "start", group).random(
-        (WIDTH, 2, interface.joints)
+def _end_points(interface: Interface, schedules: Sequence[Schedule], block: Block) -> EndPoints:
+    """Run a block, through one schedule for all lanes or one for each run."""
+    forward, inverse = _initial_maps(block, interface.joints)
+    targets = np.ascontiguousarray(per_lane(schedules, "target"), float)
+    cursor = np.empty_like(targets)
+    map_error = np.empty((len(targets), WIDTH))
+    _learn(
+        np.array(interface.cursor_map, order="C"),
+        forward,
+        inverse,
+        targets,
+        np.array([block.values[parameter.name] for parameter in Pierella.parameters]),
+        noise_for(block.seed, block.first_run, block.repeats, np.float64),
+        cursor,
+        map_error,
     )
+    return EndPoints(cursor, targets, map_error / np.linalg.norm(interface.cursor_map, 2))
+
+
+def _initial_maps(block: Block, joints: int) -> tuple[Floats, Floats]:
+    """Return the first H and G', each as (axis, joint, lane)."""
+    # They are drawn for a whole group of runs, so that a run's own do not depend on its block.
+    random = stream(block.seed, "start", block.first_run // WIDTH)
+    forward = _INITIAL_SCALE * random.random((WIDTH, 2, joints))
     inverse = _INITIAL_SCALE * np.linalg.solve(forward @ forward.mT, forward)  # pinv(H)'
-    runs = (position + np.arange(WIDTH) // block.repeats) % WIDTH
-    maps = np.ascontiguousarray(np.moveaxis(np.hstack([forward, inverse])[runs], 0, -1))
-    targets = np.stack([schedule.target for schedule in schedules], axis=-1)
-    targets = np.ascontiguousarray(np.repeat(targets, WIDTH // len(schedules), axis=-1), float)
-    rates = np.array([block.values[parameter.name] for parameter in Pierella.parameters])
-    noise = noise_for(block.seed, block.first_run, block.repeats, np.float64)
-    logged = np.empty((len(targets), 3, WIDTH))
-    _learn(np.array(interface.cursor_map, order="C"), maps, targets, rates, noise, logged)
-    cursor, map_error = logged[:, :2], logged[:, 2] / np.linalg.norm(interface.cursor_map, 2)
-    error = np.linalg.norm(cursor - targets, axis=1)
-    sound = (error < FAR * max(np.abs(targets).max(), 5)) & (map_error < FAR)
-    return Played(~sound.all(axis=0), error, map_error), cursor
+
+    def by_lane(maps: Floats) -> Floats:
+        return np.ascontiguousarray(np.moveaxis(maps[block.run_numbers % WIDTH], 0, -1))
+
+    return by_lane(forward), by_lane(inverse)
 
 
 @kernel
 def _learn(
-    c: Floats, maps: Floats, targets: Floats, rates: Floats, noise: Noise, logged: Floats
+    c: Floats,
+    forward: Floats,
+    inverse: Floats,
+    targets: Floats,
+    parameters: Floats,
+    noise: Noise,
+    cursor: Floats,
+    map_error: Floats,
 ) -> None:
-    """Write each trial's p and |C - H|. `maps` holds the starting rows of H, then of G'."""
-    m, state = c.shape[1], noise.task_state
-    h_x, h_y, g_x, g_y, q = rows(c, m), rows(c, m), rows(c, m), rows(c, m), rows(c, m)
-    for j in range(m):
-        h_x[j], h_y[j] = load(maps, j * WIDTH), load(maps, (m + j) * WIDTH)
-        g_x[j], g_y[j] = load(maps, (2 * m + j) * WIDTH), load(maps, (3 * m + j) * WIDTH)
-    forward_rate, inverse_rate = load(rates, 0), load(rates, WIDTH)
+    """Apply the equations of `Pierella` to 32 runs at once, one in each lane (`core/lanes.py`).
+
+    Args:
+        c: C, as (axis, joint).
+        forward: The first H, as (axis, joint, lane).
+        inverse: The first G', in the same shape.
+        targets: Each trial's g, as (trial, axis, lane).
+        parameters: The two rates and the exploration, as (parameter, lane).
+        noise: The source of z.
+        cursor: Filled with each trial's p, as (trial, axis, lane).
+        map_error: Filled with the spectral norm of C - H after each trial, as (trial, lane).
+    """
+    joints = c.shape[1]
+    forward_rate = load(parameters, 0)
+    inverse_rate = load(parameters, WIDTH)
+    exploration = load(parameters, 2 * WIDTH)
+    noise_state = noise.task_state
+
+    # The rows of H and the columns of G that belong to the screen's x and y, by joint.
+    h_x, h_y = rows(c, joints), rows(c, joints)
+    g_x, g_y = rows(c, joints), rows(c, joints)
+    for j in range(joints):
+        h_x[j], h_y[j] = load(forward, j * WIDTH), load(forward, (joints + j) * WIDTH)
+        g_x[j], g_y[j] = load(inverse, j * WIDTH), load(inverse, (joints + j) * WIDTH)
+    q = rows(c, joints)
+
     for trial in range(len(targets)):
-        goal_x, goal_y = load(targets, 2 * trial * WIDTH), load(targets, (2 * trial + 1) * WIDTH)
-        p_x = p_y = seen_x = seen_y = xx = xy = yy = full(c, 0)
-        for j in range(m):
-            z, state = draw(noise, state)
-            q[j] = g_x[j] * goal_x + g_y[j] * goal_y + load(rates, 2 * WIDTH) * z
+        at_x, at_y = 2 * trial * WIDTH, (2 * trial + 1) * WIDTH
+        target_x, target_y = load(targets, at_x), load(targets, at_y)
+
+        # Move: q = G g + exploration z. The cursor lands on p = C q, where H q was predicted.
+        p_x = p_y = predicted_x = predicted_y = full(c, 0)
+        for j in range(joints):
+            z, noise_state = draw(noise, noise_state)
+            q[j] = g_x[j] * target_x + g_y[j] * target_y + exploration * z
             p_x, p_y = p_x + c[0, j] * q[j], p_y + c[1, j] * q[j]
-            seen_x, seen_y = seen_x + h_x[j] * q[j], seen_y + h_y[j] * q[j]
-        for j in range(m):
-            h_x[j] += forward_rate * (p_x - seen_x) * q[j]
-            h_y[j] += forward_rate * (p_y - seen_y) * q[j]
-            blame = inverse_rate * (h_x[j] * (p_x - goal_x) + h_y[j] * (p_y - goal_y))
-            g_x[j], g_y[j] = g_x[j] - blame * goal_x, g_y[j] - blame * goal_y
-            x, y = c[0, j] - h_x[j], c[1, j] - h_y[j]
-            xx, xy, yy = xx + x * x, xy + x * y, yy + y * y
-        store(logged, 3 * trial * WIDTH, p_x)
-        store(logged, (3 * trial + 1) * WIDTH, p_y)
-        store(logged, (3 * trial + 2) * WIDTH, spectral_norm(xx, xy, yy))
+            predicted_x, predicted_y = predicted_x + h_x[j] * q[j], predicted_y + h_y[j] * q[j]
+
+        # Learn H, and then G through the new H. Meanwhile sum E E', for E = C - H.
+        xx = xy = yy = full(c, 0)
+        for j in range(joints):
+            h_x[j] += forward_rate * (p_x - predicted_x) * q[j]
+            h_y[j] += forward_rate * (p_y - predicted_y) * q[j]
+            blame = inverse_rate * (h_x[j] * (p_x - target_x) + h_y[j] * (p_y - target_y))
+            g_x[j], g_y[j] = g_x[j] - blame * target_x, g_y[j] - blame * target_y
+            e_x, e_y = c[0, j] - h_x[j], c[1, j] - h_y[j]
+            xx, xy, yy = xx + e_x * e_x, xy + e_x * e_y, yy + e_y * e_y
+
+        store(cursor, at_x, p_x)
+        store(cursor, at_y, p_y)
+        store(map_error, trial * WIDTH, spectral_norm(xx, xy, yy))

@@ -1,0 +1,1 @@
+"""What the verbs need of a cursor model, derived from its one method, `move`."""
