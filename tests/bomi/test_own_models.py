@@ -2,6 +2,7 @@
 
 import inspect
 import pickle
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -176,6 +177,17 @@ def test_a_fit_keeps_the_order_of_parameters():
     runs = ml.simulate(Aimer, SMALL, parameters={"bias": 0.8, "scatter": 0.1}, trajectories=True)
     bias, scatter = ml.fit(runs, Ordered).draws[0]
     assert (bias <= scatter).all()
+
+
+def test_a_negative_product_of_parameters_can_be_determined():
+    class Signed(Aimer):
+        parameters = (ml.Parameter("bias", -1, (-4, -0.5)), Aimer.parameters[1])
+        combinations: ClassVar = {"bias / scatter": {"bias": 1, "scatter": -1}}
+
+    runs = ml.simulate(Signed, SMALL, parameters={"scatter": 0.1}, trajectories=True)
+    [row] = ml.fit(runs, Signed).combinations.itertuples()
+    assert row.estimate == pytest.approx(-10, rel=0.5)
+    assert "not determined" not in row.note
 
 
 def test_a_file_is_compared_swept_and_pickled(tmp_path, command):

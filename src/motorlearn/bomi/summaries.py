@@ -1,11 +1,11 @@
 """A run of many trials as under two hundred numbers, for fitting by simulated moments.
 
 The model has no tractable likelihood, so a fit compares summaries of the person's trials with the
-same summaries of simulated runs. The trials are cut into five consecutive stages, to follow
+same summaries of simulated runs. The trials are cut into five consecutive epochs, to follow
 learning. Errors within a trial are split into the part along the *track*, the line from start to
 target, and the part across it. Both are shares of the track's length, so that all reaches pool.
 
-For each stage:
+For each epoch:
 
 - the mean and the spread of reaching error, and of straightness;
 - at 11 times of the trial, the mean error along the track, which is the movement's time course;
@@ -29,8 +29,8 @@ from motorlearn.core.arrays import Booleans, Floats, Integers
 from motorlearn.core.compiled import inlined, kernel
 from motorlearn.core.lanes import WIDTH, Lanes, load, store
 
-_STAGE_EDGES = np.array([0, 15, 45, 120, 270, 480]) / 480
-"""The stages as shares of the experiment: short at first, where learning is fast. They were chosen
+_EPOCH_EDGES = np.array([0, 15, 45, 120, 270, 480]) / 480
+"""The epochs as shares of the experiment: short at first, where learning is fast. They were chosen
 for the 480 trials of Kamboj et al. (2024)."""
 _FEWEST_TRIALS = 5
 """A summary of fewer trials than this is left out, as too far from Gaussian."""
@@ -47,7 +47,7 @@ _SIZE_FLOOR = 1e-3
 _JITTER_FLOOR = 0.01 * _SIZE_FLOOR
 """The same for jitter, which is a second difference and so far smaller."""
 
-# The sums that are kept for each stage and time.
+# The sums that are kept for each epoch and time.
 _ALONG, _ALONG_SQUARED, _ACROSS_SIZE = 0, 1, 2
 _SUMS = 3
 
@@ -61,13 +61,13 @@ class _Design(NamedTuple):
             the error along the track, as a share of the track.
         known: Whether the person's cursor is known, as (trial, time). A run is summarised only
             there, so that gaps and short trials affect both alike.
-        stage: Each trial's stage, counted from 0.
+        epoch: Each trial's epoch, counted from 0.
     """
 
     target: Floats
     track: Floats
     known: Booleans
-    stage: Integers
+    epoch: Integers
 
 
 class Summaries:
@@ -86,24 +86,24 @@ class Summaries:
         schedule = observed.schedule
         has_track = schedule.distance > 0
         track = schedule.direction / np.where(has_track, schedule.distance, 1)[:, None]
-        stage = _stages(len(observed))
+        epoch = _epochs(len(observed))
         self._design = _Design(
             target=np.array(schedule.target, float, order="C"),
             track=np.ascontiguousarray(np.nan_to_num(track), float),
             known=np.isfinite(observed.path[..., 0]) & has_track[:, None],
-            stage=stage,
+            epoch=epoch,
         )
         self._has_paths = has_paths
         self._mean_times = _evenly(len(observed.times), _MEAN_TIMES)
         self._spread_times = _evenly(len(observed.times), _SPREAD_TIMES)
 
-        # These are (stage, trial), with 1 for a trial that counts, so a product with them sums.
-        self._in_stage = (stage == np.arange(stage.max() + 1)[:, None]).astype(float)
+        # These are (epoch, trial), with 1 for a trial that counts, so a product with them sums.
+        self._in_epoch = (epoch == np.arange(epoch.max() + 1)[:, None]).astype(float)
         measures = ("reaching_error", "straightness") if has_paths else ("reaching_error",)
         self._counted = {
-            name: self._in_stage * np.isfinite(getattr(observed, name)) for name in measures
+            name: self._in_epoch * np.isfinite(getattr(observed, name)) for name in measures
         }
-        self._known_trials = self._in_stage @ self._design.known  # Their count, as (stage, time).
+        self._known_trials = self._in_epoch @ self._design.known  # Their count, as (epoch, time).
 
         own = self._every_summary(_as_a_block(observed))[0]
         self._supported = np.isfinite(own)
@@ -146,17 +146,17 @@ class Summaries:
         ]
 
     def _gain(self, path: Floats, time: int) -> Floats:
-        """Regress the moves up to one time on the first errors, and return (stage, 2, 2, lane).
+        """Regress the moves up to one time on the first errors, and return (epoch, 2, 2, lane).
 
         Learning driven by reaching favours some directions and learning driven by noise does not,
         which is most of what tells HML's `gamma` from its `sigma_q`.
         """
         known = self._design.known
-        counted = (self._in_stage * (known[:, 0] & known[:, time])).astype(path.dtype)
+        counted = (self._in_epoch * (known[:, 0] & known[:, time])).astype(path.dtype)
         error = self._design.target[:, :, None].astype(path.dtype) - path[:, 0]
         move = path[:, time] - path[:, 0]
 
-        # One product of matrices sums e e' and e m' over each stage's trials, side by side.
+        # One product of matrices sums e e' and e m' over each epoch's trials, side by side.
         products = error[:, :, None] * np.concatenate([error, move], axis=1)[:, None]
         sums = (counted @ products.reshape(len(path), -1)).reshape(-1, 2, 4, WIDTH).astype(float)
         error_error, error_move = np.split(sums, 2, axis=2)
@@ -172,9 +172,9 @@ class Summaries:
         return np.where(enough[:, None, None, None], gain, np.nan)
 
 
-def _stages(trials: int) -> Integers:
-    """Return each trial's stage. In a short experiment, stages that are too short are merged."""
-    firsts = np.unique(np.round(_STAGE_EDGES * trials))
+def _epochs(trials: int) -> Integers:
+    """Return each trial's epoch. In a short experiment, epochs that are too short are merged."""
+    firsts = np.unique(np.round(_EPOCH_EDGES * trials))
     far_enough = np.diff(firsts, prepend=-np.inf) >= _FEWEST_TRIALS
     firsts = firsts[far_enough & (firsts < trials)]
     return np.searchsorted(firsts, np.arange(trials), side="right") - 1
@@ -223,7 +223,7 @@ def _sum_errors(
     Args:
         path: The cursor, as (trial, time, axis, lane).
         design: The trials.
-        sums: Gains the errors along and across the track, as (stage, time, kind of sum, lane).
+        sums: Gains the errors along and across the track, as (epoch, time, kind of sum, lane).
         jitter: Gains |a(t - lag) - 2 a(t) + a(t + lag)| for the error a across the track, over the
             second half of each trial, as (lag, lane). A steady drift adds nothing to it.
         jitter_terms: Gains the number of terms for each lag.
@@ -242,7 +242,7 @@ def _sum_errors(
                 along = track_x * error_x + track_y * error_y
                 across = track_x * error_y - track_y * error_x
                 store(across_at, time * WIDTH, across)
-                row = _SUMS * (design.stage[trial] * times + time)
+                row = _SUMS * (design.epoch[trial] * times + time)
                 _add(sums, row + _ALONG, along)
                 _add(sums, row + _ALONG_SQUARED, along * along)
                 _add(sums, row + _ACROSS_SIZE, abs(across))

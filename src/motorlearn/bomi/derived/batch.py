@@ -36,12 +36,10 @@ class Mover(NamedTuple):
     time_step: float
 
 
-def divergence_radius(targets: Floats) -> Floats:
-    """Return for each lane `FAR` screens, from targets of (trial, axis, lane).
-
-    The screen is the usual one, unless the targets need a larger.
-    """
-    return np.asarray(FAR * np.maximum(np.abs(targets).max(axis=(0, 1)), SCREEN))
+def divergence_radius(schedules: Sequence[Schedule], lanes: int = WIDTH) -> Floats:
+    """Return `FAR` screens for each lane. A screen is the usual one, unless targets lie beyond."""
+    screens = [max(np.abs(schedule.target).max(), SCREEN) for schedule in schedules]
+    return np.repeat(FAR * np.array(screens, float), lanes // len(schedules))
 
 
 def per_lane(schedules: Sequence[Schedule], field: str, lanes: int = WIDTH) -> Floats:
@@ -88,7 +86,7 @@ class Batch:
         schedule = self.schedules[0]
         starts = _read_only(per_lane(self.schedules, "start", self.lanes).astype(float))
         resets = per_lane(self.schedules, "resets", self.lanes).astype(bool)
-        radius = _read_only(divergence_radius(self.targets))
+        radius = _read_only(divergence_radius(self.schedules, self.lanes))
         time_step = self.mover.time_step
         steps: Integers = np.maximum(np.round(schedule.duration / time_step), 1).astype(int)
 

@@ -4,7 +4,7 @@ import numpy as np
 import xarray as xr
 
 from motorlearn.bomi.blocks import FAR, Measures, Played, Samples, by_lane
-from motorlearn.bomi.derived.batch import Batch, divergence_radius
+from motorlearn.bomi.derived.batch import Batch
 from motorlearn.bomi.protocol import GameProtocol, Schedule
 from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
@@ -16,6 +16,7 @@ class EndPoints:
     Args:
         cursor: The end points, as (trial, axis, lane).
         targets: Their targets, in the same shape.
+        divergence_radius: For each lane, the reaching error at which it has diverged.
         forward_model_error: An array of (trial, lane), if the model has a forward model.
 
     Attributes:
@@ -23,10 +24,16 @@ class EndPoints:
     """
 
     @np.errstate(all="ignore")  # A run that diverges overflows, and is marked.
-    def __init__(self, cursor: Floats, targets: Floats, forward_model_error: Floats | None) -> None:
+    def __init__(
+        self,
+        cursor: Floats,
+        targets: Floats,
+        divergence_radius: Floats,
+        forward_model_error: Floats | None,
+    ) -> None:
         self._cursor = cursor
         reaching_error = np.linalg.norm(cursor - targets, axis=1)
-        bounded = reaching_error < divergence_radius(targets)
+        bounded = reaching_error < divergence_radius
         if forward_model_error is not None:
             bounded &= forward_model_error < FAR
         self.played = Played(~bounded.all(axis=0), reaching_error, forward_model_error)
@@ -36,7 +43,8 @@ class EndPoints:
     def of(cls, batch: Batch) -> "EndPoints":
         """Run a model's `move`."""
         cursor = np.array(list(batch.cursors()))
-        return cls(cursor, batch.targets, batch.forward_model_error)
+        radius = batch.trials[0].divergence_radius
+        return cls(cursor, batch.targets, radius, batch.forward_model_error)
 
     def measures(self, trajectories: bool) -> Measures:
         """Return what a simulation reports. A trajectory has one step a trial."""

@@ -75,7 +75,7 @@ def combination_table(fit: PersonFit) -> pd.DataFrame:
         estimate, *draws = np.prod(factors, axis=0)
         lower, upper = np.quantile(draws, (0, 1) if is_range else TAILS)
         notes = [
-            UNDETERMINED if upper > WIDEST_RATIO * lower else "",
+            UNDETERMINED if _is_too_wide(lower, upper) else "",
             RANGE_ONLY if is_range else "",
         ]
         lower, upper = min(lower, estimate), max(upper, estimate)
@@ -112,3 +112,10 @@ def trial_table(fit: PersonFit) -> pd.DataFrame:
         columns[f"predicted{suffix}"] = curve.mean
         columns[f"lower{suffix}"], columns[f"upper{suffix}"] = curve.interval
     return pd.DataFrame(columns)
+
+
+def _is_too_wide(lower: float, upper: float) -> bool:
+    """Return whether an interval leaves a product's sign or its order of magnitude open."""
+    if upper < 0:
+        lower, upper = -upper, -lower
+    return upper > WIDEST_RATIO * lower

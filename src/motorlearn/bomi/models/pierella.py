@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from motorlearn.bomi.derived.batch import per_lane
+from motorlearn.bomi.derived.batch import divergence_radius, per_lane
 from motorlearn.bomi.derived.end_points import EndPoints, check_request
 from motorlearn.bomi.interface import Interface
 from motorlearn.bomi.kernels.noise import Noise, draw, noise_for
@@ -81,7 +81,8 @@ def _end_points(interface: Interface, schedules: Sequence[Schedule], block: Bloc
         cursor,
         map_error,
     )
-    return EndPoints(cursor, targets, map_error / np.linalg.norm(interface.cursor_map, 2))
+    forward_model_error = map_error / np.linalg.norm(interface.cursor_map, 2)
+    return EndPoints(cursor, targets, divergence_radius(schedules), forward_model_error)
 
 
 def _initial_maps(block: Block, joints: int) -> tuple[Floats, Floats]:
