@@ -12,8 +12,7 @@ from motorlearn.adaptation.protocol import TrialProtocol
 from motorlearn.core.arrays import Floats, Integers
 from motorlearn.core.errors import InputError
 from motorlearn.core.model import Data
-from motorlearn.io.columns import as_text as as_text
-from motorlearn.io.columns import column_named as column_named
+from motorlearn.io.columns import column_named
 
 _LARGE_RESPONSE = 0.9
 """The quantile of responses' sizes that counts as large: near the top, but below wild trials."""

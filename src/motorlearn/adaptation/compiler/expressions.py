@@ -30,7 +30,7 @@ NUMPY_OPERATIONS: dict[str, Callable[..., Any]] = {
 """The operations that a model is reduced to, each with the function that carries it out."""
 
 # Each `if` can double the number of paths through a function, and a `while` can go on for ever.
-# These limits are judgements: far more than a model needs, but reached within seconds.
+# These limits are judgements: they trade how much a model may branch against the wait.
 MAX_RUNS = 2000
 MAX_TESTS_ON_A_PATH = 100
 

@@ -9,11 +9,11 @@ On each axis of the unbounded scale, the model is
 A sweep moves the people as `sampler` does, and then draws μ and τ exactly, given the people (Gibbs
 sampling; Gelman et al. 2013, Bayesian Data Analysis, 3rd edition, chapter 11).
 
-That alone crawls wherever people's own data say little. The people then stay near μ, and μ near the
-people; and a small τ keeps the people close, which keeps τ small. So each sweep ends with a move
-that changes μ or τ and carries the people along, each as far as their data leave them free. This is
-a partly non-centred update, in the terms of Papaspiliopoulos, Roberts and Sköld (2007), Statistical
-Science 22:59-73.
+That alone mixes slowly wherever people's own data say little. The people then stay near μ, and μ
+near the people; and a small τ keeps the people close, which keeps τ small. So each sweep ends with
+a move that changes μ or τ and carries the people along, each as far as their data leave them free.
+This is a partly non-centred update, in the terms of Papaspiliopoulos, Roberts and Sköld (2007),
+Statistical Science 22:59-73.
 """
 
 import numpy as np
@@ -278,7 +278,7 @@ def _expected_spread(axis: Axis) -> float:
 
 
 def _axis_chances(following: Floats) -> Floats:
-    """Return cumulative probabilities that favour the axes on which Gibbs sampling crawls most.
+    """Return cumulative probabilities that favour the axes on which Gibbs sampling is slowest.
 
     Where people follow their group by the share f, the draws of μ take about 1 / (1 - f) sweeps to
     forget their past. The weight is that time, kept finite at f = 1, less nearly all of the one

@@ -128,15 +128,15 @@ def _score_model(
     folds[data.stretches[:, 0]] = _NEVER_HELD_OUT
     fitted, held_out = _cross_validate(likelihood, folds, seed, executor, advance)
 
-    by_block = np.zeros((len(likelihood), BLOCKS))
-    np.add.at(by_block, (data.person, blocks), np.nan_to_num(held_out.log_density))
+    cells = data.person * BLOCKS + blocks
+    by_cell = np.bincount(cells, np.nan_to_num(held_out.log_density), len(likelihood) * BLOCKS)
     deviance = -2 * data.total(fitted.log_density)
     return Scored(
         name=model.label,
         free_parameters=likelihood.size,
         fitted=fitted,
         held_out=held_out,
-        held_out_by_block=by_block,
+        held_out_by_block=by_cell.reshape(-1, BLOCKS).astype(float),
         aic=deviance + 2 * likelihood.size,
         bic=deviance + np.log(data.total(recorded)) * likelihood.size,
     )

@@ -82,7 +82,8 @@ def starting_points(likelihood: Likelihood, seed: int, count: int = STARTS) -> F
             "The model gives no finite prediction anywhere that was tried. Check its update for a "
             "division by zero or a growing state, and its parameters' ranges."
         )
-    return _best_first(cube, costs).points[:, :count].copy()
+    best = np.argsort(costs, axis=1)[:, :count]
+    return np.take_along_axis(cube, best[..., None], axis=1)
 
 
 def minimise(
@@ -131,7 +132,9 @@ def minimise(
         damping[units] = _next_damping(damping[units], gain, promised)
         gap = np.minimum(old.cost, _HUGE) - old.cost.min(axis=1, keepdims=True)
         moving[units] &= promised > _TOLERANCE * np.abs(old.cost) + _SLOWEST_CATCHING_UP * gap
-    return _best_first(points, current.cost)
+    order = np.argsort(current.cost, axis=1)
+    points = np.take_along_axis(points, order[..., None], axis=1)
+    return Optima(points, np.take_along_axis(current.cost, order, axis=1))
 
 
 def _damped_step(
@@ -156,8 +159,3 @@ def _next_damping(damping: Floats, gain: Floats, promised: Floats) -> Floats:
     factor = np.where(gain > 0, _AFTER_A_POOR_STEP, _AFTER_A_FAILED_STEP)
     factor[gain > 0.5 * promised] = _AFTER_A_GOOD_STEP
     return np.clip(damping * factor, *_DAMPING_LIMITS)
-
-
-def _best_first(points: Floats, costs: Floats) -> Optima:
-    order = np.argsort(costs, axis=1)
-    return Optima(np.take_along_axis(points, order[..., None], axis=1), np.sort(costs, axis=1))

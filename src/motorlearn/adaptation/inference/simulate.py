@@ -18,7 +18,7 @@ MAX_TRIALS_IN_ALL = 50_000_000
 ROWS_WITHOUT_ASKING = 1_000_000
 """A longer simulation is given as a table too only if `trajectories` asks for everything."""
 _MOST_LABELS = 32
-"""A column with more different values is taken for a measurement, not a label. It is a guess."""
+"""A column with more different values is judged to be a measurement, and not a label."""
 
 
 def simulate(

@@ -26,8 +26,8 @@ from motorlearn.core.result import TAILS
 READING = {"reading": "How the data were read"}
 """The heading under which every result shows `reading_table`."""
 
-# How near to an end of its range an estimate must lie to count as on it. A group's mean gets there
-# only if all its people do, and must not be marked merely for being near.
+# How near to an end of its range an estimate counts as on it, as a share of the range. The search
+# stops exactly on a bound, so these judgements need allow for little more than rounding.
 _PERSON_ON_A_BOUND = 1e-6
 _GROUP_ON_A_BOUND = 1e-9
 
