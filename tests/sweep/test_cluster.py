@@ -14,8 +14,8 @@ import pytest
 import xarray as xr
 
 import motorlearn as ml
-from motorlearn.api import cluster as cluster_module
-from motorlearn.api.cluster import connected
+from motorlearn.core import cluster as cluster_module
+from motorlearn.core.cluster import connected
 
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.xdist_group("cluster")

@@ -95,7 +95,7 @@ def on_cluster(scheduler: str | None) -> Iterator[dict[str, Any]]:
     if scheduler is None:
         yield {}
         return
-    from motorlearn.api.cluster import connected
+    from motorlearn.core.cluster import connected
 
     with connected(scheduler) as executor:
         yield {"executor": executor}

@@ -62,8 +62,8 @@ def _content(given: object) -> Content:
         data = given.data
         if data is None:
             raise InputError(
-                "This result holds no data to read. That takes a run that did not diverge, and "
-                "`trajectories=True` for a cursor model or channel trials for a reaching model."
+                "This result holds no data to read. That takes a run that did not diverge, and for "
+                "some models `trajectories=True` or channel trials."
             )
         return data
     if not isinstance(given, str | PathLike | pd.DataFrame):

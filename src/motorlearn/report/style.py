@@ -10,7 +10,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 from numpy.typing import ArrayLike
 
 from motorlearn.core.arrays import Integers
@@ -126,12 +126,21 @@ def log_scale(axes: Axes, which: Literal["x", "y"]) -> None:
     room = max(3, axis.get_tick_space() * 3 // 4 if which == "x" else axis.get_tick_space())
     if high < 4 * low:  # Too narrow to be sure of two ticks at 1, 2 or 5.
         axis.set_major_locator(MaxNLocator(min(room, 4)))
-    elif high < max(30, 10 ** (room / 2.5)) * low:  # There is room for about three a decade.
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     else:
-        axis.set_major_locator(LogLocator(numticks=room))
+        axis.set_ticks(_round_ticks(low, high, room))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axis.set_minor_locator(NullLocator())
+
+
+def _round_ticks(low: float, high: float, room: int) -> list[float]:
+    """Return the closest round ticks of a log axis that there is room for."""
+    decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    for digits in ((1, 2, 5), (1, 3), (1,)):
+        ticks = [digit * 10.0**decade for decade in decades for digit in digits]
+        ticks = [tick for tick in ticks if low <= tick <= high]
+        if len(ticks) <= room:
+            break
+    return ticks[:: math.ceil(len(ticks) / room)]
 
 
 def legend(figure: Figure) -> None:

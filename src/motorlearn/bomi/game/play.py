@@ -35,7 +35,7 @@ _SENSOR_ENDED = "The sensor ended"
 
 
 @dataclass(frozen=True)
-class Played:
+class GameProgress:
     """How far a game has come.
 
     Attributes:
@@ -70,7 +70,7 @@ def play(
     sensor: sensors.Sensor | FilePath = "mouse",
     protocol: ProtocolLike | None = None,
     **options: Unpack[PlayOptions],
-) -> Played:
+) -> GameProgress:
     """Run the target game in a window, and record every sample.
 
     The game begins with calibration, unless `interface` or the protocol gives an interface.
@@ -138,7 +138,7 @@ def _readings(sensor: object, clock: str, interface: Interface | None) -> sensor
 
 def _sitting(
     folder: Path, game: Game, readings: sensors.Sensor | None, seed: int, fullscreen: bool
-) -> Played:
+) -> GameProgress:
     """Open the window, and play for as long as the game, the sensor and the player last."""
     # Imported here, because pygame is an extra.
     from motorlearn.bomi.game.loop import run_game
@@ -168,5 +168,5 @@ def _opened_folder(folder: Path, game: Game, seed: int) -> GameFolder:
     return opened
 
 
-def _played(folder: Path, game: Game, skipped: int, ending: str) -> Played:
-    return Played(folder, game.trials_done, game.trials_planned, game.score, skipped, ending)
+def _played(folder: Path, game: Game, skipped: int, ending: str) -> GameProgress:
+    return GameProgress(folder, game.trials_done, game.trials_planned, game.score, skipped, ending)
