@@ -7,8 +7,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from motorlearn.adaptation.figures.curves import mean_curves
-from motorlearn.adaptation.models.baselines import BASELINES
-from motorlearn.analysis.ranking import BEST
 from motorlearn.core.results import Comparison
 from motorlearn.report import style
 from motorlearn.report.style import short
@@ -20,8 +18,7 @@ _CROWD = 200
 def draw_comparison(result: Comparison) -> Iterator[style.ReportFigure]:
     """Draw how far each model is behind the best, and the models' held-out predictions."""
     yield _leads(result.ranking, result.scores)
-    baselines = [baseline.label for baseline in BASELINES]
-    models = [name for name in result.ranking["model"] if name not in baselines]
+    models = [name for name in result.ranking["model"] if not name.startswith("baseline: ")]
     caption = (
         "The mean response, and each model's mean prediction of held-out trials from the trials "
         "before."
@@ -30,7 +27,7 @@ def draw_comparison(result: Comparison) -> Iterator[style.ReportFigure]:
 
 
 def _leads(ranking: pd.DataFrame, scores: pd.DataFrame) -> style.ReportFigure:
-    is_best = ranking["verdict"] == BEST
+    is_best = ranking["behind"].isna()
     best = ranking.loc[is_best, "model"].item()
     others = ranking[~is_best]
     held_out = scores[(scores["split"] == "held_out") & (scores["score"] == "log_likelihood")]
