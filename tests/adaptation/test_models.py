@@ -12,6 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import motorlearn as ml
+from motorlearn.adaptation.compiler.codegen import Program
+from motorlearn.adaptation.compiler.expressions import apply, variable
+from motorlearn.adaptation.compiler.loops import Loop
 from motorlearn.core.parameters import parameter_sets
 
 QUIET = {"motor_noise": 0, "state_noise": 0}
@@ -118,15 +121,84 @@ def test_compiled_arithmetic_equals_numpy():
     np.testing.assert_allclose(curve(model, None), expected, atol=1e-9)
 
 
+class PowerLaw(ml.TrialModel):
+    """Its power is infinitely steep at an error of 0, as on every trial without feedback."""
+
+    parameters = (ml.Parameter("power", 0.5, (0.1, 0.9)),)
+
+    def update(self, state, p, trial):
+        return {"state": 0.8 * state.state + 0.02 * trial.error * abs(trial.error) ** p.power}
+
+
+@pytest.mark.parametrize("model", [Everything, PowerLaw])
 @pytest.mark.parametrize("least_squares", [False, True])
-def test_gradients_equal_finite_differences(runs, least_squares):
+def test_gradients_equal_finite_differences(runs, model, least_squares):
     gappy = runs.assign(response=runs.response.mask(runs.trial % 7 == 0))
-    likelihood = Everything().likelihood(ml.read(gappy), least_squares=least_squares)
+    likelihood = model().likelihood(ml.read(gappy), least_squares=least_squares)
     point = np.full((len(likelihood), 1, likelihood.size), 0.6)
     steps = 1e-7 * np.eye(likelihood.size)
     numeric = (likelihood.cost(point + steps) - likelihood.cost(point - steps)) / 2e-7
     exact = likelihood.derivatives(point).gradient[:, 0]
     np.testing.assert_allclose(exact, numeric, rtol=1e-4, atol=1e-4)
+
+
+def test_a_variance_that_overflows_has_an_infinite_cost(runs):
+    class Huge(ml.TrialModel):
+        def response(self, state, p, trial):
+            return 1e200 * state.state
+
+        def update(self, state, p, trial):
+            return {}
+
+    likelihood = Huge().likelihood(ml.read(runs))
+    assert np.isposinf(likelihood.cost(np.full((len(likelihood), 1, likelihood.size), 0.5))).all()
+
+
+@pytest.fixture(scope="module")
+def exponent_loop():
+    return Loop(Program([], [["x"]], {}, outputs=[apply("exponent", variable("x"))]))
+
+
+def test_a_number_without_a_finite_logarithm_has_an_infinite_exponent(exponent_loop):
+    table = np.array([[0.3], [1e308], [np.inf], [np.nan], [-0.3]])
+    outputs = exponent_loop([table], np.array([[0, 5]]), np.empty((1, 1, 0))).outputs
+    assert list(outputs.flat) == [-2, 1023, np.inf, np.inf, np.inf]
+
+
+@pytest.mark.parametrize("stretch", [(-1, 2), (0, 4), (2, 1)])
+def test_a_loop_refuses_a_stretch_outside_its_table(exponent_loop, stretch):
+    with pytest.raises(ValueError, match="stretch"):
+        exponent_loop([np.ones((3, 1))], np.array([stretch]), np.empty((1, 1, 0)))
+
+
+def responding(function):
+    """Return a single-rate model whose response is `function(state, trial)`."""
+
+    class Responding(ml.SingleRate):
+        def response(self, state, p, trial):
+            return function(state, trial)
+
+    return Responding()
+
+
+def test_a_response_may_come_from_np_where():
+    model = responding(lambda state, trial: np.where(trial.clamp, 7, state.state))
+    protocol = {"blocks": [{"trials": 2, "perturbation": 10}, {"trials": 1, "feedback": "clamp"}]}
+    np.testing.assert_allclose(curve(model, protocol, rate=0.2), [0, 2, 7])
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (lambda state, trial: trial.error, "trial.error is not known until"),
+        (lambda state, trial: trial.response, "trial.response is not known until"),
+        (lambda state, trial: np.array([state.state, 1]), "one number"),
+    ],
+)
+def test_a_mistake_in_a_response_is_explained(runs, function, message):
+    data = ml.read(runs.assign(error=runs.perturbation - runs.response))
+    with pytest.raises(ml.InputError, match=message):
+        responding(function).likelihood(data)
 
 
 def test_a_parameter_that_fixing_another_silences_is_not_determined(runs, documented):

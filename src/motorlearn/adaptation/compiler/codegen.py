@@ -5,13 +5,13 @@ A `Program` is written out in the language of LLVM, Numba's compiler. In Python 
     def loop(job_count, jobs, sets, totals, outputs, *tables):
         for job in range(job_count):
             first_row, end_row, first_output = jobs[job]
-            constants = sets[job]
-            carried = first values, from the constants
+            parameters = sets[job]
+            carried = first values, from the parameters
             for row in range(first_row, end_row):
                 columns = that row of each table
-                outputs[first_output + row - first_row] = from the constants, columns and carried
+                outputs[first_output + row - first_row] = from parameters, columns and carried
                 carried = next values, from the same
-            totals[job] = from the constants and carried
+            totals[job] = from the parameters and carried
 
 Each trial needs the one before, so trials cannot be computed side by side, but sets of parameters
 can. Every value is therefore a vector with one *lane* for each set, and one instruction serves them
@@ -21,6 +21,7 @@ Compiling takes a fraction of a second, so nothing is cached on disk, and an edi
 meet stale code.
 """
 
+import math
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -45,6 +46,7 @@ _ALIGNMENT = 8  # NumPy aligns an array for one float, where LLVM would assume a
 # them hold the exponent plus a bias (IEEE 754).
 _FRACTION_BITS = 52
 _EXPONENT_BIAS = 1023
+_LARGEST_EXPONENT = 1023
 
 _compiling = threading.Lock()
 
@@ -60,15 +62,15 @@ class Program(NamedTuple):
     """What a loop over trials computes. Each of its variables is in one of the first three fields.
 
     Attributes:
-        constants: The names of those that stay the same on every trial, but differ between lanes.
+        parameters: The names of those that stay the same on every trial, but differ between lanes.
         tables: For each table of trials that it reads, the names of those that are its columns.
         carried: Those that pass from trial to trial, by name.
         totals: What to compute after the last trial.
         outputs: What to keep of every trial, before the carried variables move on.
-        lanes: How many sets of constants run side by side.
+        lanes: How many sets of parameters run side by side.
     """
 
-    constants: Sequence[str]
+    parameters: Sequence[str]
     tables: Sequence[Sequence[str]]
     carried: Mapping[str, Recurrence]
     totals: Sequence[Operand] = ()
@@ -87,7 +89,7 @@ def compile_program(program: Program) -> llvm.ExecutionEngine:
         )
         module = llvm.parse_assembly(text)
         # The lightest optimisation already keeps carried values in registers, and moves what
-        # depends only on the constants out of the loop over trials.
+        # depends only on the parameters out of the loop over trials.
         tuning = llvm.create_pipeline_tuning_options(speed_level=1)
         passes = llvm.create_pass_builder(machine, tuning)
         passes.getModulePassManager().run(module, passes)
@@ -131,11 +133,11 @@ class _Writer:
 
         with self.for_range(_INTEGER(0), job_count) as job:
             first_row, end_row, first_output = map(code.load, self.addresses(jobs, job, width=3))
-            constants = self.load_row(sets, job, program.constants)
-            self.store(first_values, list(cells.values()), constants)
+            parameters = self.load_row(sets, job, program.parameters)
+            self.store(first_values, list(cells.values()), parameters)
 
             with self.for_range(first_row, end_row) as row:
-                known = dict(constants)
+                known = dict(parameters)
                 for table, names in zip(tables, program.tables, strict=True):
                     columns = self.load_row(table, row, names)
                     known |= {name: self.broadcast(value) for name, value in columns.items()}
@@ -144,7 +146,7 @@ class _Writer:
                 kept = self.addresses(outputs, output_row, len(program.outputs))
                 self.store([*next_values, *program.outputs], [*cells.values(), *kept], known)
 
-            known = constants | {name: code.load(cell) for name, cell in cells.items()}
+            known = parameters | {name: code.load(cell) for name, cell in cells.items()}
             self.store(program.totals, self.addresses(totals, job, len(program.totals)), known)
         code.ret_void()
         return self.module
@@ -237,9 +239,13 @@ class _Writer:
         return self.code.bitcast(self.code.or_(fraction, zero_exponent), self.vector)
 
     def exponent(self, number: ir.Value) -> ir.Value:
-        """Return e of the same, by shifting the fraction's bits out."""
-        biased = self.code.lshr(self.bits(number), self.integers(_FRACTION_BITS))
-        return self.code.fsub(self.code.sitofp(biased, self.vector), self.constant(_EXPONENT_BIAS))
+        """Return e of the same, or infinity if the number is negative, infinite or NaN."""
+        code = self.code
+        biased = code.lshr(self.bits(number), self.integers(_FRACTION_BITS))
+        exponent = code.fsub(code.sitofp(biased, self.vector), self.constant(_EXPONENT_BIAS))
+        # The sign bit lies above the exponent's, so all three read as too large an exponent.
+        in_range = code.fcmp_ordered("<=", exponent, self.constant(_LARGEST_EXPONENT))
+        return code.select(in_range, exponent, self.constant(math.inf))
 
     def bits(self, number: ir.Value) -> ir.Value:
         """Return a vector of floats as the integers that have the same bits."""

@@ -43,7 +43,7 @@ LANES = 8
 
 @lru_cache(maxsize=LOOPS_KEPT)
 def cost_loop(
-    equations: Equations, constants: tuple[str, ...], *, filtered: bool, with_derivatives: bool
+    equations: Equations, parameters: tuple[str, ...], *, filtered: bool, with_derivatives: bool
 ) -> Loop:
     """Compile the loop whose first total is the cost.
 
@@ -51,11 +51,11 @@ def cost_loop(
 
     Args:
         equations: The model.
-        constants: The variables whose values each call will give.
+        parameters: The variables whose values each call will give.
         filtered: Whether the cost is minus the log likelihood under the Kalman filter, or else half
             the squared error of the noise-free curve.
         with_derivatives: Whether further totals hold the gradient and the Fisher information, by
-            the constants. `split_totals` takes them apart.
+            the parameters. `split_totals` takes them apart.
     """
     step = kalman_step(equations) if filtered else noise_free_step(equations)
     carried = dict(step.carried)
@@ -65,7 +65,7 @@ def cost_loop(
 
     terms = [0.5 * (residual * residual * precision)]
     if with_derivatives:
-        sensitivities = [_sensitivity(step, constant) for constant in constants]
+        sensitivities = [_sensitivity(step, parameter) for parameter in parameters]
         for sensitivity in sensitivities:
             carried |= sensitivity.carried
         terms += _gradient_terms(sensitivities, residual, precision)
@@ -75,16 +75,16 @@ def cost_loop(
     for total, term in zip(totals, terms, strict=True):
         carried[total.value] = Recurrence(first=0, next=total + term)
     cost, *derivatives = totals
-    if filtered:
+    if filtered:  # The log term joins only the cost here. `_gradient_terms` has its derivative.
         log_sum, product = _sum_of_logs(where(IS_RECORDED, 2 * math.pi * step.variance, 1))
         carried |= product
         cost += 0.5 * log_sum
     tables = [column_variables(equations), [RECORDED.value]]
-    return Loop(Program(constants, tables, carried, totals=[cost, *derivatives], lanes=LANES))
+    return Loop(Program(parameters, tables, carried, totals=[cost, *derivatives], lanes=LANES))
 
 
 def split_totals(totals: Floats, size: int) -> tuple[Floats, Floats, Floats]:
-    """Return the cost, gradient and information in totals (..., total), for `size` constants."""
+    """Return the cost, gradient and information in totals (..., total), for `size` parameters."""
     return totals[..., 0], totals[..., 1 : 1 + size], totals[..., _information_positions(size)]
 
 
@@ -98,15 +98,15 @@ def _information_positions(size: int) -> Integers:
 
 
 class _Sensitivity(NamedTuple):
-    """The derivatives of a step's mean, its variance and all that it carries, by one constant."""
+    """The derivatives of a step's mean, its variance and all that it carries, by one parameter."""
 
     mean: Expression
     variance: Expression
     carried: dict[str, Recurrence]
 
 
-def _sensitivity(step: Step, constant: str) -> _Sensitivity:
-    """Differentiate a step by a constant θ, through all the trials before it.
+def _sensitivity(step: Step, parameter: str) -> _Sensitivity:
+    """Differentiate a step by a parameter θ, through all the trials before it.
 
     θ acts on a trial directly, and also through each carried variable c, which earlier trials made.
     So dc/dθ is carried as a variable too, and is c's rate in the chain rule:
@@ -115,12 +115,12 @@ def _sensitivity(step: Step, constant: str) -> _Sensitivity:
 
     One pass forwards through the trials then gives exact derivatives, with no history to store.
     """
-    rates = {name: variable(f"d {name} / d {constant}") for name in step.carried}
+    rates = {name: variable(f"d {name} / d {parameter}") for name in step.carried}
     first_values = [as_expression(recurrence.first) for recurrence in step.carried.values()]
     next_values = [as_expression(recurrence.next) for recurrence in step.carried.values()]
-    d_first = differentiate(first_values, {constant: 1})
+    d_first = differentiate(first_values, {parameter: 1})
     d_mean, d_variance, *d_next = differentiate(
-        [step.mean, step.variance, *next_values], {**rates, constant: 1}
+        [step.mean, step.variance, *next_values], {**rates, parameter: 1}
     )
     names = [rate.value for rate in rates.values()]
     carried = dict(zip(names, map(Recurrence, d_first, d_next), strict=True))
@@ -130,7 +130,7 @@ def _sensitivity(step: Step, constant: str) -> _Sensitivity:
 def _gradient_terms(
     sensitivities: Sequence[_Sensitivity], residual: Expression, precision: Expression
 ) -> list[Expression]:
-    """Return a trial's part of the gradient, for each constant: dv/v (1 - r²/v) / 2 - dm r/v."""
+    """Return a trial's part of the gradient, by each parameter: dv/v (1 - r²/v) / 2 - dm r/v."""
     by_log_variance = 0.5 * (1 - residual * residual * precision)
     return [
         d.variance * precision * by_log_variance - d.mean * (residual * precision)
@@ -160,7 +160,8 @@ def _sum_of_logs(factor: Expression) -> tuple[Expression, dict[str, Recurrence]]
     A logarithm is slow beside the rest of a trial, so the factors are multiplied, and one logarithm
     is taken at the end. The bare product would soon overflow. It is kept as m 2^e instead: after
     each multiplication its power of two is moved into e, which is exact and leaves 1 <= m < 2. The
-    sum is then log m + e log 2.
+    sum is then log m + e log 2. A factor that has overflowed, or that rounding has made negative,
+    makes e infinite, and the cost with it.
     """
     mantissa = variable("mantissa")
     exponent = variable("exponent")

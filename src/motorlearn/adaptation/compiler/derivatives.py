@@ -48,8 +48,9 @@ def _chain_rule(
 ) -> Expression:
     """Return the rate of f(a), f(a, b) or f(a, b, c), given the rates of its arguments.
 
-    Quotients are written as products with a reciprocal, which all directions then share. The terms
-    log(a) and 1 / sqrt(a) are infinite at a = 0, where states start, so there they are left out.
+    Quotients are written as products with a reciprocal, which all directions then share. States
+    start at a = 0, and an unseen error is 0 too. There log(a) is infinite, and so is the slope of
+    sqrt(a) or of any power below 1, so those terms are left out.
     """
     match f.operation, f.arguments:
         case "add", _:
@@ -61,7 +62,8 @@ def _chain_rule(
         case "divide", (_, b):
             return (da - f * db) * (1 / b)
         case "power", (a, b):
-            return da * (b * a ** (b - 1)) + db * where(a > 0, f * a.log(), 0)
+            slope = where((b < 1) & (a == 0), 0, b * a ** (b - 1))
+            return da * slope + db * where(a > 0, f * a.log(), 0)
         case "where", (condition, _, _):
             return where(condition, db, dc)
         case "exp", _:

@@ -21,7 +21,8 @@ from motorlearn.adaptation.protocol import FEEDBACK
 
 RESPONSE = "produced response"
 
-# The column `feedback` holds the position of each trial's kind in `FEEDBACK`.
+# The variable trial.feedback is a code: the position of the trial's kind in `FEEDBACK`. A model's
+# methods never see it. Their `trial.feedback` is a truth value, which `recording` makes from it.
 IS_NORMAL = variable("trial.feedback") == FEEDBACK.index("normal")
 IS_CLAMP = variable("trial.feedback") == FEEDBACK.index("clamp")
 _PERTURBATION = variable("trial.perturbation")

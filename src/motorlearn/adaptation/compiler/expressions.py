@@ -27,7 +27,10 @@ NUMPY_OPERATIONS: dict[str, Callable[..., Any]] = {
         *("less", "less_equal", "equal", "exp", "log", "sqrt", "sin", "cos", "fabs", "floor"),
     )
 }
-"""The operations that a model is reduced to, each with the function that carries it out."""
+"""The operations that a model is reduced to, each with the function that carries it out.
+
+`cost` uses two more, "mantissa" and "exponent", which can only be compiled and have no derivative.
+"""
 
 # Each `if` can double the number of paths through a function, and a `while` can go on for ever.
 # These limits are judgements: they trade how much a model may branch against the wait.
@@ -177,7 +180,8 @@ class Expression:
         if self.key in assumed:
             return assumed[self.key]
         if self.operation == "equal":
-            # What is neither below nor above is equal. np.sign fails on the path where it is not.
+            # np.sign tests <, > and ==, and raises if all three fail. Only NaN could take that
+            # path, so what is neither below nor above counts as equal.
             a, b = self.arguments
             if assumed.get((a < b).key) is False and assumed.get((a > b).key) is False:
                 return True
@@ -213,7 +217,8 @@ def apply(operation: str, *operands: Operand) -> Expression:
     """Record an operation, in its simplest form.
 
     Operations on constants are carried out at once, and those that change nothing are left out.
-    That matters because most terms of a derivative are products with 0 or 1.
+    That matters because most terms of a derivative are products with 0 or 1. So 0 * x and 0 / x
+    deliberately become 0, even though x might turn out to be infinite or NaN.
     """
     arguments = [as_expression(operand) for operand in operands]
     if operation in NUMPY_OPERATIONS and all(a.operation == "constant" for a in arguments):
@@ -233,8 +238,9 @@ def apply(operation: str, *operands: Operand) -> Expression:
         case "power", [a, b] if b.is_constant(2):
             return a * a
         case "power", [a, b] if a.operation == "where":
-            # A parameter that differs between conditions is chosen anew on each trial. With the
-            # choice made last, the slow powers are the same on every trial and can leave the loop.
+            # A fit can give a parameter one value in each of an experiment's conditions, between
+            # which `where` chooses on each trial. With that choice made last, the slow powers are
+            # the same on every trial and can leave the loop.
             condition, if_true, if_false = a.arguments
             return where(condition, if_true**b, if_false**b)
         case "where", [condition, a, b] if condition.operation == "constant" or a.key == b.key:

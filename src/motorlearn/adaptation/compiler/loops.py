@@ -32,7 +32,7 @@ class Loop:
 
     def __init__(self, program: Program) -> None:
         # Only the sizes are kept, since the program's expressions can take much memory.
-        self._set_shape = (program.lanes, len(program.constants))
+        self._set_shape = (program.lanes, len(program.parameters))
         self._table_widths = [len(names) for names in program.tables]
         self._total_shape = (len(program.totals), program.lanes)
         self._output_shape = (len(program.outputs), program.lanes)
@@ -48,7 +48,7 @@ class Loop:
         Args:
             tables: The program's tables, each as (row, column). They have the same rows.
             stretches: Each stretch's first row and the row after its last, as (stretch, 2).
-            sets: The constants' values, as (stretch, lane, constant).
+            sets: The parameters' values, as (stretch, lane, parameter).
         """
         count = len(stretches)
         # Machine code checks nothing, and would read beyond an array that is too small.
@@ -56,12 +56,14 @@ class Loop:
         if sets.shape != (count, *self._set_shape) or [t.shape for t in tables] != expected:
             raise ValueError("The arrays do not have the shapes that the loop was compiled for.")
         lengths = stretches[:, 1] - stretches[:, 0]
+        if ((stretches[:, 0] < 0) | (lengths < 0) | (stretches[:, 1] > len(tables[0]))).any():
+            raise ValueError("A stretch does not lie within the tables' rows.")
         trials = int(lengths.sum())
         jobs = np.empty((count, 3), dtype=np.int64)  # A job is a stretch, and where its outputs go.
         jobs[:, :2] = stretches
         jobs[:, 2] = lengths.cumsum() - lengths
         tables = [np.ascontiguousarray(table, dtype=float) for table in tables]
-        # In memory the lanes come last, so that a constant's lanes are read as one vector.
+        # In memory the lanes come last, so that a parameter's lanes are read as one vector.
         vectors = np.ascontiguousarray(sets.transpose(0, 2, 1), dtype=float)
         totals = np.empty((count, *self._total_shape))
         outputs = np.empty((trials, *self._output_shape))

@@ -42,7 +42,10 @@ _Shapes: TypeAlias = dict[str, tuple[int, ...]]
 
 
 class Recordable(Protocol):
-    """What the compiler asks of a model. `TrialModel` has these members, and describes them."""
+    """What the compiler asks of a model. `TrialModel` has these members, and describes them.
+
+    The parameters must include `bias`, `motor_noise` and `state_noise`.
+    """
 
     @property
     def name(self) -> str: ...
@@ -83,10 +86,14 @@ class _Namespace:
             value = self._values[name]
             # A copy, so that `weights += ...` on one path does not reach the runs of the others.
             return value.copy() if isinstance(value, np.ndarray) else value
-        # Any other name in a trial is a column; but a response may not depend on itself.
-        if self._kind == "trial" and name != "response":
-            return variable(f"trial.{name}")
-        raise unknown(self._kind, name, self._values)
+        if self._kind != "trial":
+            raise unknown(self._kind, name, self._values)
+        if name in _AFTER_RESPONDING:  # A column of this name would give the response away.
+            raise InputError(
+                f"trial.{name} is not known until the response is made. To use the last trial's, "
+                "declare a name for it in `start` and set that in `update`."
+            )
+        return variable(f"trial.{name}")  # Any other name is a column.
 
     __getitem__ = __getattr__
 
@@ -142,7 +149,15 @@ def _record_start(model: Recordable, p: _Namespace) -> tuple[list[Expression], _
 
 def _record_response(model: Recordable, state: _Values, p: _Namespace) -> Expression:
     trial = _Namespace("trial", _BEFORE_RESPONDING)
-    [response] = every_branch(lambda: [model.response(_Namespace("state", state), p, trial)])
+
+    def respond() -> list[Operand]:
+        # np.where wraps even a single value in an array.
+        cells = _cells(model.response(_Namespace("state", state), p, trial))
+        if len(cells) != 1:
+            raise InputError("it must return one number.")
+        return list(cells)
+
+    [response] = every_branch(respond)
     return response
 
 

@@ -53,9 +53,10 @@ def kalman_step(equations: Equations) -> Step:
         next x = f(x, y) + state noise, of variance Q in each state
 
     The filter is the experimenter's, not the learner's. It carries a normal belief about the
-    states, with mean x and covariance P, which starts at 0 since the first values are known. It
-    treats h and f as linear about that mean, with H = dh/dx, F = df/dx and G = df/dy, and so is
-    exact where they are linear. Memory is updated from the mean, and is taken as certain.
+    states, with mean x and covariance P. P starts at 0, since the first values are known. The
+    filter treats h and f as linear about that mean, with H = dh/dx, F = df/dx and G = df/dy. Memory
+    is updated from the mean, and is taken as certain. So the filter is exact if h and f are linear,
+    and no memory depends on a state or on a missing response.
 
     See Särkkä (2013), Bayesian Filtering and Smoothing, Cambridge University Press.
     """
@@ -82,6 +83,7 @@ def kalman_step(equations: Equations) -> Step:
     # missing y was still made, and learned from. Its mean stands in for it, and it differs from
     # that by H dx + motor noise, which reaches the states through G. The next P is then
     # (F + G H) P (F + G H)' + G R G' + Q. Setting G to 0 for a recorded y covers both cases.
+    # An `if` on a missing y takes only the branch that its mean takes.
     corrected = {RESPONSE: where(IS_RECORDED, RECORDED, mean), **dict(zip(names, x, strict=True))}
     F = _substituted(jacobian(equations.next_values[:n], names), corrected)
     G = _substituted(jacobian(equations.next_values[:n], [RESPONSE]), corrected)
@@ -101,24 +103,27 @@ def column_variables(equations: Equations) -> list[str]:
 
 
 @lru_cache(maxsize=LOOPS_KEPT)
-def prediction_loop(equations: Equations, constants: tuple[str, ...], *, filtered: bool) -> Loop:
+def prediction_loop(equations: Equations, parameters: tuple[str, ...], *, filtered: bool) -> Loop:
     """Compile the loop whose outputs are each trial's predicted mean, its variance and the states.
 
-    Its tables are the equations' columns, and the recorded response.
+    The states are those before the trial's response corrects them. The loop's tables are the
+    equations' columns, and the recorded response.
 
     Args:
         equations: The model.
-        constants: The variables whose values each call will give.
+        parameters: The variables whose values each call will give.
         filtered: Whether to use `kalman_step`, or else `noise_free_step`.
     """
     step = kalman_step(equations) if filtered else noise_free_step(equations)
     outputs = [step.mean, step.variance, *map(variable, equations.states)]
     tables = [column_variables(equations), [RECORDED.value]]
-    return Loop(Program(constants, tables, step.carried, outputs=outputs))
+    return Loop(Program(parameters, tables, step.carried, outputs=outputs))
 
 
 @lru_cache(maxsize=LOOPS_KEPT)
-def simulation_loop(equations: Equations, constants: tuple[str, ...], *, with_states: bool) -> Loop:
+def simulation_loop(
+    equations: Equations, parameters: tuple[str, ...], *, with_states: bool
+) -> Loop:
     """Compile the loop whose outputs are each trial's noisy response and its error.
 
     Its tables are the equations' columns, and standard normal draws: one column for the response,
@@ -126,7 +131,7 @@ def simulation_loop(equations: Equations, constants: tuple[str, ...], *, with_st
 
     Args:
         equations: The model.
-        constants: The variables whose values each call will give.
+        parameters: The variables whose values each call will give.
         with_states: Whether the states and the memory follow as further outputs.
     """
     draws = {name: variable(f"draw for {name}") for name in (RESPONSE, *equations.states)}
@@ -139,7 +144,7 @@ def simulation_loop(equations: Equations, constants: tuple[str, ...], *, with_st
     if with_states:
         outputs += map(variable, equations.carried)
     tables = [column_variables(equations), [draw.value for draw in draws.values()]]
-    return Loop(Program(constants, tables, carried, outputs=outputs))
+    return Loop(Program(parameters, tables, carried, outputs=outputs))
 
 
 def _recurrences(equations: Equations, values: Mapping[str, Expression]) -> dict[str, Recurrence]:
