@@ -13,7 +13,8 @@ That alone mixes slowly wherever people's own data say little. The people then s
 near the people; and a small τ keeps the people close, which keeps τ small. So each sweep ends with
 a move that changes μ or τ and carries the people along, each as far as their data leave them free.
 This is a partly non-centred update, in the terms of Papaspiliopoulos, Roberts and Sköld (2007),
-Statistical Science 22:59-73.
+Statistical Science 22:59-73. How far each person goes (their shrinkage, and its diagonal f) is
+frozen after the warm-up. If it depended on the chain's place, the moves would not be reversible.
 """
 
 import numpy as np
@@ -35,13 +36,17 @@ from motorlearn.core.arrays import Floats, Integers
 SPREAD_FREEDOM = 2
 """The spread's prior weighs as much as this many people."""
 SPREAD_SCALES = {"logit": 0.7, "log": 0.15, "linear": 0.15}
-"""The spread that the prior expects between people, for a parameter on each scale.
+"""The scale s of the spread's prior, by a parameter's declared scale. All are in the cube's logits.
 
 Real people's rates and retentions spread by about 0.7 logits. They take up far less of the wide
 range of a noise or a bias.
 """
 _CONTRAST_DIVISOR = 3
-"""A change between conditions is expected to spread this many times less. It is a judgement."""
+"""A contrast's s is this many times smaller. It is a judgement.
+
+A rate that differs between two conditions has two axes: the mean of its two logits, and their
+difference, which is the contrast.
+"""
 
 WORST_R_HAT = 1.15
 """Above this the chains count as disagreeing. It trades time against rough ends of intervals."""
@@ -53,7 +58,7 @@ _FURTHER_WARM_UP = 200
 _FURTHER_THINNINGS = (20, 60)
 """Chains that disagree are run on with each of these in turn."""
 _MOST_FURTHER_WORK = 5e8
-"""They are not if the trials times the sweeps would exceed this."""
+"""They are not if the trials times that run's sweeps, warm-up aside, would exceed this."""
 _SWEEPS_BEFORE_POOLING = 2 * REFIT_EVERY
 """People leave their modes before μ and τ move, since modes would understate the spread."""
 _FIRST_STRIDE = 1.5
@@ -63,7 +68,10 @@ _JUST_OVER_ONE = 1.05  # These two keep the weights of `_axis_chances` finite an
 _NEARLY_ONE_SWEEP = 0.9
 
 _IMPOSSIBLE = -1e99
-"""Stands for a log ratio of minus infinity, which `group_sums` would spread to others as NaN."""
+"""Stands for a log ratio of minus infinity, which `group_sums` would spread to others as NaN.
+
+That is how a failed proposal shows, since a `Likelihood`'s cost may be infinite but never NaN.
+"""
 
 
 def sample_pooled(
@@ -91,10 +99,11 @@ def sample_pooled(
 
 
 def r_hat(draws: Floats) -> Floats:
-    """Return the split R-hat (..., axis) of draws (..., draw, chain, axis): 1 if the chains agree.
+    """Return a split R-hat (..., axis) of draws (..., draw, chain, axis): 1 if the chains agree.
 
-    It is sqrt(1 + the variance between chains' means / the variance within a chain). Each chain's
-    halves count as two chains, so that a drift shows too.
+    It is sqrt(1 + the variance between chains' means / the variance within a chain). For n draws a
+    chain the standard form has (n - 1) / n in place of the 1, so it is slightly lower. Each chain's
+    halves count as two chains, so that a drift shows too. The number of draws must be even.
     """
     halves = np.concatenate(np.split(draws, 2, axis=-3), axis=-2)
     within = halves.var(axis=-3, ddof=1).mean(axis=-2)
@@ -116,8 +125,9 @@ class PooledChains(Chains):
         scale_strides: The same for `scale_spread`.
         shift_directions: For each axis, the change in μ of one stride, as (group, axis, axis).
         log_spread_sds: For each axis, roughly the posterior standard deviation of log τ.
-        following: The diagonal of each person's shrinkage, as (person, axis): 0 where their own
-            data hold them, and 1 where they only follow their group.
+        following: f, the diagonal of each person's shrinkage, as (person, axis). For one axis that
+            their own data give to within sigma, f = sigma² / (sigma² + τ²): 0 where those data hold
+            them, and 1 where they only follow their group.
         axis_chances: The cumulative probabilities with which those two moves choose their axis.
     """
 
@@ -133,13 +143,13 @@ class PooledChains(Chains):
         self.groups = groups
         self.membership = (groups == np.arange(groups.max() + 1)[:, None]).astype(float)
         self.group_sizes = self.membership.sum(axis=1)[:, None, None]
-        expected_spreads = np.array([_expected_spread(axis) for axis in self.coordinates.axes])
-        self.prior_squares = SPREAD_FREEDOM * expected_spreads**2
+        prior_scales = np.array([_prior_scale(axis) for axis in self.coordinates.axes])
+        self.prior_squares = SPREAD_FREEDOM * prior_scales**2
         self.shift_strides = np.full(likelihood.size, _FIRST_STRIDE)
         self.scale_strides = np.full(likelihood.size, _FIRST_STRIDE)
-        self._start_near_the_groups(expected_spreads)
+        self._start_near_the_groups(prior_scales)
 
-    def _start_near_the_groups(self, expected_spreads: Floats) -> None:
+    def _start_near_the_groups(self, prior_scales: Floats) -> None:
         """Take μ and τ from the modes of people alone, and find their modes again under those.
 
         A person alone may sit in an odd local optimum. So medians are used, and the new search
@@ -148,7 +158,8 @@ class PooledChains(Chains):
         self.means = np.stack([np.median(self.points[row > 0], axis=0) for row in self.membership])
         means = self.means[self.groups]
         spreads = _SD_PER_MEDIAN_DEVIATION * np.median(np.abs(self.points - means), axis=0)
-        self.spreads = np.clip(spreads, expected_spreads, _WIDEST_FIRST_SPREAD)
+        self.spreads = np.clip(spreads, prior_scales, _WIDEST_FIRST_SPREAD)
+        # The chains still coincide, so their dimension serves as that of the starts.
         shares = np.linspace(0, 1, self.count)[:, None]
         self.go_to_modes(self.points + shares * (means - self.points))
 
@@ -168,14 +179,14 @@ class PooledChains(Chains):
     def draw_means(self) -> None:
         """Draw each μ, given τ and the group's n people.
 
-        It is normal, with the precision n / τ² + 1 / PRIOR_SD². Its centre is the mean of the
+        It is normal, with the precision n / τ² + 1 / PRIOR_SD². Its mean is the mean of the
         people and the default, each weighted by its own precision.
         """
         person_precision = self.spreads**-2
         precision = self.group_sizes * person_precision + PRIOR_SD**-2
         weighted_people = self.group_sums(self.points) * person_precision
-        centres = (weighted_people + self.coordinates.centre / PRIOR_SD**2) / precision
-        self.means = centres + self.random.standard_normal(centres.shape) / np.sqrt(precision)
+        expected = (weighted_people + self.coordinates.centre / PRIOR_SD**2) / precision
+        self.means = expected + self.random.standard_normal(expected.shape) / np.sqrt(precision)
 
     def draw_spreads(self) -> None:
         """Draw τ, given μ and all N people: τ² = (Σ (z - μ)² + k s²) / χ²(N + k)."""
@@ -248,7 +259,7 @@ class PooledChains(Chains):
         """Refit people's approximations, and work out from them how far μ and τ can move."""
         super().refit_proposals()
         shrinkage = self.approximation.shrinkage
-        # With z integrated out, a person tells of μ with the precision (I⁻¹ + Π⁻¹)⁻¹ = Π C I.
+        # With z integrated out, a person tells of μ with the precision (J⁻¹ + Π⁻¹)⁻¹ = Π C J.
         from_people = self.group_sums(shrinkage @ self.approximation.information)
         covariance = np.linalg.inv(from_people + np.eye(self.likelihood.size) / PRIOR_SD**2)
         # A row of the covariance over its own axis's standard deviation moves that axis by one
@@ -271,7 +282,7 @@ class PooledChains(Chains):
         return now - costs - prior_cost(points, means[self.groups], spreads)
 
 
-def _expected_spread(axis: Axis) -> float:
+def _prior_scale(axis: Axis) -> float:
     """Return s of the spread's prior. Each condition's axis but the first's is a contrast."""
     scale = SPREAD_SCALES[axis.parameter.scale]
     return scale / _CONTRAST_DIVISOR if axis.condition else scale

@@ -4,8 +4,9 @@ On the unbounded scale (see `coordinates`), a person's parameters z have the pos
 
     p(z) ∝ exp(-cost(z)) Normal(z; mean, spread²)
 
-with a mean and a spread for each axis. For people alone those are a fixed, wide prior. `pooling`
-makes them a group's, and samples them too.
+The *cost* is minus the log likelihood. An *axis* is one free value, and z is the logit of a point
+in the *cube*, where each axis runs from 0 to 1 over its range. Each axis has a mean and a spread.
+For people alone those are a fixed, wide prior. `pooling` makes them a group's, and samples them.
 
 Each posterior is roughly normal. That approximation is learned during a warm-up, whose draws are
 thrown away, and is then frozen. It shapes the proposals, so that one step can cross the whole
@@ -35,12 +36,13 @@ KEPT = 800
 REFIT_EVERY = 10
 """The sweeps of warm-up between refits of the approximation, each of which needs derivatives."""
 _REFIT_MEMORY = 3
-"""Refit number k has the weight 3 / (3 + k): all at first, and then ever less."""
+"""A refit has the weight 3 / (3 + k), where k is all sweeps so far over `REFIT_EVERY`. Sampling
+sweeps count too, so a second warm-up changes the approximation only a little."""
 _TARGET_ACCEPTANCE = 0.4
 _TUNING_RATE = 0.5
 _FIRST_STRIDE = 0.3
 _LONGEST_STRIDE = 3
-"""At this mean stride, most proposals are already independent of the chain's place."""
+"""With this in `strides`, most steps already have the largest β, which is 1."""
 _TAIL_FREEDOM = 5.0
 """The degrees of freedom of the proposal's t distribution. Fewer give heavier tails."""
 
@@ -89,17 +91,17 @@ def sample_alone(likelihood: Likelihood, starts: Floats, random: np.random.Gener
 class NormalApproximation:
     """A normal approximation of each person's posterior, which follows their group's mean.
 
-    Take a person's likelihood as normal, with its peak at m and the precision I (its information).
+    Take a person's likelihood as normal, with its peak at m and the precision J (its information).
     Under a prior with the mean μ and the precision Π = diag(1 / spread²), their posterior is normal
-    too. Its covariance is C = (I + Π)⁻¹, and its centre is
+    too. Its covariance is C = (J + Π)⁻¹, and its centre (not `Coordinates.centre`, the defaults) is
 
-        m I C + μ Π C  =  own_part + μ shrinkage
+        m J C + μ Π C  =  own_part + μ shrinkage
 
     Attributes:
-        information: I, as (person, axis, axis).
+        information: J, as (person, axis, axis).
         shrinkage: Π C, as (person, axis, axis): how far a person's centre moves when μ does. It is
             near 0 where their own data decide, and near the identity where those say nothing.
-        own_part: m I C, as (person, 1, axis).
+        own_part: m J C, as (person, 1, axis).
         root: The upper triangular matrix for which C = root' root. It turns standard normal draws
             into offsets from the centre.
         inverse_root: Turns offsets from the centre into standard ones.
@@ -136,7 +138,7 @@ class NormalApproximation:
         self.shrinkage = precision @ covariance
         self.root = np.linalg.cholesky(covariance).mT
         self.inverse_root = np.linalg.inv(self.root)
-        # The chains lie about the centre, so they give m I C without a search for the peak m.
+        # The chains lie about the centre, so they give m J C without a search for the peak m.
         own_parts = points - means @ self.shrinkage
         self.own_part += weight * (own_parts.mean(axis=1, keepdims=True) - self.own_part)
 
@@ -160,7 +162,7 @@ class Chains:
         groups: The number of each person's group. Here all are in one.
         means: The mean of each group's prior, as (group, chain, axis).
         spreads: The prior's standard deviations, which all groups share, as (chain, axis).
-        strides: The mean length of each person's steps, as (person, 1, 1). See `move_people`.
+        strides: The mean of β in `move_people`, before it is capped at 1, as (person, 1, 1).
         approximation: What shapes the proposals.
         sweeps: How many sweeps have been made.
     """
@@ -195,7 +197,7 @@ class Chains:
         means = np.empty((len(self.means), kept, *self.means.shape[1:]))
         spreads = np.empty((kept, *self.spreads.shape))
         label = "Sampling for longer" if self.sweeps else "Sampling"
-        # A proposal where the model fails gives an infinite or NaN ratio, and is simply refused.
+        # Where the model fails, a proposal's log ratio is minus infinity or NaN, and it is refused.
         with progress(label, warm_up + kept * thinning) as advance, np.errstate(all="ignore"):
             for sweep in range(warm_up):
                 if sweep % REFIT_EVERY == 0:
@@ -227,8 +229,8 @@ class Chains:
             u' = sqrt(1 - β²) u + β sqrt(w) ξ,   with ξ standard normal.
 
         That is the preconditioned Crank-Nicolson proposal (Cotter, Roberts, Stuart and White 2013,
-        Statistical Science 28:424-446). A small β is a random walk, and β = 1 a fresh draw. Were
-        the approximation exact, it would always be accepted, however long the stride.
+        Statistical Science 28:424-446). A small β is a random walk, and at β = 1 u' depends on u
+        only through w. Were the approximation exact, any stride would always be accepted.
 
         But real posteriors have long tails, where a chain would stick if w were always 1. Student's
         t with k degrees of freedom is a normal whose variance w is k / χ²(k). So w is first drawn
