@@ -1,1 +1,1 @@
-"""The compiled inner loops of the HML model, and the noise that drives them."""
+"""The compiled inner loops of the human motor learning (HML) model, and their noise."""

@@ -2,13 +2,17 @@
 
 The learner moves a cursor (x, y) to a target by moving its joints with velocity u. It steers by
 Chat, its estimate of the map C from joints to cursor, and improves that estimate from dq, the joint
-movement that it has just felt. `hml_step.py` has those equations. This file does the bookkeeping
-around them: when trials start and end, and what is measured. Each trial begins with u and dq at
-zero. Chat always carries over, and so does the cursor, unless the plan resets it.
+movement that it has just felt. `hml_step.py` has the equations, their symbols and their source.
+This file does the bookkeeping: when trials start and end, and what is measured. Each trial begins
+with u and dq at zero. Chat always carries over, and so does the cursor, unless the plan resets it.
+
+*Reaching error* is the distance from the target at a set time. *Effort* is the joints' speed at its
+peak, split into the part that the learner expects to move the cursor and the rest.
 
 The learners run side by side in the processor's vector lanes (`core/lanes.py`):
 
-- A `Lanes` value has one number for each learner. Even counters, like the trial, are floats.
+- A `Lanes` value has one number for each learner. Even counters, like the trial, are floats. It is
+  immutable, so several names can safely start from one value.
 - `Rows` are lists of `Lanes`, such as u with one row a direction of joint space.
 - A comparison gives a mask. `where(mask, a, b)` chooses lane by lane, and `bits(mask)` is nonzero
   if any lane is set.
@@ -67,18 +71,20 @@ START_X, START_Y = 0, 1
 TARGET_X, TARGET_Y = 2, 3
 ACROSS_X, ACROSS_Y = 4, 5  # The unit vector at right angles to the line from start to target.
 RESET = 6  # 1 if the cursor is put on the start; 0 if it stays where the last trial left it.
-LAST_STEP = 7  # The trial ends after this step, unless it has ended at the target before.
+LAST_STEP = 7  # The trial ends after this step at the latest. `Task` has the earlier endings.
 ERROR_STEP = 8  # The step, which may be fractional, at which reaching error is read.
 PLAN_FIELDS = 9
 
-# The fields of a trial's outcome. A deviation is a distance from the line from start to target.
-REACHING_ERROR = 0
+# The fields of a trial's outcome. A deviation is a distance from the line from the planned start to
+# the target, even if the cursor began elsewhere. All fields are set on every trial, but for the two
+# speeds: those are 0 without `Task.joints`, and the driving one has no meaning if the peak is 0.
+REACHING_ERROR = 0  # At `ERROR_STEP`, which must be finite, or at the trial's end if sooner.
 WIDEST_DEVIATION = 1
 SQUARED_DEVIATIONS = 2  # Their sum, over the start and every step.
-STEPS = 3
+STEPS = 3  # Those of the delay count too.
 END_X, END_Y = 4, 5
-MAP_ERROR = 6  # |C - Chat|
-WEIGHT_ERROR = 7  # |W - What|, the same error in terms of the weights on the synergies.
+MAP_ERROR = 6  # |C - Chat| before the last step, including the part of C outside the synergies.
+WEIGHT_ERROR = 7  # |W - What| after the last step. It has no such part, and so can reach 0.
 SQUARED_DRIVING_SPEED = 8  # Of the peak below, the part that is expected to move the cursor.
 SQUARED_PEAK_SPEED = 9  # The largest |u|^2.
 FROZEN_AT = 10  # The step at which learning stopped: 0 if in an earlier trial, infinity if not yet.
@@ -86,6 +92,9 @@ OUTCOME_FIELDS = 11
 
 AXES = 2
 """The cursor's x and y, which come first in `Logs.carried` and `Logs.trace`."""
+
+_RATE_INDEX = Rates(*range(0, len(Rates._fields) * WIDTH, WIDTH))
+"""The flat index at which each field's lanes start in `Task.rates`."""
 
 
 class Task(NamedTuple):
@@ -98,7 +107,8 @@ class Task(NamedTuple):
         rates: The parameters, as (field of `Rates`, lane).
         delay: For each lane, the steps of rest at the start of every trial.
         entry_radius: A trial ends once the cursor is this near its target. 0 turns that off.
-        divergence_radius: With an entry radius, a trial also ends this far from its target.
+        divergence_radius: With an entry radius, a trial also ends this far from its target, or
+            once the cursor is NaN.
         freeze_at: The weight error at which learning stops for good. 0 turns that off.
         joints: The number of joints, to measure effort. With 0, effort is not measured, and the
             directions of joint space that never move the cursor are not simulated.
@@ -119,13 +129,16 @@ class Logs(NamedTuple):
 
     Attributes:
         carried: The cursor and then the rows of Chat, as (row, lane). It is read before the first
-            trial and written after the last, so that another call can go on from there.
+            trial and written after the last, so that another call can go on from there. Nothing
+            else is carried. That call needs noise with other states, or it repeats these draws;
+            and a lane that had frozen learns again, until it meets `freeze_at` anew.
         outcome: Each trial's outcome, as (trial, field, lane).
         path: The cursor at the sample steps, as (trial x sample, axis, lane). After a trial's end
             it is the last position.
         trace: Every step of the first few lanes, as (lane, step, field), with trials end to end.
             The fields are the cursor after the step, and then any rows of u before it. Its shape
-            says how much is wanted, and is usually empty.
+            says how much is wanted, and is usually empty. A lane's trace is valid only up to the
+            sum of its `STEPS`.
     """
 
     carried: Floats
@@ -173,7 +186,9 @@ def play_block(body: Body, task: Task, noise: Noise, logs: Logs) -> None:
     chat_at_peak = rows(like, 2 * synergies)
     position = rows(like, AXES)  # Room to pass a point as rows.
 
-    # These are plain integers, common to all lanes.
+    # These are plain integers, common to all lanes. A noise state picks a place in a pool, from
+    # which each lane reads its own neighbouring number (`noise.py`). The spare directions have a
+    # state of their own, so that measuring effort does not change the cursor's noise.
     noise_state = noise.task_state
     spare_noise_state = noise.spare_state
     total_steps = 0
@@ -233,6 +248,7 @@ def play_block(body: Body, task: Task, noise: Noise, logs: Logs) -> None:
                     squared_speed += u[j] * u[j]
                 at_peak = squared_speed > squared_peak_speed
                 squared_peak_speed = where(at_peak, squared_speed, squared_peak_speed)
+                # As in the authors' code, the new u goes with the Chat that steered it.
                 _copy(u, u_at_peak, synergies, at_peak)
                 _copy(old_chat, chat_at_peak, 2 * synergies, at_peak)
 
@@ -298,14 +314,14 @@ def _rates_now(task: Task, steps: Lanes, frozen_at: Lanes) -> Rates:
     given = task.rates
     moving = steps >= load(task.delay, 0)
     return Rates(
-        dt=load(given, 0),
-        learning=where(frozen_at == np.inf, load(given, WIDTH), 0),
-        correction=load(given, 2 * WIDTH),
-        u_kept=load(given, 3 * WIDTH),
-        dq_kept=load(given, 4 * WIDTH),
-        k_p=where(moving, load(given, 5 * WIDTH), 0),
-        u_noise=where(moving, load(given, 6 * WIDTH), 0),
-        dq_noise=where(moving, load(given, 7 * WIDTH), 0),
+        dt=load(given, _RATE_INDEX.dt),
+        learning=where(frozen_at == np.inf, load(given, _RATE_INDEX.learning), 0),
+        correction=load(given, _RATE_INDEX.correction),
+        u_kept=load(given, _RATE_INDEX.u_kept),
+        dq_kept=load(given, _RATE_INDEX.dq_kept),
+        k_p=where(moving, load(given, _RATE_INDEX.k_p), 0),
+        u_noise=where(moving, load(given, _RATE_INDEX.u_noise), 0),
+        dq_noise=where(moving, load(given, _RATE_INDEX.dq_noise), 0),
     )
 
 

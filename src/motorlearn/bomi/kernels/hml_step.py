@@ -1,10 +1,28 @@
 """One Euler-Maruyama step of the HML model, in the basis of joint space that makes it cheapest.
 
-The model is that of Kamboj et al. (2024). A person moves m joints with velocity u, and a 2 x m
-matrix C that they do not know turns that into the velocity of a cursor x, which should reach the
-target g. Their estimate of C is Chat = What Phi, where the h rows of Phi are fixed synergies and
-the 2 x h weights What are learned. W = C pinv(Phi) are the best such weights, and dq is the joint
-movement that the person has just felt. With standard normal z, and the old state on every right:
+HML is the human motor learning model of Kamboj, Ranganathan, Tan and Srivastava (2024), "Human
+motor learning dynamics in high-dimensional tasks". In this package "the authors' code" is theirs,
+at github.com/nkur/HMLmodel. A person moves m joints to steer a cursor, through an unknown map.
+
+    x, g      the cursor and its target                          screen units
+    u         the joints' velocity                               joint units/s
+    dq        the joint movement that has just been felt         joint units
+    C         the map from u to the cursor's velocity, 2 x m     screen units/joint unit
+    Phi       h fixed synergies, as independent rows: h x m
+    What      the learned weights on the synergies, 2 x h
+    Chat      What Phi, the person's estimate of C               as C
+    W         C pinv(Phi), the best weights
+    gamma     the forward model's learning rate                  1/s, for a given scaling of Phi
+    eta       the inverse model's learning rate                  1/s
+    mu        the weight on joint speed
+    k_p       the gain from distance to wanted cursor speed      1/s
+    a         how fast the sense of movement fades               1/s
+    sigma_u   exploration noise                                  joint units/s^1.5
+    sigma_q   perceptual noise                                   joint units/s^0.5
+    dt        the time step                                      s
+
+Each z is an independent standard normal draw, for every joint and step, and every right-hand side
+uses the old state:
 
     cursor          x    += dt C u
     inverse model   u    += dt eta (Chat' (k_p (g - x) - Chat u) - mu u) + sqrt(dt) sigma_u z
@@ -20,11 +38,12 @@ distribution. With Phi = U S V', we take as its directions:
 2. At most two *outside* directions, which hold the rest of C. Noise in them moves the cursor.
 3. The *spare* directions, which never move it. Only effort and joint angles need them.
 
-A step then costs about h operations, however many joints there are.
+Without the spare directions, a step costs about h operations however many joints there are.
 
 Every `Lanes` value holds one number for each of 32 runs (see `core/lanes.py`), and `Rows` are lists
 of them. u and dq have one row a direction. Chat has two a synergy direction j: row 2j is its effect
-on the cursor's x, and row 2j + 1 on y.
+on the cursor's x, and row 2j + 1 on y. `Lanes` are immutable, so after a = b = zero, `a += ...`
+leaves b alone.
 """
 
 from typing import NamedTuple
@@ -39,8 +58,8 @@ from motorlearn.core.lanes import Lanes, Rows, full, spectral_norm
 _TINY = 1e-30
 """Added to a squared length before dividing by it, since a row of Chat can be zero."""
 _PARALLEL = 1e-12
-"""Chat's rows count as parallel where they differ by less than this share of a squared length,
-which is about what rounding leaves in single precision."""
+"""This share of p . p is added to r . r in `squared_driving_speed`, so that r fades out smoothly as
+Chat's rows become parallel. It is about what rounding leaves of r . r in single precision."""
 
 
 class Body(NamedTuple):
@@ -79,7 +98,9 @@ def rotated_basis(cursor_map: Floats, phi: Floats) -> Floats:
     if len(others):  # Turn the others, so that their first two hold all that is left of C.
         others = np.linalg.svd(cursor_map @ others.T).Vh @ others
     basis = np.vstack([directions[:h], others])
-    # LAPACK's signs differ between builds, and would turn one seed into different runs.
+    # LAPACK's signs differ between builds, and would turn one seed into different runs. Where
+    # singular values repeat, as for the spare directions, builds may still differ by a rotation.
+    # That can change a seed's runs, but not their distribution.
     largest_entries = basis[np.arange(len(basis)), np.abs(basis).argmax(axis=1)]
     return np.asarray(basis * np.sign(largest_entries)[:, None])
 
@@ -120,7 +141,7 @@ def step(
     # First the three products that sum over directions, all from the old state:
     #   velocity = C u                  how the cursor moves
     #   wanted = k_p (g - x) - Chat u   the velocity that the learner believes is still missing
-    #   surprise = (C - Chat) dq        the error of the forward model's prediction
+    #   surprise = (C - Chat) dq        the forward model's error, over the synergies only
     velocity_x = velocity_y = surprise_x = surprise_y = full(c, 0)
     wanted_x, wanted_y = rates.k_p * error_x, rates.k_p * error_y
     for j in range(h):
