@@ -1,10 +1,12 @@
 """A user's model is checked, named and found like a built-in one, in every family."""
 
+import os
 import pickle
 import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 import motorlearn as ml
@@ -112,6 +114,82 @@ def test_a_pickled_model_carries_its_neighbours_to_a_computer_without_them(tmp_p
     )
     done = subprocess.run([sys.executable, "-c", program], input=pickled, capture_output=True)
     assert float(done.stdout) == pytest.approx(2)
+
+
+def test_a_folder_of_neighbours_needs_no_init_file(tmp_path):
+    address = write_model(tmp_path)
+    (tmp_path / "lab" / "__init__.py").unlink()
+    assert second_response(address) == pytest.approx(1)
+
+
+def test_a_file_named_after_a_library_still_imports_that_library(tmp_path):
+    write_model(tmp_path)
+    (tmp_path / "scipy.py").write_text("import scipy.special" + MODEL)
+    assert second_response(tmp_path / "scipy.py") == pytest.approx(1)
+
+
+def test_a_file_of_several_models_asks_for_one(tmp_path):
+    write_model(tmp_path)
+    (tmp_path / "mine.py").write_text(MODEL + "class Other(Mine): ...")
+    with pytest.raises(ml.InputError, match="holds the models Mine and Other"):
+        ml.model(tmp_path / "mine.py")
+
+
+def test_a_subclass_of_a_files_model_is_not_pickled_as_its_base(tmp_path):
+    cloudpickle = pytest.importorskip("cloudpickle")  # What Dask sends a notebook's classes with.
+
+    class Variant(type(ml.model(write_model(tmp_path)))): ...
+
+    assert pickle.loads(cloudpickle.dumps(Variant())).name == "Variant"
+
+
+def test_cached_numba_functions_and_own_settings_survive_an_edit_and_a_journey(tmp_path):
+    (tmp_path / "kernels.py").write_text(
+        "import dataclasses, numba\n"
+        "@dataclasses.dataclass(frozen=True)\nclass Gain: ...\n"
+        "@numba.njit(cache=True)\ndef twice(x): return 2 * x"
+    )
+    source = (
+        "import motorlearn as ml\nfrom kernels import Gain, twice\n"
+        "class Mine(ml.SingleRate):\n    gain: Gain = Gain()\n    size: float = twice({})"
+    )
+
+    def python(program, **options):
+        environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "cache")}
+        command = [sys.executable, "-c", program]
+        done = subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, **options
+        )
+        assert done.returncode == 0, done.stderr.decode()
+        return done.stdout
+
+    send = "import pickle, sys, motorlearn as m; pickle.dump(m.model('mine.py'), sys.stdout.buffer)"
+    for size in (1.0, 2.0):
+        (tmp_path / "mine.py").write_text(source.format(size))
+        pickled = python(send)
+    assert not list(tmp_path.glob("__pycache__/*.nbi"))  # The user's own scripts would load these.
+    for file in tmp_path.glob("*.py"):
+        file.unlink()
+    receive = "import pickle, sys; print(pickle.load(sys.stdin.buffer).size)"
+    assert float(python(receive, input=pickled)) == 4
+
+
+def test_any_kind_of_setting_has_a_label():
+    class Weighted(ml.SingleRate):
+        weights: np.ndarray = np.ones((2, 2))
+        rule: object = abs
+
+    assert Weighted().label == Weighted(weights=np.ones((2, 2))).label == "Weighted"
+    changed = Weighted(weights=np.eye(2), rule=round)
+    assert changed.label == "Weighted (weights=[[1. 0.] [0. 1.]], rule=round)"
+
+
+@pytest.mark.filterwarnings("ignore:Field name")
+def test_a_setting_that_a_property_would_hide_is_refused():
+    with pytest.raises(ml.InputError, match="the setting 'label' has the name of a method"):
+
+        class Labelled(ml.SingleRate):
+            label: str = "mine"
 
 
 @pytest.mark.parametrize("address", ["mine.py", "mine.py:Mine"])

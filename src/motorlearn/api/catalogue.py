@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Sequence
+from os import PathLike, fspath
 from typing import TypeAlias
 
 from motorlearn.analysis.family import Deferred
@@ -13,7 +14,7 @@ from motorlearn.core.words import listed
 from motorlearn.io.protocols import ProtocolLike
 from motorlearn.io.user_model import load_model
 
-ModelLike: TypeAlias = Model | type[Model] | str
+ModelLike: TypeAlias = Model | type[Model] | str | PathLike[str]
 """A model, its class, its built-in name, or the address "file.py:Name"."""
 
 
@@ -40,7 +41,7 @@ def model(name: ModelLike, /, **settings: object) -> Model:
     if isinstance(name, Model):
         learner = name.replace(**settings) if settings else name
     else:
-        learner = _model_class(name)(**settings)
+        learner = model_class(name)(**settings)
     if not learner.parameters:
         raise InputError(f"{learner.name} has no parameters. Declare them, as Parameter objects.")
     return learner
@@ -99,8 +100,11 @@ def as_fitted(learner: Model, estimates: object) -> Model:
     return model(learner, **{name: value for name, value in fitted.items() if name in unset})
 
 
-def _model_class(name: object) -> type[Model]:
+def model_class(name: object) -> type[Model]:
+    """Return the class of a model that is given by its name, its file or the class itself."""
     built_in = built_in_models()
+    if isinstance(name, PathLike):
+        name = fspath(name)
     if isinstance(name, type) and issubclass(name, Model):
         found = name
     elif not isinstance(name, str):

@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from types import MappingProxyType
+from types import FunctionType, MappingProxyType
 from typing import Any, ClassVar
 
+import numpy as np
 import pandas as pd
 import xarray as xr
+from pydantic.fields import FieldInfo
 
 from motorlearn.core.errors import InputError
 from motorlearn.core.parameters import Parameter, find
@@ -53,6 +55,12 @@ class Model(Settings, ABC):
             raise InputError(f"In {cls.__name__}, write parameters = (...), with no annotation.")
         if not isinstance(own, tuple | list) or not all(isinstance(p, Parameter) for p in own):
             raise InputError(f"{cls.__name__}.parameters must be a tuple of Parameter objects.")
+        for setting in cls.model_fields:
+            if isinstance(getattr(cls, setting, None), property | FunctionType):
+                raise InputError(
+                    f"In {cls.__name__}, the setting {setting!r} has the name of a method or "
+                    "property. Change it."
+                )
         names = [parameter.name for parameter in own]
         cls.check_distinct(names)
         cls.parameters = (*own, *(p for p in cls.added_parameters if p.name not in names))
@@ -69,9 +77,14 @@ class Model(Settings, ABC):
     @property
     def label(self) -> str:
         """The name with any changed settings, under which it competes: "hml (synergies=3)"."""
-        changed = self.model_dump(exclude_defaults=True)
-        settings = ", ".join(f"{name}={value}" for name, value in changed.items())
-        return f"{self.name} ({settings})" if settings else self.name
+        changed = []
+        for name, field in type(self).model_fields.items():
+            value = getattr(self, name)
+            if name in self.model_fields_set and not _is_default(value, field):
+                # A function goes by its name, and an array's rows by one line.
+                text = " ".join(str(getattr(value, "__name__", value)).split())
+                changed.append(f"{name}={text}")
+        return f"{self.name} ({', '.join(changed)})" if changed else self.name
 
     @abstractmethod
     def simulate(
@@ -125,3 +138,10 @@ def check_labels(labels: Iterable[str]) -> None:
 def citations(models: Iterable[Model]) -> tuple[str, ...]:
     """Return the papers that the models come from, each once."""
     return tuple(dict.fromkeys(model.citation for model in models if model.citation))
+
+
+def _is_default(value: Any, field: FieldInfo) -> bool:
+    default = field.get_default(call_default_factory=True, validated_data={})
+    if isinstance(value, np.ndarray) or isinstance(default, np.ndarray):
+        return np.array_equal(value, default)
+    return bool(value == default)

@@ -7,12 +7,13 @@ always takes effect, and a model can be sent to a computer that has none of the 
 
 import ast
 import builtins
+import copyreg
 import inspect
 import sys
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partialmethod
+from functools import cached_property, partial
 from hashlib import sha256
 from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
@@ -23,6 +24,7 @@ from typing import Any, NamedTuple
 
 from motorlearn.core.errors import InputError, unknown
 from motorlearn.core.model import Model
+from motorlearn.core.words import listed
 from motorlearn.io.files import existing_file, reading
 
 MAX_SOURCE_BYTES = 2**20
@@ -42,7 +44,7 @@ def load_model(address: str) -> type[Model]:
     path = existing_file(file, MAX_SOURCE_BYTES)
     modules = {_MAIN: _Module.read(path)}
     _add_neighbours(_MAIN, path.parent, modules)
-    models = _Package(modules).models()
+    models = _installed(modules).models()
     if not models:
         raise InputError(
             f"{path} defines no model. Subclass TrialModel or CursorModel, with its methods."
@@ -50,7 +52,12 @@ def load_model(address: str) -> type[Model]:
     # A file may hold base classes beside its model, or import them from a neighbour.
     own = [n for n, model in models.items() if model.__module__.endswith(_MAIN)]
     candidates = [n for n in own if not inspect.isabstract(models[n])] or list(models)
-    if not name and len(candidates) == 1:
+    if not name:
+        if len(candidates) > 1:
+            raise InputError(
+                f"{path} holds the models {listed(candidates)}. Name one, as in "
+                f"{path}:{candidates[0]}."
+            )
         [name] = candidates
     if name not in models:
         raise unknown("model", name, models, f"{path}:NAME")
@@ -89,11 +96,16 @@ def _add_neighbours(name: str, folder: Path, modules: dict[str, _Module]) -> Non
             neighbour = ".".join(steps[:depth])
             stem = folder.joinpath(*steps[:depth])
             files = [path for path in (stem / "__init__.py", Path(f"{stem}.py")) if path.is_file()]
-            if not files:
+            if neighbour in modules or not files:
+                continue
+            # In a model's file called control.py, `import control` means the installed library.
+            if name == _MAIN and str(files[0]) == modules[_MAIN].file:
                 break
-            if neighbour not in modules:
-                modules[neighbour] = _Module.read(files[0])
-                _add_neighbours(neighbour, folder, modules)
+            modules[neighbour] = _Module.read(files[0])
+            for above in range(1, depth):  # A folder needs no __init__.py to be imported from.
+                empty = _Module(str(folder.joinpath(*steps[:above], "__init__.py")), b"")
+                modules.setdefault(".".join(steps[:above]), empty)
+            _add_neighbours(neighbour, folder, modules)
 
 
 def _imports(name: str, module: _Module) -> Iterator[str]:
@@ -123,14 +135,18 @@ class _Package(MetaPathFinder, Loader):
         contents = repr(sorted(self.modules.items())).encode()
         return f"motorlearn_user_{sha256(contents).hexdigest()[:16]}"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # It is installed as it is unpickled, since the model's settings may be of its classes.
+        return _installed, (self.modules,)
+
     def models(self) -> dict[str, type[Model]]:
         """Run the model's file, unless that has been done, and return the models that it offers."""
-        if self not in sys.meta_path:
-            sys.meta_path.append(self)
         try:
             main = import_module(f"{self.name}.{_MAIN}")
         except Exception as error:
-            raise InputError(f"{self._place_of(error)}: {type(error).__name__}: {error}") from None
+            kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+            reason = kind + str(error).replace(f"{self.name}.", "")
+            raise InputError(f"{self._place_of(error)}: {reason}") from None
         models = {
             name: value
             for name, value in vars(main).items()
@@ -140,7 +156,7 @@ class _Package(MetaPathFinder, Loader):
         }
         for name, model in models.items():
             # A worker on another computer has no such files, so a pickled model carries them.
-            model.__reduce__ = partialmethod(_pickled, self, name)  # type: ignore[method-assign,assignment]
+            copyreg.pickle(model, partial(_pickled, self, name))
         return models
 
     def find_spec(
@@ -154,7 +170,7 @@ class _Package(MetaPathFinder, Loader):
     def exec_module(self, module: ModuleType) -> None:
         if name := module.__name__.partition(".")[2]:
             file, source = self.modules[name]
-            module.__file__ = file
+            module.__file__ = str(Path(file).absolute())
             vars(module)["__builtins__"] = vars(builtins) | {"__import__": self._import}
             exec(compile(source, file, "exec"), vars(module))
 
@@ -162,8 +178,13 @@ class _Package(MetaPathFinder, Loader):
         self, name: str, scope: Any = None, _: Any = None, fromlist: Any = (), level: int = 0
     ) -> ModuleType:
         """Carry out an import statement, taking a neighbour as if it were `from . import`."""
-        if level == 0 and name.partition(".")[0] in self.modules:
+        outermost = name.partition(".")[0]
+        if level == 0 and outermost in self.modules:
             return __import__(name, {"__package__": self.name}, None, fromlist, 1)
+        if outermost == "numba":
+            from motorlearn.io.numba_cache import cache_apart  # Numba is slow to import.
+
+            cache_apart(self.name)
         return __import__(name, scope, None, fromlist, level)
 
     def _place_of(self, error: Exception) -> str:
@@ -175,7 +196,15 @@ class _Package(MetaPathFinder, Loader):
         return f"{frames[-1].filename}, line {frames[-1].lineno}"
 
 
-def _pickled(model: Model, package: _Package, name: str) -> tuple[Any, ...]:
+def _installed(modules: Mapping[str, _Module]) -> _Package:
+    """Return these files as a package that Python can import."""
+    package = _Package(modules)
+    if package not in sys.meta_path:
+        sys.meta_path.append(package)
+    return package
+
+
+def _pickled(package: _Package, name: str, model: Model) -> tuple[Any, ...]:
     return _unpickled, (package, name, dict(model))
 
 
