@@ -3,17 +3,23 @@
 import inspect
 import pickle
 import re
+import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import typer
+from typer.testing import CliRunner
 
 import motorlearn as ml
 from motorlearn.api import keywords
 from motorlearn.api.families import options_of
 from motorlearn.cli import app
 from motorlearn.cli.spelling import in_shell_spelling
+from motorlearn.cli.values import model_and_values, ranges
+from motorlearn.core.progress import progress
+from motorlearn.io.results import write_result
 
 SOURCE = Path(ml.__file__).parent
 VERBS = ["read", "fit", "compare", "simulate", "recover"]
@@ -109,6 +115,75 @@ def test_changing_what_a_result_handed_out_does_not_change_it(runs):
     assert runs.data.equals(untouched.data)
     assert runs.arrays.identical(untouched.arrays)
     assert runs.record == untouched.record
+
+
+@pytest.mark.parametrize("name", ["schedule", "finding", "anything"])
+def test_nothing_can_be_assigned_to_a_result(runs, name):
+    with pytest.raises(AttributeError, match="never changes"):
+        setattr(runs, name, 1)
+
+
+@pytest.mark.parametrize("model", ["single-rate", "pierella", "adp"])
+def test_a_simulation_declares_its_tables(model):
+    assert ml.simulate(model).tables.keys() <= ml.Simulation.__annotations__.keys()
+
+
+def test_none_means_not_given_whichever_family_has_the_option(runs):
+    data = ml.read(runs.data, cursor_map=None, screen=None)
+    assert ml.read(data, baseline=None) is data
+    assert ml.simulate("single-rate", runs=2, interface=None).record == runs.record
+    with pytest.raises(ml.InputError, match="Did you mean 'pool'"):
+        ml.fit(data, polo=None)
+
+
+@pytest.mark.parametrize("collection", [set, np.array, pd.Index, pd.array])
+def test_names_may_come_in_any_collection(runs, collection):
+    inspection = ml.inspect(ml.read(runs, exclude=collection(["run 1"])))
+    assert list(inspection.participants["participant"]) == ["run 2"]
+    assert inspection.record["settings"]["reading"] == {"exclude": ["run 1"]}
+
+
+def test_values_that_come_as_a_series_are_recorded(runs):
+    fit = ml.fit(runs, "single-rate", fix=pd.Series({"rate": 0.1}))
+    assert fit.record["settings"]["fix"] == {"rate": 0.1}
+
+
+def test_a_repeated_flag_adds_its_names(tmp_path):
+    ml.simulate("single-rate", runs=4).data.to_csv(tmp_path / "runs.csv", index=False)
+    flags = ["--exclude", "run 1,run 2", "--exclude", "run 3"]
+    done = CliRunner().invoke(app, ["inspect", str(tmp_path / "runs.csv"), *flags])
+    assert done.stdout.startswith("1 participant ")
+
+
+def test_the_shell_refuses_two_bounds_of_one_parameter():
+    with pytest.raises(ml.InputError, match="names rate twice"):
+        ranges(["rate=0:1", "rate=0:0.5"])
+
+
+def test_the_shell_gives_a_model_a_setting_that_has_no_default(tmp_path):
+    (tmp_path / "leaky.py").write_text("import motorlearn as m\nclass M(m.TwoRate): leak: float")
+    model, values = model_and_values(str(tmp_path / "leaky.py"), ["leak=0.5", "bias=1"])
+    assert (model.leak, values) == (0.5, {"bias": 1})
+
+
+def test_a_familys_other_result_is_not_taken_for_a_papers(tmp_path):
+    write_result(ml.Result(kind="toy.survey", title="", finding=""), tmp_path / "result.nc")
+    assert type(ml.load(tmp_path)) is ml.Result
+
+
+def test_a_notebook_gets_a_plain_line_of_progress_that_is_then_erased(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "ipykernel", None)
+    monkeypatch.setattr("motorlearn.core.progress._SECONDS_TO_SHOW", 0)
+    with progress("Fitting", 4) as advance:
+        for _ in range(4):
+            advance(1)
+    written = capsys.readouterr().err
+    assert "Fitting: 50%" in written
+    assert not {"\x1b", "\n"} & set(written)  # Notebooks cannot move the cursor up.
+    line = ""
+    for text in written.split("\r"):
+        line = text + line[len(text) :]
+    assert line.isspace()
 
 
 def test_data_and_protocols_are_of_exported_classes(runs):

@@ -2,7 +2,7 @@
 
 Each family describes itself with one `Family`, in its `family.py`. The command line reads every
 family's options before it knows which is needed, so the description itself imports nothing
-numerical. It names code by a function that returns it, as in `lambda: adaptation.fit_trials`, and
+numerical. It names code by a function that returns it, as in `lambda: adaptation.fit`, and
 the family's package imports that on first use.
 """
 

@@ -66,9 +66,9 @@ class FitOptions(InferenceOptions, total=False):
     """The options of `fit`."""
 
     fix: Annotated[Mapping[str, float], Option(metavar="NAME=VALUE")]
-    """Parameters to hold at a value."""
+    """Parameters to hold at a value, by name. In the shell, give the flag once for each."""
     bound: Annotated[Mapping[str, tuple[float, float]], Option(metavar="NAME=LOW:HIGH")]
-    """Ranges to search, in place of those that the model declares."""
+    """Ranges to search by name, in place of those that the model declares."""
 
 
 class SimulateOptions(RunOptions, total=False):

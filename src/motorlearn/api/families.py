@@ -20,6 +20,8 @@ AnyFamily = Family[Any, Any, Any]
 
 FAMILIES: tuple[AnyFamily, ...] = (ADAPTATION, BOMI, REACHING)
 
+_TAKE_DATA = ("inspect", "fit", "compare")
+
 
 def family_named(name: str) -> AnyFamily:
     """Return the family that some data or a model give as theirs."""
@@ -32,8 +34,8 @@ def family_named(name: str) -> AnyFamily:
 def options_of(verb: str) -> list[Declaration]:
     """Return every option that any family has for a verb, or for `read`.
 
-    Each says which data it applies to, unless it is the same for all. Where families give one name
-    different meanings, these are joined.
+    Those that all families have come first, and each of the others says which data it applies to.
+    Where families give one name different meanings, these are joined.
     """
     families = [family for family in FAMILIES if verb in family.options]
     subjects: dict[str, dict[Declaration, list[str]]] = {}
@@ -50,19 +52,27 @@ def options_of(verb: str) -> list[Declaration]:
         elif len(applies_to) < len(families):
             option = replace(option, applies_to=listed(applies_to))
         options.append(option)
-    return options
+    return sorted(options, key=lambda option: bool(option.applies_to))
+
+
+def without_none(given: Mapping[str, object], verb: str) -> dict[str, object]:
+    """Leave out the options that are None, which means not given, whichever family has them."""
+    known = {option.name for option in options_of(verb)}
+    return {name: value for name, value in given.items() if value is not None or name not in known}
 
 
 def checked_options(family: AnyFamily, verb: str, given: Mapping[str, object]) -> Any:
     """Return a family's options for a verb, checked and with their defaults filled in."""
     if verb not in family.options:
-        raise InputError(f"{verb} does not apply to {family.subject}. Use simulate or sweep.")
+        others = " or ".join([*family.verbs, "sweep"])
+        raise InputError(f"{verb} does not apply to {family.subject}. Use {others}.")
+    given = without_none(given, verb)
     own = declarations(family.options[verb])
     for name in given:
         if name in own:
             continue
         if any(option.name == name for option in options_of(verb)):
             raise InputError(f"`{name}` does not apply to {family.subject}. Leave it out.")
-        if any(option.name == name for option in options_of("read")):
+        if verb in _TAKE_DATA and any(option.name == name for option in options_of("read")):
             raise InputError(f"`{name}` says how to read the data. Give it to `read`.")
     return checked(family.options[verb], given)

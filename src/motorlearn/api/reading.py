@@ -5,7 +5,7 @@ from typing import TypeAlias, Unpack
 
 import pandas as pd
 
-from motorlearn.api.families import FAMILIES, AnyFamily, checked_options, options_of
+from motorlearn.api.families import FAMILIES, AnyFamily, checked_options, options_of, without_none
 from motorlearn.api.keywords import ReadOptions
 from motorlearn.core.errors import InputError
 from motorlearn.core.model import Data
@@ -39,19 +39,20 @@ def read(source: DataLike, /, **options: Unpack[ReadOptions]) -> Data:
         data = ml.read("reaches.csv", response="response", baseline="1:40")
         ```
     """
+    given = without_none(options, "read")
     if isinstance(source, Data):
-        if options:
-            raise InputError(f"These data are already read. Give {', '.join(options)} to `read`.")
+        if given:
+            raise InputError(f"These data are already read. Give `{min(given)}` with their file.")
         return source
     sources = [Source(one) for one in (source if isinstance(source, list | tuple) else [source])]
-    owners = [_owner(one, options) for one in sources]
+    owners = [_owner(one, given) for one in sources]
     subjects = sorted({family.subject for family in owners})
     if len(subjects) != 1:
         mixed = f", not {listed(subjects)} together" if subjects else ""
         raise InputError(f"Give one or more sources of one kind{mixed}.")
     reader = owners[0].reader
     assert reader is not None
-    chosen = checked_options(owners[0], "read", options)
+    chosen = checked_options(owners[0], "read", given)
     data: Data = reader.read()([one.content for one in sources], chosen)
     # Data are frozen from here on.
     object.__setattr__(data, "read_with", for_the_record(reader.options, chosen))

@@ -8,11 +8,7 @@ import typer
 
 import motorlearn as ml
 from motorlearn.bomi.options import CalibrateOptions
-from motorlearn.cli.options import (
-    Flags,
-    ProtocolName,
-    taking,
-)
+from motorlearn.cli.options import Flags, ProtocolName, taking
 from motorlearn.cli.output import SAVING, Out, Output
 from motorlearn.core.options import declarations
 

@@ -3,10 +3,7 @@
 from typing import Any
 
 from motorlearn.analysis.options import RunOptions
-from motorlearn.cli.options import (
-    Flags,
-    taking,
-)
+from motorlearn.cli.options import Flags, taking
 from motorlearn.cli.output import SAVING, Out, Output
 from motorlearn.core.options import declarations
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
+from motorlearn.analysis.options import Names
 from motorlearn.cli.spelling import add_flag
 from motorlearn.cli.values import assignments, ranges
 from motorlearn.core.options import Declaration
@@ -49,8 +50,12 @@ class Flags:
 
     def given(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """Return those that the user gave, as the library takes them. It fills in the others."""
-        given = {o.name: values[o.name] for o in self._options if values[o.name] is not None}
-        return given | {name: _REPEATED[name](given[name]) for name in _REPEATED if name in given}
+        given = {}
+        for option in self._options:
+            if (value := values[option.name]) is not None:
+                gather = _gatherer(option)
+                given[option.name] = gather(value) if gather else value
+        return given
 
     def parameters(self) -> Iterator[inspect.Parameter]:
         """Yield each as a parameter of a command, in the form that Typer reads."""
@@ -66,7 +71,7 @@ class Flags:
                 metavar=option.details.metavar,
                 rich_help_panel=capitalised(f"{self._heading} {option.applies_to}".strip()) or None,
             )
-            if option.name in _REPEATED:
+            if _gatherer(option):
                 kind = list[str]
             yield inspect.Parameter(
                 option.name,
@@ -74,6 +79,11 @@ class Flags:
                 default=None,
                 annotation=Annotated[kind | None, declaration],
             )
+
+
+def _gatherer(option: Declaration) -> Callable[[list[str]], object] | None:
+    """Return what makes one value of a flag's repeats, if it may be repeated."""
+    return ",".join if option.annotation == Names else _REPEATED.get(option.name)
 
 
 def taking(*groups: Flags) -> Callable[[Command], Command]:

@@ -8,11 +8,7 @@ import typer
 
 import motorlearn as ml
 from motorlearn.bomi.options import PlayOptions
-from motorlearn.cli.options import (
-    Flags,
-    ProtocolName,
-    taking,
-)
+from motorlearn.cli.options import Flags, ProtocolName, taking
 from motorlearn.cli.output import unused_folder
 from motorlearn.cli.spelling import in_shell_spelling
 from motorlearn.cli.values import assignments

@@ -7,10 +7,7 @@ import typer
 
 import motorlearn as ml
 from motorlearn.analysis.options import ReproduceOptions
-from motorlearn.cli.options import (
-    Flags,
-    taking,
-)
+from motorlearn.cli.options import Flags, taking
 from motorlearn.cli.output import SAVING, Out, Output
 from motorlearn.core.options import declarations
 

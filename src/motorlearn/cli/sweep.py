@@ -7,12 +7,7 @@ import typer
 
 import motorlearn as ml
 from motorlearn.analysis.options import SweepOptions
-from motorlearn.cli.options import (
-    Flags,
-    Scheduler,
-    on_cluster,
-    taking,
-)
+from motorlearn.cli.options import Flags, Scheduler, on_cluster, taking
 from motorlearn.cli.output import SAVING, Out, Output
 from motorlearn.core.options import declarations
 

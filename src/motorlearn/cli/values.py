@@ -35,15 +35,19 @@ def ranges(entries: list[str]) -> dict[str, tuple[float, float]]:
             low, high = map(float, ends.split(":"))
         except ValueError:
             raise InputError(f"--bound {entry}: write it as NAME=LOW:HIGH.") from None
+        if name.strip() in bounds:
+            raise InputError(f"--bound names {name.strip()} twice. Give it once.")
         bounds[name.strip()] = (low, high)
     return bounds
 
 
 def model_and_values(name: str, entries: list[str] | None) -> tuple["Model", dict[str, Any]]:
     """Split --set into the model's settings, which are applied, and its parameters' values."""
-    model = ml.model(name)
+    from motorlearn.api.catalogue import model_class
+
+    model = model_class(name)
     parameters = [parameter.name for parameter in model.parameters]
-    fields = type(model).model_fields
+    fields = model.model_fields
     settings = {}
     values = {}
     for key, value in assignments("--set", entries).items():

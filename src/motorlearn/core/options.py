@@ -12,6 +12,7 @@ reads it for everyone else. It imports no numerical library, so that `--help` is
 
 import ast
 import inspect
+import re
 import sys
 import textwrap
 from collections.abc import Callable, Iterable, Mapping
@@ -81,6 +82,13 @@ class Declaration:
         if self.details.default is not None and self.details.default is not False:
             sentences.append(f"Default: {self.details.default}.")
         return " ".join(sentences)
+
+    @property
+    def type_name(self) -> str:
+        """The type as a reader would write it, without the modules that it comes from."""
+        is_text = isinstance(self.annotation, str)
+        text = self.annotation if is_text else inspect.formatannotation(self.annotation)
+        return re.sub(r"(\w+\.)+(?=\w)", "", text)
 
     def check(self, given: object) -> object:
         """Return a value that a user gave, with a choice in its standard spelling."""
@@ -153,12 +161,13 @@ def documented(declared: Iterable[Declaration]) -> Callable[[Function], Function
             arguments.append(
                 keyword.replace(default=one.details.default, annotation=one.annotation)
             )
-            scope = f"For {one.applies_to}. " if one.applies_to else ""
+            scope = f"For {one.applies_to}: " if one.applies_to else ""
             lines += textwrap.wrap(
-                f"{one.name}: {scope}{one.description}",
+                f"{one.name} ({one.type_name}): {scope}{one.description}",
                 _DOCSTRING_WIDTH,
                 initial_indent=" " * 4,
                 subsequent_indent=" " * 8,
+                break_on_hyphens=False,
             )
         before, returns, after = (inspect.getdoc(function) or "").partition("Returns:")
         function.__doc__ = before + "\n".join(lines) + "\n\n" + returns + after

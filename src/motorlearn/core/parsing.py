@@ -8,7 +8,7 @@ import math
 import re
 from collections.abc import Collection, Mapping
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeGuard
 
 from motorlearn.core.errors import InputError, unknown
 
@@ -48,10 +48,10 @@ def check_number(label: str, given: object, low: float, high: float) -> None:
 
 
 def names(given: object) -> list[str]:
-    """Return the names in a list, or in text with commas. None holds no names."""
+    """Return the names in a collection, or in text with commas. None holds no names."""
     if given is None:
         return []
-    items = given if isinstance(given, list | tuple) else str(given).split(",")
+    items = given if _is_several(given) else str(given).split(",")
     trimmed = (str(item).strip() for item in items)
     return [name for name in trimmed if name]
 
@@ -90,5 +90,9 @@ def trial_span(label: str, given: object) -> tuple[int, int]:
     return max(1, int(first)), int(last)
 
 
+def _is_several(given: object) -> TypeGuard[Collection[object]]:
+    return isinstance(given, Collection) and not isinstance(given, str)
+
+
 def _from(low: float, high: float) -> str:
-    return f"from {low:,} to {high:,}" if math.isfinite(high) else f"of at least {low:,}"
+    return f"from {low:,.12g} to {high:,.12g}" if math.isfinite(high) else f"of at least {low:,}"

@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from motorlearn.core.model import Model
 from motorlearn.core.result import Result
@@ -69,9 +71,13 @@ def _plain(value: Any) -> Any:
             return {"name": value.name} | _plain(dict(value))
         case Settings():
             return _plain(dict(value))
-        case Mapping():
+        case Mapping() | pd.Series():
             return {str(key): _plain(item) for key, item in value.items()}
-        case list() | tuple() | range() if len(value) <= _LONGEST_LIST:
+        case set():
+            return _plain(sorted(value, key=str))
+        case list() | tuple() | range() | pd.Index() | ExtensionArray() if (
+            len(value) <= _LONGEST_LIST
+        ):
             return [_plain(item) for item in value]
         case _ if is_dataclass(value) and not isinstance(value, Result):
             return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}

@@ -1,7 +1,7 @@
 """A finding with its evidence: what the results of all verbs have in common."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import FrozenInstanceError, dataclass
 from html import escape
 from typing import Any, Generic, TypeVar, cast
 
@@ -80,6 +80,10 @@ class Result:
         held = ", ".join(map(str, [*tables, *arrays]))
         raise AttributeError(f"This result has no {name!r}. It holds: {held}.")
 
+    def __init_subclass__(cls) -> None:
+        # `dataclass` freezes only the fields of a subclass, so `fit.parameters = ...` would pass.
+        cls.__setattr__ = _refuse_change  # type: ignore[method-assign,assignment]
+
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self.tables, *map(str, self.arrays)]
 
@@ -113,6 +117,10 @@ class Result:
         parts += [f"<p>Caution: {escape(caution)}</p>" for caution in self.cautions]
         # The classes stop notebooks from typesetting a name such as $x$.
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def _refuse_change(result: Result, name: str, value: object) -> None:
+    raise FrozenInstanceError(f"A result never changes. Keep your {name!r} in a variable.")
 
 
 def _copy(value: Any) -> Any:

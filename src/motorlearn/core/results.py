@@ -80,9 +80,19 @@ class Simulation(Result):
 
     Attributes:
         diverged: Whether each run of each parameter set diverged.
+        parameter_sets: For tables of trials and reaches, the values that were simulated.
+        schedule: For tables of trials, the protocol with one row a trial.
+        summary: For cursor recordings, each parameter set's early and late error.
+        blocks: For reaches, the measures of each block.
+        failures: For reaches, the runs that ended a block short of the optimal gain, and why.
     """
 
     diverged: xr.DataArray
+    parameter_sets: pd.DataFrame
+    schedule: pd.DataFrame
+    summary: pd.DataFrame
+    blocks: pd.DataFrame
+    failures: pd.DataFrame
 
 
 class Recovery(Result):
@@ -93,12 +103,14 @@ class Recovery(Result):
         accuracy: For each parameter, its error and how often its intervals held the truth.
         confusion: How often each model was chosen, for each true one. Empty for a single model.
         power: For tables of trials, how often each effect was found.
+        schedule: For tables of trials, the protocol with one row a trial.
     """
 
     recovered: pd.DataFrame
     accuracy: pd.DataFrame
     confusion: pd.DataFrame
     power: pd.DataFrame
+    schedule: pd.DataFrame
 
 
 class Sweep(Result):
@@ -151,5 +163,6 @@ _BY_LAST_WORD: dict[str, type[Result]] = {
 
 
 def result_type(kind: str) -> type[Result]:
-    """Return the class of a saved result. Its `kind` ends with its verb, or else names a paper."""
-    return _BY_LAST_WORD.get(kind.rpartition(".")[2], Reproduction)
+    """Return the class of a saved result. Its `kind` is "FAMILY.VERB", "sweep" or a paper."""
+    family, _, verb = kind.rpartition(".")
+    return _BY_LAST_WORD.get(verb, Result if family else Reproduction)
