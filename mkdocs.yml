@@ -20,8 +20,10 @@ plugins:
         python:
           paths: [src]
           options:
+            docstring_options: { returns_multiple_items: false }
             extensions: [docs/spelled_out.py]
             heading_level: 3
+            members_order: source
             separate_signature: true
             show_bases: false
             show_root_full_path: false
