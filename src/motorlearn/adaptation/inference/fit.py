@@ -16,6 +16,7 @@ from motorlearn.adaptation.inference.estimates import (
     estimate_alone,
     estimate_pooled,
 )
+from motorlearn.adaptation.inference.methods import fit_methods
 from motorlearn.adaptation.model import TrialModel
 from motorlearn.adaptation.options import FitOptions
 from motorlearn.adaptation.parameters import NOISE
@@ -64,7 +65,7 @@ def fit(data: Trials, model: TrialModel, space: Space, options: FitOptions) -> F
         },
         shown={"summary": "Estimates with 90% intervals", **tables.READING},
         cautions=(*cautions, *fit_cautions(fitted, parameters, options.get("pool"))),
-        methods=prose.fit_methods(model.name, manner, fitted, set_aside=bool(aside.any())),
+        methods=fit_methods(model.name, manner, fitted, set_aside=bool(aside.any())),
         citations=citations([model]),
     )
 
