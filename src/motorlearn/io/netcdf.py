@@ -3,8 +3,10 @@
 import os
 from pathlib import Path
 
+import h5netcdf
 import h5py
 import xarray as xr
+from xarray.backends import H5NetCDFStore
 
 from motorlearn.core.errors import InputError
 from motorlearn.io.files import FilePath, check_version, existing_file, reading
@@ -24,9 +26,11 @@ def write_netcdf(path: Path, kind: str, root: xr.Dataset, **groups: xr.Dataset) 
     draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
     try:
         stamped = root.assign_attrs(motorlearn_format=kind, format_version=FORMAT_VERSION)
-        stamped.to_netcdf(draft, engine="h5netcdf")
-        for name, group in groups.items():
-            group.to_netcdf(draft, mode="a", group=name, engine="h5netcdf")
+        # `to_netcdf` would open the file once a group, and import Dask's scheduler to look for one.
+        with h5netcdf.File(draft, "w", decode_vlen_strings=True) as netcdf:
+            stamped.dump_to_store(H5NetCDFStore(netcdf))
+            for name, group in groups.items():
+                group.dump_to_store(H5NetCDFStore(netcdf.create_group(name)))
         with draft.open("rb+") as file:
             os.fsync(file.fileno())
         draft.replace(path)

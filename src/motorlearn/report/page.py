@@ -3,17 +3,21 @@
 import base64
 import io
 import json
+import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import IO
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 from matplotlib.figure import Figure
 
 from motorlearn.core.result import Result
 from motorlearn.report.style import ReportFigure, styled
 
 _TABLE_ROWS = 500
+_OPTION = re.compile(r"`([^`]+)`|(?<!\S)(-{2}[a-z][a-z-]*)")
 _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 
 
@@ -25,6 +29,7 @@ def render(result: Result, figures: Sequence[ReportFigure]) -> str:
         undefined=StrictUndefined,
         trim_blocks=True,
     )
+    environment.filters["with_code"] = _with_code
     return environment.get_template("page.html").render(
         result=result,
         images=[(one.caption, image_address(one.figure)) for one in figures],
@@ -37,7 +42,8 @@ def write_figure(figure: Figure, file: IO[bytes], file_format: str) -> None:
     """Write a figure, with the same bytes every time."""
     with styled(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # A name in another script.
-        figure.savefig(file, format=file_format, metadata=_UNDATED[file_format])
+        with _laid_out(figure):
+            figure.savefig(file, format=file_format, metadata=_UNDATED[file_format])
 
 
 def image_address(figure: Figure) -> str:
@@ -45,3 +51,21 @@ def image_address(figure: Figure) -> str:
     buffer = io.BytesIO()
     write_figure(figure, buffer, "svg")
     return "data:image/svg+xml;base64," + base64.b64encode(buffer.getvalue()).decode()
+
+
+def _with_code(text: str) -> Markup:
+    """Escape text, and set the options that it names as code, so that no line breaks inside one."""
+    return Markup(_OPTION.sub(r"<code>\1\2</code>", str(escape(text))))
+
+
+@contextmanager
+def _laid_out(figure: Figure) -> Iterator[None]:
+    """Place a figure's panels now. Left to do that itself, `savefig` draws everything twice."""
+    engine = figure.get_layout_engine()
+    if engine:
+        engine.execute(figure)
+    figure.set_layout_engine(None)
+    try:
+        yield
+    finally:
+        figure.set_layout_engine(engine)
