@@ -8,12 +8,18 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
+from motorlearn.adaptation.inference.convergence import (
+    Convergence,
+    diagnose_differences,
+    diagnose_values,
+)
 from motorlearn.adaptation.inference.design import Design
 from motorlearn.adaptation.inference.pooling import r_hat, sample_pooled
 from motorlearn.adaptation.inference.sampler import Draws, sample_alone
 from motorlearn.adaptation.inference.search import best_fit, starting_points
 from motorlearn.adaptation.likelihood.interface import Likelihood
 from motorlearn.adaptation.trials import Trials
+from motorlearn.analysis.convergence import Diagnostics
 from motorlearn.analysis.ranking import standard_errors_to_an_end
 from motorlearn.core.arrays import Floats, Integers
 from motorlearn.core.parallel import parallel_map
@@ -50,6 +56,7 @@ class Estimates:
         reliability: After pooling, the share of the variance between people that their own data
             resolve.
         r_hat: After pooling, the worst split R-hat among the groups' means.
+        convergence: How well the chains agree, if any were run.
     """
 
     cube: Floats
@@ -58,6 +65,7 @@ class Estimates:
     group_draws: Floats
     reliability: Floats | None = None
     r_hat: Floats | None = None
+    convergence: Convergence | None = None
 
     @property
     def person_count(self) -> int:
@@ -97,6 +105,11 @@ def estimate_pooled(likelihood: Likelihood, groups: Integers, seed: int) -> Esti
         group_draws=np.stack([_drawn_values(likelihood, means) for means in draws.means]),
         reliability=_reliability(draws, groups),
         r_hat=r_hat(draws.means).max(axis=0),
+        convergence=Convergence(
+            diagnose_values(coordinates, draws.people),
+            diagnose_values(coordinates, draws.means),
+            diagnose_differences(coordinates, draws.means),
+        ),
     )
 
 
@@ -140,12 +153,15 @@ def estimate_alone(
     cube = np.concatenate([part.cube for part in parts])
     people = Intervals(*np.concatenate([part.people for part in parts], axis=1))
     if len(likelihood) == 1:  # A difference between conditions is then this person's own.
-        return Estimates(cube, people, people.estimate, parts[0].first_persons_draws)
+        [part] = parts
+        draws = part.first_persons_draws
+        return Estimates(cube, people, people.estimate, draws, convergence=part.convergence)
     members = [people.estimate[groups == group] for group in range(groups.max() + 1)]
     means = np.array([values.mean(axis=0) for values in members])
     random = stream(seed, "people")
     draws = np.array([_resampled_means(values, random) for values in members])
-    return Estimates(cube, people, means, draws)
+    diagnostics = Diagnostics(*np.concatenate([part.convergence.people for part in parts], axis=1))
+    return Estimates(cube, people, means, draws, convergence=Convergence(diagnostics, None, {}))
 
 
 class _PartFit(NamedTuple):
@@ -154,6 +170,7 @@ class _PartFit(NamedTuple):
     cube: Floats
     people: Intervals
     first_persons_draws: Floats
+    convergence: Convergence
 
 
 def _fit_part(seed: int, task: tuple[int, tuple[Likelihood, Likelihood]]) -> _PartFit:
@@ -170,7 +187,16 @@ def _fit_part(seed: int, task: tuple[int, tuple[Likelihood, Likelihood]]) -> _Pa
     estimate = minimised.coordinates.cube_to_values(optima.best)
     # A best fit on a bound lies outside any central interval, which is extended to hold it.
     people = Intervals(estimate, np.minimum(lower, estimate), np.maximum(upper, estimate))
-    return _PartFit(optima.best, people, draws[:1].copy())
+    diagnostics = Diagnostics(*np.array(diagnose_values(sampled.coordinates, samples))[..., shared])
+    differences = {
+        ((0, shared.index(first)), (0, shared.index(second))): found
+        for ((_, first), (_, second)), found in diagnose_differences(
+            sampled.coordinates, samples[:1]
+        ).items()
+    }
+    return _PartFit(
+        optima.best, people, draws[:1].copy(), Convergence(diagnostics, None, differences)
+    )
 
 
 def _drawn_values(likelihood: Likelihood, draws: Floats) -> Floats:

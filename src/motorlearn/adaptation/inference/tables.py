@@ -9,6 +9,7 @@ import pandas as pd
 
 from motorlearn.adaptation.inference.estimates import Fitted
 from motorlearn.adaptation.trials import Trials
+from motorlearn.analysis.convergence import DIAGNOSTIC_COLUMNS, Diagnostics
 from motorlearn.analysis.estimates import (
     COMMON,
     FIXED,
@@ -65,7 +66,7 @@ def parameter_table(model: str, fitted: Fitted) -> pd.DataFrame:
     rows += _difference_rows(fitted, levels)
     rows += _person_rows(fitted, levels)
     table = pd.DataFrame(rows, columns=_Row._fields).assign(model=model)
-    return table[list(PARAMETER_COLUMNS)]
+    return table[[*PARAMETER_COLUMNS, *DIAGNOSTIC_COLUMNS]]
 
 
 class _Row(NamedTuple):
@@ -79,6 +80,8 @@ class _Row(NamedTuple):
     lower: float = np.nan
     upper: float = np.nan
     note: str = FIXED
+    r_hat: float = np.nan
+    ess: float = np.nan
 
 
 class _Level(NamedTuple):
@@ -117,6 +120,7 @@ def _levels(fitted: Fitted) -> list[_Level]:
 
 def _group_rows(fitted: Fitted, levels: Sequence[_Level]) -> Iterator[_Row]:
     coordinates = fitted.likelihood.coordinates
+    convergence = fitted.estimates.convergence
     for level in levels:
         for name, axis in level.axes.items():
             if axis is None:
@@ -128,13 +132,15 @@ def _group_rows(fitted: Fitted, levels: Sequence[_Level]) -> Iterator[_Row]:
             lower, upper = np.quantile(draws, TAILS).clip(low, high)  # Widening can overshoot.
             bound = bound_note((estimate - low) / (high - low), _GROUP_ON_A_BOUND)
             note = _note(fitted, axis, lower, upper, bound)
-            yield _Row("group", level.label, "", name, estimate, lower, upper, note)
+            mixing = _diagnostics(convergence and convergence.groups, level.group, axis)
+            yield _Row("group", level.label, "", name, estimate, lower, upper, note, *mixing)
 
 
 def _difference_rows(fitted: Fitted, levels: Sequence[_Level]) -> Iterator[_Row]:
     """Yield each later level minus each earlier one, for the parameters that can differ."""
     values = fitted.estimates.groups
     draws = fitted.estimates.group_draws
+    convergence = fitted.estimates.convergence
     for first, second in combinations(levels, 2):
         label = f"{second.label} - {first.label}"
         for name, first_axis in first.axes.items():
@@ -147,11 +153,14 @@ def _difference_rows(fitted: Fitted, levels: Sequence[_Level]) -> Iterator[_Row]
             differences = draws[second.group, :, second_axis] - draws[first.group, :, first_axis]
             lower, upper = np.quantile(differences, TAILS)
             note = difference_note(lower, upper)
-            yield _Row("difference", label, "", name, estimate, lower, upper, note)
+            cells = ((first.group, first_axis), (second.group, second_axis))
+            mixing = _diagnostics(convergence and convergence.differences.get(cells))
+            yield _Row("difference", label, "", name, estimate, lower, upper, note, *mixing)
 
 
 def _person_rows(fitted: Fitted, levels: Sequence[_Level]) -> Iterator[_Row]:
     fixed = fitted.likelihood.coordinates.space.fixed
+    convergence = fitted.estimates.convergence
     for person in range(fitted.estimates.person_count):
         who = fitted.data.participants[person]
         for level in levels:
@@ -164,7 +173,15 @@ def _person_rows(fitted: Fitted, levels: Sequence[_Level]) -> Iterator[_Row]:
                 estimate, lower, upper = (array[person, axis] for array in fitted.estimates.people)
                 bound = bound_note(fitted.estimates.cube[person, axis], _PERSON_ON_A_BOUND)
                 note = _note(fitted, axis, lower, upper, bound)
-                yield _Row("participant", level.label, who, name, estimate, lower, upper, note)
+                mixing = _diagnostics(convergence and convergence.people, person, axis)
+                yield _Row(
+                    "participant", level.label, who, name, estimate, lower, upper, note, *mixing
+                )
+
+
+def _diagnostics(sampled: Diagnostics | None, *index: int) -> tuple[float, float]:
+    """Return an estimate's `r_hat` and `ess`, which are missing if it was not sampled."""
+    return (np.nan, np.nan) if sampled is None else sampled.at(*index)
 
 
 def _note(fitted: Fitted, axis: int, lower: float, upper: float, bound: str) -> str:

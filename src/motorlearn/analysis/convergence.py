@@ -1,0 +1,49 @@
+"""Whether Markov chains have run for long enough to be trusted.
+
+*R-hat* compares the variation between chains with that within them, and is 1 if they agree. The
+*effective sample size* (ESS) is the number of independent draws that theirs are worth. Both are
+taken from the draws' ranks, so they mean the same on any scale and for any tails.
+
+See Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021), Bayesian Analysis 16:667-718.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from motorlearn.core.arrays import Floats
+
+DIAGNOSTIC_COLUMNS = ("r_hat", "ess")
+"""The last columns of parameters.csv. They are empty where an interval was not sampled."""
+
+_TAIL = 0.05
+"""The tail ESS is that of the quantiles this far from either end, as its authors define it."""
+
+
+class Diagnostics(NamedTuple):
+    """How well the chains agree on each of some quantities.
+
+    Attributes:
+        r_hat: The rank-normalised split R-hat.
+        ess: The smaller of the bulk ESS, which serves estimates, and the tail ESS, which serves the
+            ends of intervals.
+    """
+
+    r_hat: Floats
+    ess: Floats
+
+    def at(self, *index: int) -> tuple[float, float]:
+        """Return one quantity's R-hat and ESS."""
+        return float(self.r_hat[index]), float(self.ess[index])
+
+
+def diagnose(draws: Floats) -> Diagnostics:
+    """Return the diagnostics (...) of draws (..., chain, draw)."""
+    from arviz_stats.base.array import array_stats  # Slow to import, and only samplers need it.
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        r_hat = array_stats.rhat(draws, method="rank")
+        bulk = array_stats.ess(draws, method="bulk")
+        tail = array_stats.ess(draws, method="tail", prob=_TAIL)
+    # Chains that never moved give 0 / 0, which must not pass for agreement.
+    return Diagnostics(np.where(np.isnan(r_hat), np.inf, r_hat), np.minimum(bulk, tail))
