@@ -15,7 +15,8 @@ A `Program` is written out in the language of LLVM, Numba's compiler. In Python 
 
 Each trial needs the one before, so trials cannot be computed side by side, but sets of parameters
 can. Every value is therefore a vector with one *lane* for each set, and one instruction serves them
-all. The step has no jumps: `where` computes both values, and selects lane by lane.
+all. Lanes cannot jump apart, so `where` computes both values, and selects lane by lane. Only a test
+of the tables' columns is the same in every lane, and a program may name one to jump on.
 
 Compiling takes a fraction of a second, so nothing is cached on disk, and an edited model can never
 meet stale code.
@@ -31,7 +32,7 @@ import llvmlite.binding as llvm
 from llvmlite import ir
 
 from motorlearn.adaptation.compiler.expressions import Expression, Operand, as_expression
-from motorlearn.adaptation.compiler.traversal import fold
+from motorlearn.adaptation.compiler.traversal import assuming, fold
 
 FUNCTION_NAME = "loop"
 
@@ -68,6 +69,8 @@ class Program(NamedTuple):
         totals: What to compute after the last trial.
         outputs: What to keep of every trial, before the carried variables move on.
         lanes: How many sets of parameters run side by side.
+        branch: A test of the tables' columns alone. The step is written once for each of its
+            outcomes, without the arithmetic that the outcome makes needless.
     """
 
     parameters: Sequence[str]
@@ -76,6 +79,7 @@ class Program(NamedTuple):
     totals: Sequence[Operand] = ()
     outputs: Sequence[Operand] = ()
     lanes: int = 1
+    branch: Expression | None = None
 
 
 def compile_program(program: Program) -> llvm.ExecutionEngine:
@@ -144,7 +148,7 @@ class _Writer:
                 known |= {name: code.load(cell) for name, cell in cells.items()}
                 output_row = code.add(first_output, code.sub(row, first_row))
                 kept = self.addresses(outputs, output_row, len(program.outputs))
-                self.store([*next_values, *program.outputs], [*cells.values(), *kept], known)
+                self.step([*next_values, *program.outputs], [*cells.values(), *kept], known)
 
             known = parameters | {name: code.load(cell) for name, cell in cells.items()}
             self.store(program.totals, self.addresses(totals, job, len(program.totals)), known)
@@ -179,6 +183,25 @@ class _Writer:
         addresses = zip(names, self.addresses(array, row, len(names)), strict=True)
         return {name: self.code.load(address, align=_ALIGNMENT) for name, address in addresses}
 
+    def step(
+        self,
+        results: Sequence[Operand],
+        addresses: Sequence[ir.Value],
+        known: Mapping[str, ir.Value],
+    ) -> None:
+        """Store a trial's results, in a form of their own for each outcome of any `branch`."""
+        test = self.program.branch
+        if test is None:
+            self.store(results, addresses, known)
+            return
+        [outcomes] = self.compute([test], known)
+        first_lane = self.code.extract_element(outcomes, _LANE_NUMBER(0))
+        holds = self.code.fcmp_unordered("!=", first_lane, _FLOAT(0))
+        with self.code.if_else(holds) as blocks:
+            for block, outcome in zip(blocks, (True, False), strict=True):
+                with block:
+                    self.store(assuming(results, test, outcome), addresses, known)
+
     def store(
         self,
         results: Sequence[Operand],
@@ -186,15 +209,18 @@ class _Writer:
         known: Mapping[str, ir.Value],
     ) -> None:
         """Compute the results from the variables that are `known`, and write them to memory."""
+        for address, value in zip(addresses, self.compute(results, known), strict=True):
+            self.code.store(value, address, align=_ALIGNMENT)
+
+    def compute(self, results: Sequence[Operand], known: Mapping[str, ir.Value]) -> list[ir.Value]:
+        """Write the operations that lead from the variables that are `known` to the results."""
 
         def rule(part: Expression, arguments: list[ir.Value]) -> ir.Value:
             if arguments:
                 return self.operate(part.operation, arguments)
             return known[part.value] if part.operation == "variable" else self.constant(part.value)
 
-        values = fold([as_expression(result) for result in results], rule)
-        for address, value in zip(addresses, values, strict=True):
-            self.code.store(value, address, align=_ALIGNMENT)
+        return fold([as_expression(result) for result in results], rule)
 
     def constant(self, number: float) -> ir.Value:
         """Return a vector that has a fixed number in every lane."""

@@ -80,7 +80,9 @@ def cost_loop(
         carried |= product
         cost += 0.5 * log_sum
     tables = [column_variables(equations), [RECORDED.value]]
-    return Loop(Program(parameters, tables, carried, totals=[cost, *derivatives], lanes=LANES))
+    # About half of the filter's arithmetic serves only missing responses, so it pays to jump.
+    results = [cost, *derivatives]
+    return Loop(Program(parameters, tables, carried, results, lanes=LANES, branch=IS_RECORDED))
 
 
 def split_totals(totals: Floats, size: int) -> tuple[Floats, Floats, Floats]:

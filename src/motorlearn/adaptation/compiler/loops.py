@@ -2,7 +2,7 @@
 
 import ctypes
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -50,32 +50,48 @@ class Loop:
             stretches: Each stretch's first row and the row after its last, as (stretch, 2).
             sets: The parameters' values, as (stretch, lane, parameter).
         """
-        count = len(stretches)
+        return self.along(tables, stretches)(sets)
+
+    def along(
+        self, tables: Sequence[Floats], stretches: Integers
+    ) -> Callable[[Floats], LoopResults]:
+        """Return the loop as a function of its sets alone, with all else checked and laid out once.
+
+        For a few people that work takes as long as the loop itself, which a sampler calls often.
+        """
         # Machine code checks nothing, and would read beyond an array that is too small.
-        expected = [(len(tables[0]), width) for width in self._table_widths]
-        if sets.shape != (count, *self._set_shape) or [t.shape for t in tables] != expected:
-            raise ValueError("The arrays do not have the shapes that the loop was compiled for.")
+        if [t.shape for t in tables] != [(len(tables[0]), width) for width in self._table_widths]:
+            raise ValueError("The tables do not have the shapes that the loop was compiled for.")
         lengths = stretches[:, 1] - stretches[:, 0]
         if ((stretches[:, 0] < 0) | (lengths < 0) | (stretches[:, 1] > len(tables[0]))).any():
             raise ValueError("A stretch does not lie within the tables' rows.")
+        count = len(stretches)
         trials = int(lengths.sum())
         jobs = np.empty((count, 3), dtype=np.int64)  # A job is a stretch, and where its outputs go.
         jobs[:, :2] = stretches
         jobs[:, 2] = lengths.cumsum() - lengths
-        tables = [np.ascontiguousarray(table, dtype=float) for table in tables]
-        # In memory the lanes come last, so that a parameter's lanes are read as one vector.
-        vectors = np.ascontiguousarray(sets.transpose(0, 2, 1), dtype=float)
-        totals = np.empty((count, *self._total_shape))
-        outputs = np.empty((trials, *self._output_shape))
+        # An array's `ctypes` stands for its address, and keeps it alive.
+        table_addresses = [np.ascontiguousarray(table, dtype=float).ctypes for table in tables]
 
-        def run(share: slice) -> None:
-            own_jobs = jobs[share]
-            arrays = (own_jobs, vectors[share], totals[share], outputs, *tables)
-            self._function(len(own_jobs), *[array.ctypes.data for array in arrays])
+        def run(sets: Floats) -> LoopResults:
+            if sets.shape != (count, *self._set_shape):
+                raise ValueError("The sets do not have the shape that the loop was compiled for.")
+            # In memory the lanes come last, so that a parameter's lanes are read as one vector.
+            vectors = np.ascontiguousarray(sets.mT, dtype=float)
+            totals = np.empty((count, *self._total_shape))
+            outputs = np.empty((trials, *self._output_shape))
 
-        if trials < _TRIALS_WORTH_A_THREAD:
-            run(slice(None))
-        else:  # ctypes releases the interpreter's lock, so threads run at once.
-            size = math.ceil(count / worker_count())
-            list(parallel_map(run, [slice(first, first + size) for first in range(0, count, size)]))
-        return LoopResults(totals.transpose(0, 2, 1), outputs)
+            def run_share(share: slice) -> None:
+                arrays = (jobs[share], vectors[share], totals[share], outputs)
+                addresses = [array.ctypes.data for array in arrays]
+                self._function(len(arrays[0]), *addresses, *table_addresses)
+
+            if trials < _TRIALS_WORTH_A_THREAD:
+                run_share(slice(None))
+            else:  # ctypes releases the interpreter's lock, so threads run at once.
+                size = math.ceil(count / worker_count())
+                shares = [slice(first, first + size) for first in range(0, count, size)]
+                list(parallel_map(run_share, shares))
+            return LoopResults(totals.mT, outputs)
+
+        return run

@@ -64,6 +64,17 @@ def substitute(results: Sequence[Expression], values: Mapping[str, Operand]) -> 
     return fold(results, rule)
 
 
+def assuming(results: Sequence[Operand], test: Expression, outcome: bool) -> list[Expression]:
+    """Put a test's outcome in its place, wherever it occurs, and simplify."""
+
+    def rule(part: Expression, arguments: list[Expression]) -> Expression:
+        if part.key == test.key:
+            return as_expression(outcome)
+        return apply(part.operation, *arguments) if arguments else part
+
+    return fold([as_expression(result) for result in results], rule)
+
+
 def evaluate(results: Sequence[Expression], values: Mapping[str, Floats]) -> list[Floats]:
     """Compute the results with NumPy, from an array for each variable."""
 

@@ -5,8 +5,9 @@ A model supplies a `Likelihood`. To write a new kind, subclass it with `cost`, `
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -107,6 +108,13 @@ class Likelihood(ABC):
         2n(n + 1) more costs a point, and they need a cost that is smooth on the scale of the step.
         """
         return _by_finite_differences(self, cube, units)
+
+    def cost_function(self, units: Units, point_count: int) -> Callable[[Floats], Floats]:
+        """Return `cost` for these units, to be called many times with so many points for each.
+
+        A subclass can do here, once, whatever does not depend on the points.
+        """
+        return partial(self.cost, units=units)
 
     def guesses(self) -> Mapping[str, Floats]:
         """Return each unit's rough value of any parameters that can be read off its responses."""

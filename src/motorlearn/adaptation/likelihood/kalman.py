@@ -3,7 +3,7 @@
 The filter itself is in `compiler/steps.py`, and its cost and derivatives in `compiler/cost.py`.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -80,12 +80,21 @@ class KalmanLikelihood(Likelihood):
 
     def cost(self, cube: Floats, units: Units = EVERY_UNIT) -> Floats:
         """Return minus the log likelihood, or half the squared error, as (unit, point)."""
-        cost = self._totals(cube, units, with_derivatives=False)[..., 0]
-        return np.where(np.isfinite(cost), cost, np.inf)
+        return self.cost_function(units, cube.shape[1])(cube)
+
+    def cost_function(self, units: Units, point_count: int) -> Callable[[Floats], Floats]:
+        """Return `cost` for these units, with the compiled loop made ready for their trials."""
+        totals = self._totals_function(units, point_count, with_derivatives=False)
+
+        def cost(cube: Floats) -> Floats:
+            costs = totals(cube)[..., 0]
+            return np.where(np.isfinite(costs), costs, np.inf)
+
+        return cost
 
     def derivatives(self, cube: Floats, units: Units = EVERY_UNIT) -> Derivatives:
         """Return the cost, its exact gradient and the Fisher information, from a single pass."""
-        totals = self._totals(cube, units, with_derivatives=True)
+        totals = self._totals_function(units, cube.shape[1], with_derivatives=True)(cube)
         failed = ~(np.abs(totals) < _LARGEST_TOTAL).all(axis=-1)
         totals[failed] = 0
         cost, gradient, information = split_totals(totals, self.size)
@@ -119,26 +128,33 @@ class KalmanLikelihood(Likelihood):
             "bias": np.zeros_like(noise),
         }
 
-    def _totals(self, cube: Floats, units: Units, *, with_derivatives: bool) -> Floats:
-        """Return the cost loop's totals (unit, point, total), summed over each unit's curves."""
+    def _totals_function(
+        self, units: Units, point_count: int, *, with_derivatives: bool
+    ) -> Callable[[Floats], Floats]:
+        """Return what gives the cost loop's totals (unit, point, total) at points of the cube."""
         loop = cost_loop(
             self.equations,
             self.coordinates.variables,
             filtered=not self.least_squares,
             with_derivatives=with_derivatives,
         )
-        unit_count, point_count, size = cube.shape
         curve_count = self.stretches.shape[1]
         # The loop takes `LANES` points at once, so copies of the last point fill any spare lanes.
-        if spare := -point_count % LANES:
-            cube = np.pad(cube, [(0, 0), (0, spare), (0, 0)], mode="edge")
-        batch_count = cube.shape[1] // LANES
+        spare = -point_count % LANES
+        batch_count = (point_count + spare) // LANES
         # There is one run of the loop for each (unit, curve, batch of points), in that order.
         stretches = self.stretches[units].repeat(batch_count, axis=1).reshape(-1, 2)
-        sets = cube.repeat(curve_count, axis=0).reshape(-1, LANES, size)
-        totals = loop([self.schedule, self.responses], stretches, sets).totals
-        summed: Floats = totals.reshape(unit_count, curve_count, cube.shape[1], -1).sum(axis=1)
-        return summed[:, :point_count]
+        run = loop.along([self.schedule, self.responses], stretches)
+
+        def totals(cube: Floats) -> Floats:
+            if spare:
+                cube = np.pad(cube, [(0, 0), (0, spare), (0, 0)], mode="edge")
+            sets = cube.repeat(curve_count, axis=0).reshape(-1, LANES, self.size)
+            by_curve = run(sets).totals.reshape(len(cube), curve_count, cube.shape[1], -1)
+            summed: Floats = by_curve.sum(axis=1)
+            return summed[:, :point_count]
+
+        return totals
 
     def _outputs(self, cube: Floats, *, filtered: bool) -> Floats:
         """Return the prediction loop's outputs (output, row), at one point a unit."""
