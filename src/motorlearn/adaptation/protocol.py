@@ -141,9 +141,10 @@ BUILT_IN: dict[str, list[dict[str, Any]]] = {
         {"trials": 48, "feedback": "clamp"},
     ],
     "savings": [
-        _exposure("first", 40, 0),
+        # Were baseline and washout part of an exposure, they would pull its rate towards theirs.
+        _exposure("neither", 40, 0),
         _exposure("first", 80, 30),
-        _exposure("first", 80, 0),
+        _exposure("neither", 80, 0),
         _exposure("second", 80, 30),
     ],
     "gradual": [

@@ -20,6 +20,8 @@ ON_UPPER_BOUND = "on its upper bound"
 RANGE_ONLY = "range of good fits"
 COMMON = "the same in every condition"
 EXCLUDES_ZERO = "excludes zero"
+MODEL_FAILS = "the model fails its check"
+CONTRAST_FAILS = "the difference fails its check"
 
 WIDEST_RATIO = 10
 """A parameter on a log scale is determined if it is known to within an order of magnitude."""
@@ -62,6 +64,16 @@ def joined(notes: Iterable[str]) -> str:
 def noted(rows: pd.DataFrame, *notes: str) -> "pd.Series[bool]":
     """Mark the rows that carry any of these notes."""
     return rows["note"].str.contains("|".join(notes))
+
+
+def distrusted(rows: pd.DataFrame, marked: "pd.Series[bool]", note: str) -> pd.DataFrame:
+    """Give the marked estimates the note of a failed check, and withdraw any claim they make."""
+
+    def renoted(notes: str) -> str:
+        return joined([note, *(old for old in notes.split("; ") if old != EXCLUDES_ZERO)])
+
+    marked = marked & ~noted(rows, FIXED)
+    return rows.assign(note=rows["note"].mask(marked, rows.loc[marked, "note"].map(renoted)))
 
 
 def with_interval(row: Any) -> str:

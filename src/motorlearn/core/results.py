@@ -34,6 +34,8 @@ class Fit(Result):
     Attributes:
         parameters: One row an estimate, with its interval and any note. `level` says whether it is
             of a participant, a group or a difference.
+        checks: Whether the model describes the data, and whether each difference between
+            conditions holds up. A `verdict` is "passes", "misses" or "fails".
         scores: How closely the model follows each participant.
         trials: One row a trial, with what was observed and what the model predicts.
         summary: For tables of trials, the rows of `parameters` that the report leads with.
@@ -44,6 +46,7 @@ class Fit(Result):
     """
 
     parameters: pd.DataFrame
+    checks: pd.DataFrame
     scores: pd.DataFrame
     trials: pd.DataFrame
     summary: pd.DataFrame

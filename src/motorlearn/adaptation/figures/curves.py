@@ -1,13 +1,15 @@
 """Responses over trials, with the schedule drawn under them."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from motorlearn.analysis.check_figures import draw_residuals
+from motorlearn.core.words import listed
 from motorlearn.report import style
 from motorlearn.report.style import short
 
@@ -21,23 +23,25 @@ _MOST_POINTS = 1000
 _LETTERS_ACROSS = 70
 _SHORTEST_NAMED_CONDITION = 0.08  # As a share of the trials.
 
+_INCHES = {"responses": 2.1, "residuals": 0.8, "schedule": 0.9}
+_INCHES_OF_MARGINS = 0.9
+
 _FEWEST_FOR_QUARTILES = 4
 _FEEDBACK_COLOURS = {"clamp": style.ORANGE, "none": style.SKY}
 _FEEDBACK_LABELS = {"clamp": "clamp", "none": "no feedback"}
 _RESPONSE_LABEL = "Response (data's unit)"
 
 
-def panels_over_schedule(count: int = 1) -> tuple[Figure, list[Axes], Axes]:
-    """Return a new figure, its `count` panels for responses, and a low one for the schedule."""
-    inches = 2.1 * count + 1.8
-    figure, (*panels, below) = style.grid(
-        count + 1,
+def stacked_panels(kinds: Sequence[str]) -> tuple[Figure, list[Axes]]:
+    """Return a new figure with a panel for each "responses", "residuals" or "schedule" named."""
+    heights = [_INCHES[kind] for kind in kinds]
+    return style.grid(
+        len(kinds),
         most_columns=1,
-        height=inches / (count + 1),
+        height=(sum(heights) + _INCHES_OF_MARGINS) / len(kinds),
         sharex=True,
-        height_ratios=[2.4] * count + [1],
+        height_ratios=heights,
     )
-    return figure, panels, below
 
 
 def draw_schedule(axes: Axes, schedule: pd.DataFrame) -> None:
@@ -64,46 +68,75 @@ def draw_schedule(axes: Axes, schedule: pd.DataFrame) -> None:
     axes.set(xlabel="Trial", ylabel="Perturbation")
 
 
-def mean_curves(trials: pd.DataFrame, lines: Mapping[str, str], caption: str) -> style.ReportFigure:
-    """Draw each group's mean response and predictions over the schedule.
+def mean_curves(
+    trials: pd.DataFrame, lines: Mapping[str, str], caption: str, *, with_residuals: bool = False
+) -> style.ReportFigure:
+    """Draw each group's mean response and predictions over its schedule.
 
     Args:
         trials: A result's table of trials.
         lines: The columns to draw beside the responses, each with its label.
         caption: The caption's first sentences.
+        with_residuals: Whether to draw the responses minus `predicted` under each group's.
     """
     trials = _unmirrored(trials, ["perturbation", "observed", *lines])
-    has_conditions = _has_conditions(trials)
-    groups = {"": trials}
-    if "group" in trials and not has_conditions:
-        by_group = trials.groupby("group", observed=True, sort=False)
-        groups = {str(name): rows for name, rows in by_group}
-
-    figure, panels, below = panels_over_schedule(min(len(groups), _MOST_GROUPS))
-    top = panels[0]
-    for panel, (name, rows) in zip(panels, groups.items(), strict=False):
-        _draw_mean(panel, rows, lines)
-        panel.set_title(short(name, 60))
-        if panel is not top:
-            panel.sharey(top)
-            panel.autoscale()
-    longest = trials["participant"].value_counts(sort=False).idxmax()
-    schedule = trials[trials["participant"] == longest]
-    draw_schedule(below, schedule)
-    if has_conditions:
-        _name_conditions(top, schedule)
-    style.legend(figure)
-
+    groups = _groups(trials)
     if len(groups) > _MOST_GROUPS:
         caption += f" The first {_MOST_GROUPS} of {len(groups)} groups are shown."
-    perturbations = trials.groupby("trial")["perturbation"]
-    if (perturbations.max() != perturbations.min()).any():
-        caption += f" Below: the schedule of {longest}; others' differ."
-    else:
-        caption += " Below: the schedule."
+    shown = dict(list(groups.items())[:_MOST_GROUPS])
+    has_own_schedules = not _is_one_schedule(pd.concat(map(_longest, shown.values())))
+
+    layout = []
+    for number, name in enumerate(shown, 1):
+        layout.append((name, "responses"))
+        if with_residuals:
+            layout.append((name, "residuals"))
+        if has_own_schedules or number == len(shown):
+            layout.append((name, "schedule"))
+    figure, panels = stacked_panels([kind for _, kind in layout])
+    first_of_kind: dict[str, Axes] = {}
+    for panel, (name, kind) in zip(panels, layout, strict=True):
+        if kind in first_of_kind:  # Groups are easier to compare on one scale.
+            panel.sharey(first_of_kind[kind])
+        first_of_kind.setdefault(kind, panel)
+        if kind == "responses":
+            _draw_mean(panel, shown[name], lines)
+            panel.set_title(short(name, 60))
+        elif kind == "residuals":
+            _draw_residuals(panel, shown[name])
+        else:
+            draw_schedule(panel, _longest(shown[name]))
+        panel.xaxis.label.set_visible(panel is panels[-1])
+    if _has_conditions(trials):
+        _name_conditions(panels[0], _longest(trials))
+    style.legend(figure)
+
+    caption += f" Below: {'data minus model, and ' if with_residuals else ''}"
+    caption += "each group's schedule." if has_own_schedules else "the schedule."
+    if not all(map(_is_one_schedule, shown.values())):
+        whose = [_longest(rows)["participant"].iloc[0] for rows in shown.values()]
+        caption += f" It is that of {listed(whose)}; others' differ."
     if trials["mirrored"].any():
         caption += " People with a mirrored perturbation are flipped."
     return style.ReportFigure("responses", caption, figure)
+
+
+def _groups(trials: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """Return each group's trials by its name, which is "" if people are not in groups."""
+    if "group" not in trials or _has_conditions(trials):
+        return {"": trials}
+    return {str(name): rows for name, rows in trials.groupby("group", observed=True, sort=False)}
+
+
+def _longest(trials: pd.DataFrame) -> pd.DataFrame:
+    """Return the trials of the person who had the most."""
+    return trials[trials["participant"] == trials["participant"].value_counts(sort=False).idxmax()]
+
+
+def _is_one_schedule(trials: pd.DataFrame) -> bool:
+    """Return whether each trial was the same for everyone who had it."""
+    different = trials[["trial", "perturbation", "feedback", "break_follows"]].drop_duplicates()
+    return different["trial"].is_unique
 
 
 def _unmirrored(trials: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
@@ -119,11 +152,16 @@ def _has_conditions(trials: pd.DataFrame) -> bool:
     return bool(trials.groupby("participant", observed=True)["group"].nunique().max() > 1)
 
 
+def _bin_centres(trials: pd.DataFrame) -> "pd.Series[float]":
+    """Return where each trial is drawn: at its number or, if there are too many, in a bin."""
+    width = math.ceil(trials["trial"].nunique() / _MOST_POINTS)
+    return (trials["trial"] - 1) // width * width + (width + 1) / 2
+
+
 def _draw_mean(axes: Axes, trials: pd.DataFrame, lines: Mapping[str, str]) -> None:
     """Draw the mean response with its middle half, and the mean of each column in `lines`."""
-    bin_width = math.ceil(trials["trial"].nunique() / _MOST_POINTS)
-    bin_centres = (trials["trial"] - 1) // bin_width * bin_width + (bin_width + 1) / 2
-    by_bin = trials.assign(observed=trials["observed"].mask(trials["wild"])).groupby(bin_centres)
+    ordinary = trials.assign(observed=trials["observed"].mask(trials["wild"]))
+    by_bin = ordinary.groupby(_bin_centres(trials))
     means = by_bin[["observed", *lines]].mean()
     if trials["participant"].nunique() >= _FEWEST_FOR_QUARTILES:
         quartiles = by_bin["observed"].quantile(np.array([0.25, 0.75])).unstack().dropna()
@@ -142,6 +180,12 @@ def _draw_mean(axes: Axes, trials: pd.DataFrame, lines: Mapping[str, str]) -> No
         axes.plot(means[name], color=colour, label=label, zorder=layer)
     axes.axhline(0, color=style.PALE, linewidth=0.8, zorder=0)
     axes.set_ylabel(_RESPONSE_LABEL)
+
+
+def _draw_residuals(axes: Axes, trials: pd.DataFrame) -> None:
+    """Draw the mean of the responses minus the model, without wild trials."""
+    residuals = (trials["observed"] - trials["predicted"]).mask(trials["wild"])
+    draw_residuals(axes, residuals.groupby(_bin_centres(trials)).mean())
 
 
 def _name_conditions(axes: Axes, schedule: pd.DataFrame) -> None:

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from motorlearn.adaptation.figures.curves import individual_curves, mean_curves
-from motorlearn.analysis.estimates import FIXED, noted
+from motorlearn.analysis.estimates import CONTRAST_FAILS, FIXED, MODEL_FAILS, noted
 from motorlearn.core.results import Fit
 from motorlearn.report import style
 from motorlearn.report.style import short
@@ -44,25 +44,30 @@ def _fitted_curves(trials: pd.DataFrame) -> style.ReportFigure:
         lines |= {name: f"{short(name)} state" for name in states}
         if "one_step" in trials:
             caption += " States are estimated from the responses before."
-    return mean_curves(trials, lines, caption)
+    return mean_curves(trials, lines, caption, with_residuals=True)
 
 
 def _differences(rows: pd.DataFrame) -> style.ReportFigure:
     """Draw a panel for each parameter, with a row for each pair of groups or conditions."""
     pairs = rows["group"].unique()[:_MOST_PAIRS]
     by_parameter = rows[rows["group"].isin(pairs)].groupby("parameter", sort=False)
+    is_withheld = noted(rows, MODEL_FAILS, CONTRAST_FAILS)
     figure, panels = style.grid(len(by_parameter), height=1.1 + 0.25 * len(pairs))
     for panel, (name, own) in zip(panels, by_parameter, strict=True):
         heights = -np.arange(len(own))
         panel.axvline(0, color=style.GREY, linewidth=0.8)
-        panel.hlines(heights, own["lower"], own["upper"], color=style.MODEL)
-        panel.plot(own["estimate"], heights, "o", color=style.MODEL)
+        colours = np.where(is_withheld[own.index], style.GREY, style.MODEL).tolist()
+        panel.hlines(heights, own["lower"], own["upper"], colors=colours)
+        panel.scatter(own["estimate"], heights, color=colours)
         panel.set_yticks(heights, [short(pair) for pair in own["group"]])
         place = panel.get_subplotspec()
         panel.tick_params(labelleft=place is not None and place.is_first_col())
         panel.set(title=short(name), ylim=(0.4 - len(own), 0.6), xlabel="Difference")
         panel.locator_params(axis="x", nbins=3)
-    return style.ReportFigure("differences", "Each difference with its 90% interval.", figure)
+    caption = "Each difference with its 90% interval."
+    if is_withheld.any():
+        caption += " Those in grey failed a check, and are not claimed."
+    return style.ReportFigure("differences", caption, figure)
 
 
 def _estimates(rows: pd.DataFrame) -> style.ReportFigure:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from motorlearn.adaptation.figures.curves import LINE_COLOURS, draw_schedule, panels_over_schedule
+from motorlearn.adaptation.figures.curves import LINE_COLOURS, draw_schedule, stacked_panels
 from motorlearn.core.arrays import Floats
 from motorlearn.core.result import TAILS
 from motorlearn.core.results import Simulation
@@ -22,7 +22,7 @@ def draw_simulation(result: Simulation) -> Iterator[style.ReportFigure]:
     arrays = result.arrays
     arrays = arrays.thin(trial=math.ceil(arrays.sizes["trial"] / _MOST_POINTS))
     trial = arrays["trial"].to_numpy()
-    figure, [panel], below = panels_over_schedule()
+    figure, (panel, below) = stacked_panels(["responses", "schedule"])
 
     bands = _labelled_runs(arrays["response"].to_numpy(), result.tables["parameter_sets"])
     for colour, (label, runs) in zip(LINE_COLOURS, bands, strict=False):

@@ -1,12 +1,15 @@
 """Least squares on groups' average curves, with a bootstrap over people.
 
 Only people who met the same schedule can be averaged, so a group has one curve for each of its
-schedules. Its curves are fitted together, with one set of parameters.
+schedules. Its curves are fitted together, with one set of parameters, and each counts in proportion
+to its people.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -22,11 +25,17 @@ from motorlearn.adaptation.inference.estimates import (
 )
 from motorlearn.adaptation.inference.search import best_fit
 from motorlearn.adaptation.likelihood.coordinates import CONDITION
-from motorlearn.adaptation.likelihood.interface import Likelihood
+from motorlearn.adaptation.likelihood.interface import (
+    EVERY_UNIT,
+    Derivatives,
+    Likelihood,
+    Predictions,
+    Units,
+)
 from motorlearn.adaptation.model import TrialModel
 from motorlearn.adaptation.options import FitOptions
 from motorlearn.adaptation.trials import Trials, numeric_columns
-from motorlearn.core.arrays import Floats
+from motorlearn.core.arrays import Floats, Integers
 from motorlearn.core.errors import InputError
 from motorlearn.core.parallel import parallel_map
 from motorlearn.core.progress import progress
@@ -45,8 +54,60 @@ class _Curve(NamedTuple):
 
     name: str
     group: int
+    people: Sequence[int]
     schedule: pd.DataFrame
     responses: Floats
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _WeightedCurves(Likelihood):
+    """Units that each have several curves, and whose cost is a weighted sum over them.
+
+    Attributes:
+        curves: The likelihood in which every curve is a unit: the first unit's, then the second's.
+        weights: How much each counts, as (unit, curve).
+    """
+
+    curves: Likelihood
+    weights: Floats
+
+    @classmethod
+    def of(cls, curves: Likelihood, weights: Floats) -> "_WeightedCurves":
+        return cls(
+            coordinates=curves.coordinates,
+            schedule=curves.schedule,
+            responses=curves.responses,
+            stretches=curves.stretches.reshape(*weights.shape, 2),
+            least_squares=True,
+            curves=curves,
+            weights=weights,
+        )
+
+    def cost(self, cube: Floats, units: Units = EVERY_UNIT) -> Floats:
+        return self._summed(self.curves.cost(self._repeated(cube), self._curves_of(units)), units)
+
+    def derivatives(self, cube: Floats, units: Units = EVERY_UNIT) -> Derivatives:
+        each = self.curves.derivatives(self._repeated(cube), self._curves_of(units))
+        return Derivatives(*(self._summed(array, units) for array in each))
+
+    def predict(self, cube: Floats) -> Predictions:
+        return self.curves.predict(self._repeated(cube))
+
+    def noise_free_curve(self, cube: Floats) -> Floats:
+        return self.curves.noise_free_curve(self._repeated(cube))
+
+    def _repeated(self, cube: Floats) -> Floats:
+        return cube.repeat(self.weights.shape[1], axis=0)
+
+    def _curves_of(self, units: Units) -> Integers:
+        return np.arange(self.weights.size).reshape(self.weights.shape)[units].ravel()
+
+    def _summed(self, values: Floats, units: Units) -> Floats:
+        weights = self.weights[units]
+        by_curve = values.reshape(*weights.shape, *values.shape[1:])
+        by_curve[weights == 0] = 0  # An infinite cost there would give NaN.
+        summed: Floats = np.einsum("uc,uc...->u...", weights, by_curve)
+        return summed
 
 
 def fit_averages(
@@ -66,11 +127,11 @@ def fit_averages(
     draws = []
     for number in range(set_of_curve.max() + 1):
         members = np.flatnonzero(set_of_curve == number)
-        # Several units of one curve each become one unit of several curves.
-        joint = replace(likelihood, stretches=likelihood.stretches[members].swapaxes(0, 1))
-        best.append(best_fit(joint, options["seed"]).best)
-        random = stream(options["seed"], "curves", number)
-        draws.append(_bootstrap(joint, [curves[index] for index in members], random, options))
+        own = [curves[index] for index in members]
+        apart = replace(likelihood, stretches=likelihood.stretches[members])
+        weights = _weights(own, [len(curve.people) for curve in own])
+        best.append(best_fit(_WeightedCurves.of(apart, weights[None]), options["seed"]).best)
+        draws.append(_bootstrap(apart, own, stream(options["seed"], "curves", number), options))
 
     cube = np.concatenate(best)
     nobody = np.empty((0, likelihood.size))
@@ -81,6 +142,23 @@ def fit_averages(
         group_draws=np.array(draws),
     )
     return Fitted(averaged, design, likelihood, estimates)
+
+
+def rows_of_curves(data: Trials, model: TrialModel, design: Design) -> Integers:
+    """Return, for each row of people's trials, the row of the average curves that it went into."""
+    first_row = np.empty(len(data.participants), dtype=np.int64)
+    rows = 0
+    for curve in _curves(data, model, design):
+        first_row[curve.people] = rows
+        rows += len(curve.schedule)
+    shifts = first_row - data.stretches[:, 0]
+    return np.asarray(np.arange(len(data.table)) + shifts[data.person])
+
+
+def _weights(curves: Sequence[_Curve], people: Sequence[int]) -> Floats:
+    """Return each curve's share of its group's people. Groups that share a fit count equally."""
+    groups = np.array([curve.group for curve in curves])
+    return np.asarray(people / np.bincount(groups, people)[groups])
 
 
 def _table_of_curves(curves: Sequence[_Curve], average: str) -> pd.DataFrame:
@@ -104,14 +182,14 @@ def _average(responses: Floats, average: str) -> Floats:
 
 
 def _bootstrap(
-    joint: Likelihood, curves: Sequence[_Curve], random: np.random.Generator, options: FitOptions
+    apart: Likelihood, curves: Sequence[_Curve], random: np.random.Generator, options: FitOptions
 ) -> Floats:
-    """Return the best values (resample, axis) for resampled people; NaN if a curve has only one."""
-    people = [len(curve.responses) for curve in curves]
-    if min(people) == 1:
-        return np.full((RESAMPLES, joint.size), np.nan)
+    """Return the best values (resample, axis) for resampled people; NaN if a group has only one."""
+    people = Counter(curve.group for curve in curves for _ in curve.people)
+    if min(people.values()) == 1:
+        return np.full((RESAMPLES, apart.size), np.nan)
     tasks = (
-        _resampled(joint, curves, options["average"], random)
+        _resampled(apart, curves, options["average"], random)
         for _ in range(RESAMPLES // _RESAMPLES_A_TASK)
     )
     fit = partial(_best_values, options["seed"])
@@ -120,21 +198,40 @@ def _bootstrap(
         for values in parallel_map(fit, tasks, options.get("executor")):
             fits.append(values)
             advance(len(values))
-    return widened_bootstrap(np.vstack(fits), sum(people))
+    return widened_bootstrap(np.vstack(fits), people.total())
 
 
 def _resampled(
-    joint: Likelihood, curves: Sequence[_Curve], average: str, random: np.random.Generator
+    apart: Likelihood, curves: Sequence[_Curve], average: str, random: np.random.Generator
 ) -> Likelihood:
-    """Return a likelihood whose units are copies of `joint`, each averaged from people anew."""
-    schedule = np.tile(joint.schedule, (_RESAMPLES_A_TASK, 1))
-    responses = np.tile(joint.responses, (_RESAMPLES_A_TASK, 1))
-    stretches = joint.stretches + joint.rows * np.arange(_RESAMPLES_A_TASK)[:, None, None]
+    """Return a likelihood whose units are copies of these curves, averaged from people anew."""
+    schedule = np.tile(apart.schedule, (_RESAMPLES_A_TASK, 1))
+    responses = np.tile(apart.responses, (_RESAMPLES_A_TASK, 1))
+    stretches = apart.stretches[:, 0] + apart.rows * np.arange(_RESAMPLES_A_TASK)[:, None, None]
+    weights = []
     for unit in stretches:
-        for (first, end), curve in zip(unit, curves, strict=True):
-            people = random.choice(curve.responses, len(curve.responses))
-            responses[first:end] = _average(people, average)[:, None]
-    return replace(joint, schedule=schedule, responses=responses, stretches=stretches)
+        counts = _resampled_counts(curves, random)
+        weights.append(_weights(curves, counts))
+        for (first, end), curve, count in zip(unit, curves, counts, strict=True):
+            if count:
+                people = random.choice(curve.responses, count)
+                responses[first:end] = _average(people, average)[:, None]
+    copies = replace(
+        apart, schedule=schedule, responses=responses, stretches=stretches.reshape(-1, 1, 2)
+    )
+    return _WeightedCurves.of(copies, np.array(weights))
+
+
+def _resampled_counts(curves: Sequence[_Curve], random: np.random.Generator) -> list[int]:
+    """Return how many people each curve gets, when they are drawn from their whole group.
+
+    Were each schedule resampled apart, someone who alone met theirs would never vary.
+    """
+    counts = []
+    for _, of_group in groupby(curves, key=lambda curve: curve.group):
+        sizes = np.array([len(curve.people) for curve in of_group])
+        counts += random.multinomial(sizes.sum(), sizes / sizes.sum()).tolist()
+    return counts
 
 
 def _best_values(seed: int, likelihood: Likelihood) -> Floats:
@@ -159,7 +256,7 @@ def _curves(data: Trials, model: TrialModel, design: Design) -> Iterator[_Curve]
             for row, person in zip(padded, people, strict=True):
                 row[: len(responses[person])] = responses[person]
             name = f"{group_name}, schedule {number}" if len(alike) > 1 else group_name
-            yield _Curve(name, group, table.iloc[first:end], padded)
+            yield _Curve(name, group, people, table.iloc[first:end], padded)
 
 
 def _by_schedule(people: Sequence[int], schedules: Sequence[Floats]) -> dict[int, list[int]]:

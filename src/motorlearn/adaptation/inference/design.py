@@ -2,21 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from motorlearn.adaptation.trials import Trials
-from motorlearn.core.arrays import Integers
+from motorlearn.core.arrays import Booleans, Integers
 from motorlearn.core.errors import InputError
 from motorlearn.core.parameters import find
 from motorlearn.core.space import Space
+from motorlearn.core.words import counted, listed
 from motorlearn.io.columns import as_text, column_named
 
 # A column with more values is probably a measurement. Conditions have the lower limit because each
 # adds axes to every person's fit. Both are judgements.
 MAX_GROUPS = 20
 MAX_CONDITIONS = 6
+FEWEST_IN_A_GROUP = 3
+"""Fewer people say next to nothing about how much their group's members differ."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,16 +28,21 @@ class Design:
     """What is compared: the levels of one column, which are either groups or conditions.
 
     Attributes:
-        levels: The column's values, in order of appearance. Without a column there is one, "".
+        levels: The column's values, in order of appearance, but with any uncompared ones last.
+            Without a column there is one, "".
         groups: The number of each person's group. With conditions, everyone is in group 0.
         conditions: The number of each row's condition, if the column changes within a person.
         differ: The parameters that have a value for each condition.
+        uncompared: How many conditions are fitted but not compared. These have no perturbation,
+            like the baseline and washout round two exposures. They need values of their own only
+            so as not to distort those of the exposures.
     """
 
     levels: tuple[str, ...]
     groups: Integers
     conditions: Integers | None = None
     differ: tuple[str, ...] = ()
+    uncompared: int = 0
 
     @classmethod
     def of(cls, data: Trials, space: Space, by: str | None, differ: Sequence[str]) -> "Design":
@@ -62,7 +71,15 @@ class Design:
                     f"{by!r} changes within a person. Name the parameters that change with it, "
                     f"with `differ` (of {', '.join(p.name for p in space.free)})."
                 )
-            return cls(levels, one_group, conditions=codes, differ=tuple(differ))
+            is_compared = _compared_conditions(data, codes)
+            order = np.argsort(~is_compared, kind="stable")
+            return cls(
+                tuple(levels[number] for number in order),
+                one_group,
+                conditions=np.argsort(order)[codes],
+                differ=tuple(differ),
+                uncompared=int((~is_compared).sum()),
+            )
         if differ:
             raise InputError(
                 f"{by!r} never changes within a person, so every parameter is fitted for each "
@@ -75,10 +92,46 @@ class Design:
         """How many groups of people there are."""
         return int(self.groups.max()) + 1
 
+    @property
+    def group_names(self) -> tuple[str, ...]:
+        """The name of each group of people, which is "" if there is only one."""
+        return self.levels if self.conditions is None else ("",)
+
+    @property
+    def pairs(self) -> dict[str, tuple[int, int]]:
+        """The earlier and the later level of each difference, by its name in parameters.csv."""
+        compared = range(len(self.levels) - self.uncompared)
+        return {
+            f"{self.levels[later]} - {self.levels[earlier]}": (earlier, later)
+            for earlier, later in combinations(compared, 2)
+        }
+
+    def check_group_sizes(self) -> None:
+        """Refuse to compare groups if any is too small."""
+        sizes = np.bincount(self.groups)
+        small = [
+            f"{name!r} ({counted(size, 'participant')})"
+            for name, size in zip(self.group_names, sizes, strict=True)
+            if size < FEWEST_IN_A_GROUP
+        ]
+        if small and self.group_count > 1:
+            raise InputError(
+                f"`by` compares groups of at least {FEWEST_IN_A_GROUP} people, which rules out "
+                f"{listed(small, 4)}. Merge values into larger groups, or choose among them with "
+                "`only`."
+            )
+
     def level_of_each_trial(self, data: Trials) -> "pd.Series[str]":
         """Return the name of each row's group or condition."""
         codes = self.groups[data.person] if self.conditions is None else self.conditions
         return pd.Series(pd.Categorical.from_codes(codes, pd.Index(self.levels)))
+
+
+def _compared_conditions(data: Trials, conditions: Integers) -> Booleans:
+    """Mark the conditions that have a perturbation or, unless two do, all of them."""
+    perturbed_trials = np.bincount(conditions, data.table["perturbation"] != 0)
+    is_perturbed = perturbed_trials > 0
+    return is_perturbed if is_perturbed.sum() >= 2 else np.ones_like(is_perturbed)
 
 
 def _levels_of_rows(data: Trials, by: str) -> tuple[tuple[str, ...], Integers]:

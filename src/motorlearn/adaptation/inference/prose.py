@@ -4,78 +4,120 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from motorlearn.adaptation.inference.cautions import listed_parameters
-from motorlearn.adaptation.inference.estimates import Fitted
+from motorlearn.adaptation.inference.as_read import schedule_in_words
+from motorlearn.adaptation.inference.checks import Checked
+from motorlearn.adaptation.inference.plan import Plan
 from motorlearn.adaptation.parameters import NOISE
-from motorlearn.analysis.estimates import EXCLUDES_ZERO, FIXED, noted, with_interval
-from motorlearn.core.words import counted
+from motorlearn.analysis.checks import FAILS, failure_in_words, outcome_in_words
+from motorlearn.analysis.estimates import (
+    CONTRAST_FAILS,
+    EXCLUDES_ZERO,
+    FIXED,
+    MODEL_FAILS,
+    noted,
+    with_interval,
+)
+from motorlearn.core.words import counted, listed
 
 
-class Wording(NamedTuple):
+class _Wording(NamedTuple):
     """How a finding says that a model was fitted, and what it calls a group's values."""
 
     fitted: str
     group_values: str
 
 
-MANNERS = {
-    "pooled": Wording("by pooled likelihood to", "The median person's values"),
-    "likelihood": Wording("by likelihood to", "Their means"),
-    "least-squares": Wording("by least squares to", "Their means"),
-    "mean": Wording("to the mean curves of", "Estimates"),
-    "median": Wording("to the median curves of", "Estimates"),
+_MANNERS = {
+    "pooled": _Wording("by pooled likelihood to", "The typical person's values"),
+    "likelihood": _Wording("by likelihood to", "Their means"),
+    "least-squares": _Wording("by least squares to", "Their means"),
+    "mean": _Wording("to the mean curves of", "Estimates"),
+    "median": _Wording("to the median curves of", "Estimates"),
 }
-"""Each way in which a fit can be made."""
 
+_CAUSES = (
+    "Either the schedule was misread, or people did something that the model lacks. Look for "
+    "trials that were unseen or clamped (`feedback`, `no_feedback`, `clamp`, `schedule`)."
+)
 _MOST_ESTIMATES = 6
 _MOST_UNCLEAR_DIFFERENCES = 2
-"""With more differences than this, the finding gives only those that exclude zero."""
-_DIFFERENT_ANSWERS = 1.5
-"""An R-hat at which chains lie further apart than each is wide, so the finding itself must warn."""
+"""With more differences than this, the finding gives only those that are claimed."""
+_MOST_OBJECTIONS = 2
+_DIFFERENT_ANSWERS = 1.2
+"""From this R-hat the finding itself warns. It is a judgement: the variance between the chains is
+then nearly half that within them, so another seed could give another answer."""
 
 
-def fit_finding(model: str, people: int, manner: str, fitted: Fitted, summary: pd.DataFrame) -> str:
-    """Lead with the differences if there are any, and otherwise with the estimates.
+def fit_finding(plan: Plan, checks: Checked, summary: pd.DataFrame) -> str:
+    """Say any failure first, then the schedule as read, the estimates, and how the checks went.
 
     Args:
-        model: The model's name.
-        people: How many participants there are.
-        manner: A key of `MANNERS`.
-        fitted: The fit.
+        plan: What was fitted.
+        checks: What the checks made of it.
         summary: The rows of summary.csv.
     """
-    wording = MANNERS[manner]
-    sentences = [f"The {model} model was fitted {wording.fitted} {counted(people, 'participant')}."]
+    model = plan.model.name
+    people = counted(len(plan.data.participants), "participant")
+    sentences = [
+        *failure_in_words(model, checks.views, _CAUSES),
+        schedule_in_words(plan.data),
+        f"The {model} model was fitted {_MANNERS[plan.manner].fitted} {people}.",
+    ]
     differences = summary[summary["level"] == "difference"].dropna(subset="lower")
     if len(differences):
-        sentences += _sentences_on_differences(differences)
+        sentences += _on_differences(differences, checks)
     else:
-        free = summary[(summary["level"] != "difference") & ~noted(summary, FIXED)]
-        learning = free[~free["parameter"].isin(NOISE)]
-        shown = learning if len(learning) else free
-        subject = wording.group_values if people > 1 else "Estimates"
-        sentences.append(f"{subject}, with 90% intervals: {_listed_estimates(shown)}")
-    r_hat = fitted.estimates.r_hat
-    if r_hat is not None and r_hat.max() >= _DIFFERENT_ANSWERS:
-        names = listed_parameters(fitted, r_hat >= _DIFFERENT_ANSWERS)
-        sentences.append(
-            f"Do not rely on this: quite different values of {names} fit these data about as well."
-        )
-    return " ".join(sentences)
+        sentences += _on_estimates(summary, plan)
+    return " ".join([*sentences, *outcome_in_words(checks.views, plan.design.group_names)])
 
 
-def _sentences_on_differences(differences: pd.DataFrame) -> list[str]:
-    clear = differences[noted(differences, EXCLUDES_ZERO)]
-    count = f"Differences whose 90% interval excludes zero: {len(clear)} of {len(differences)}."
-    shown = clear if len(differences) > _MOST_UNCLEAR_DIFFERENCES else differences
-    return [count, f"Estimates: {_listed_estimates(shown)}"] if len(shown) else [count]
+def _on_estimates(summary: pd.DataFrame, plan: Plan) -> list[str]:
+    free = summary[(summary["level"] != "difference") & ~noted(summary, FIXED)]
+    learning = free[~free["parameter"].isin(NOISE)]
+    shown = learning if len(learning) else free
+    is_alone = len(plan.data.participants) == 1
+    subject = "Estimates" if is_alone else _MANNERS[plan.manner].group_values
+    if shown["lower"].notna().any():
+        return _quoted(f"{subject}, with 90% intervals", shown)
+    return [
+        *_quoted(subject, shown),
+        "There are no intervals, since an average curve's come from resampling people, and a group "
+        "has only one. Without `average`, each person has their own.",
+    ]
 
 
-def _listed_estimates(rows: pd.DataFrame) -> str:
-    """Return "rate (A) 0.21 [0.18, 0.25], ..." to the end of its sentence."""
+def _on_differences(differences: pd.DataFrame, checks: Checked) -> list[str]:
+    if noted(differences, MODEL_FAILS).any():
+        return ["No difference is claimed from a model that fails."]
+    failed = [contrast for contrast in checks.contrasts if contrast.check.verdict == FAILS]
+    sentences = [contrast.objection for contrast in failed[:_MOST_OBJECTIONS]]
+    if len(failed) > _MOST_OBJECTIONS:
+        sentences.append("More checks of differences fail; see below.")
+    standing = differences[~noted(differences, CONTRAST_FAILS)]
+    if standing.empty:
+        return sentences
+    clear = standing[noted(standing, EXCLUDES_ZERO)]
+    which = "Other differences" if failed else "Differences"
+    sentences.append(f"{which} whose 90% interval excludes zero: {len(clear)} of {len(standing)}.")
+    shown = clear if len(standing) > _MOST_UNCLEAR_DIFFERENCES else standing
+    return [*sentences, *_quoted("Estimates", shown)] if len(shown) else sentences
+
+
+def _quoted(subject: str, rows: pd.DataFrame) -> list[str]:
+    """Quote the first estimates, and warn of any among them on which the chains disagree."""
+    quoted = rows.head(_MOST_ESTIMATES)
     entries = []
-    for _, row in rows.head(_MOST_ESTIMATES).iterrows():
+    for _, row in quoted.iterrows():
         name = f"{row.parameter} ({row.group})" if row.group else row.parameter
-        entries.append(f"{name} {with_interval(row)}")
-    ending = ", and more below." if len(rows) > _MOST_ESTIMATES else "."
-    return ", ".join(entries) + ending
+        # An interval has no width where nearly every resample ends on the same bound.
+        remark = " (as in nearly every resample)" if row.lower == row.upper else ""
+        entries.append(f"{name} {with_interval(row)}{remark}")
+    ending = ", and more below." if len(rows) > len(quoted) else "."
+    sentences = [f"{subject}: {', '.join(entries)}{ending}"]
+    unsettled = quoted.loc[quoted["r_hat"] >= _DIFFERENT_ANSWERS, "parameter"].unique()
+    if len(unsettled):
+        sentences.append(
+            f"Do not rely on this: quite different values of {listed(list(unsettled))} fit these "
+            "data about as well."
+        )
+    return sentences

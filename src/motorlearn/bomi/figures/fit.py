@@ -7,6 +7,7 @@ import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 
+from motorlearn.analysis.check_figures import draw_residuals
 from motorlearn.bomi.figures.curves import draw_error_floor, label_measure, label_trials
 from motorlearn.bomi.figures.estimates import combination_figures, intervals_figure
 from motorlearn.bomi.figures.paths import draw_paths
@@ -70,12 +71,14 @@ def _mean_learning_curves(trials: pd.DataFrame) -> style.ReportFigure:
         predicted = _column(means, "predicted", measure)
         if observed is not None and predicted is not None:
             curves[measure] = (averaged(observed), averaged(predicted))
-    figure, panels = style.grid(len(curves), height=2.8)
-    for panel, (measure, (people, model)) in zip(panels, curves.items(), strict=True):
+    figure, panels = style.panels(2, len(curves), height=1.9, sharex=True, height_ratios=[2.6, 1])
+    for column, (measure, (people, model)) in enumerate(curves.items()):
+        panel, below = panels[column :: len(curves)]
         panel.plot(means.index, people, color=style.OBSERVED, label="People")
         panel.plot(means.index, model, "--", color=style.MODEL, label="Model")
         label_measure(panel, measure)
-        label_trials(panel)
+        draw_residuals(below, pd.Series(people - model, means.index))
+        label_trials(below)
     style.legend(figure)
     caption = f"Means over all participants who did each trial, averaged over {AVERAGED} trials."
     return style.ReportFigure("learning", caption, figure)
@@ -85,14 +88,22 @@ def _learning_curves(trials: pd.DataFrame, person: xr.Dataset) -> style.ReportFi
     predictions = {measure: _column(trials, "predicted", measure) for measure in _MEASURES}
     shown = {measure: values for measure, values in predictions.items() if values is not None}
     held_out = trials.loc[trials["split"] == "held_out", "trial"]
-    figure, panels = style.grid(len(shown), most_columns=1, height=2.0, sharex=True)
-    for panel, (measure, predicted) in zip(panels, shown.items(), strict=True):
+    heights = []
+    for measure in shown:  # A measure that can be observed has a low panel for its residuals.
+        heights += [2.0] if _column(trials, "observed", measure) is None else [2.0, 0.8]
+    figure, panels = style.panels(
+        len(heights), height=float(np.mean(heights)), sharex=True, height_ratios=heights
+    )
+    unused = iter(panels)
+    for measure, predicted in shown.items():
+        panel = next(unused)
         # The band is as long as the longest recording of the fit.
         ends = person["band"].sel(measure=measure).isel(trial=slice(len(trials))).to_numpy()
         top = np.nanmax(ends)
         observed = _column(trials, "observed", measure)
         if observed is not None:
             top = max(top, _draw_observed(panel, trials["trial"], observed))
+            draw_residuals(next(unused), pd.Series(averaged(observed - predicted), trials["trial"]))
         style.band(panel, trials["trial"], averaged(predicted), ends, label="Model")
         if len(held_out):
             span = (held_out.min(), held_out.max())

@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from motorlearn.analysis.checks import CHECKS, FAILS, check_table, groups_that
+from motorlearn.analysis.estimates import MODEL_FAILS, distrusted
 from motorlearn.analysis.people import attempt_each, successes
-from motorlearn.bomi.inference import cautions, prose, tables
+from motorlearn.bomi.inference import cautions, checks, prose, tables
 from motorlearn.bomi.inference.person import Job, PersonFit, fit_person
 from motorlearn.bomi.inference.prediction import CURVES
 from motorlearn.bomi.model import CursorModel
@@ -40,15 +42,24 @@ def fit(data: CursorData, model: CursorModel, space: Space, options: FitOptions)
     fits, left_out = successes([person.participant for person in data.people], attempts)
 
     parameters = pd.concat(map(tables.parameter_table, fits), ignore_index=True)
+    combinations = pd.concat(map(tables.combination_table, fits), ignore_index=True)
+    views = [check for fit in fits for check in checks.curve_checks(fit)]
+    misfits = [check for fit in fits for check in checks.misfit_check(fit)]
+    failed = groups_that(FAILS, views)
+    parameters, combinations = (
+        distrusted(rows, rows["participant"].isin(failed), MODEL_FAILS)
+        for rows in (parameters, combinations)
+    )
     scores = pd.concat(map(_scores_beside_baselines, fits), ignore_index=True)
     intervals = prose.kind_of_intervals(fits)
     return Fit(
         kind="bomi.fit",
         title=f"{model.name} fitted to {who(parameters['participant'].unique().tolist())}",
-        finding=prose.fit_finding(jobs[0], parameters, scores),
+        finding=prose.fit_finding(jobs[0], parameters, scores, views),
         tables={
             "parameters": parameters,
-            "combinations": pd.concat(map(tables.combination_table, fits), ignore_index=True),
+            "combinations": combinations,
+            "checks": check_table([*views, *misfits]),
             "scores": scores,
             "trials": pd.concat(map(tables.trial_table, fits), ignore_index=True),
         },
@@ -56,6 +67,7 @@ def fit(data: CursorData, model: CursorModel, space: Space, options: FitOptions)
         shown={
             "parameters": f"Parameters, with {intervals}",
             "combinations": "Combinations of parameters",
+            **CHECKS,
             "scores": "Scores on fresh noise, beside baselines; lower is better",
         },
         cautions=(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from motorlearn.analysis.checks import NOISE_RUNS
 from motorlearn.bomi.blocks import Played
 from motorlearn.bomi.inference.simulator import Simulator
 from motorlearn.bomi.metrics import Observed, averaged
@@ -27,11 +28,13 @@ class Curve(NamedTuple):
         mean: Each trial's mean over runs.
         interval: Where a single trial of one run falls, as (end, trial).
         band: Where one run's moving average falls, in the same shape.
+        runs: Some of the runs, as (run, trial), from which the fit check takes its noise.
     """
 
     mean: Floats
     interval: Floats
     band: Floats
+    runs: Floats
 
 
 class PredictedPaths(NamedTuple):
@@ -88,13 +91,14 @@ def predict(simulator: Simulator, point: Floats) -> Prediction:
 def _curve(blocks: Sequence[Played], measure: str, trials: int) -> Curve:
     if getattr(blocks[0], measure) is None:
         no_ends = np.full((2, trials), np.nan)
-        return Curve(np.full(trials, np.nan), no_ends, no_ends)
+        return Curve(np.full(trials, np.nan), no_ends, no_ends, runs=np.empty((0, trials)))
     diverged = np.concatenate([block.diverged for block in blocks])
     runs = np.hstack([getattr(block, measure) for block in blocks])[:, ~diverged]
     return Curve(
         mean=runs.mean(axis=1).astype(float),
         interval=np.quantile(runs, TAILS, axis=1).astype(float),
         band=np.quantile(averaged(runs), TAILS, axis=1),
+        runs=runs[:, :NOISE_RUNS].T.copy(),
     )
 
 

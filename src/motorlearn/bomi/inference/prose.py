@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from motorlearn.analysis.checks import Check, failure_in_words, outcome_in_words
 from motorlearn.analysis.estimates import FIXED, ON_LOWER_BOUND, ON_UPPER_BOUND, UNDETERMINED, noted
 from motorlearn.bomi.inference.cautions import if_synthetic
+from motorlearn.bomi.inference.checks import CAUSES
 from motorlearn.bomi.inference.person import Job, PersonFit
 from motorlearn.bomi.inference.prediction import FRESH_RUNS
 from motorlearn.bomi.model import CursorModel
@@ -39,7 +41,19 @@ def some_but_not_others(some: Sequence[str], others: Sequence[str], most: int = 
     return f"{listed(some, most)}, but not {listed(others, most)}"
 
 
-def fit_finding(job: Job, parameters: pd.DataFrame, scores: pd.DataFrame) -> str:
+def fit_finding(
+    job: Job, parameters: pd.DataFrame, scores: pd.DataFrame, views: Sequence[Check]
+) -> str:
+    """Say any failure first, then what was found, and then how the other checks went."""
+    sentences = [
+        *failure_in_words(job.model.name, views, CAUSES),
+        _accuracy_and_estimates(job, parameters, scores),
+        *outcome_in_words(views, parameters["participant"].unique().tolist()),
+    ]
+    return " ".join(sentences)
+
+
+def _accuracy_and_estimates(job: Job, parameters: pd.DataFrame, scores: pd.DataFrame) -> str:
     """Say how well the model follows people, beside a baseline, and what is determined."""
     people = parameters["participant"].nunique()
     average = "" if people == 1 else f"On average over {people} people, "

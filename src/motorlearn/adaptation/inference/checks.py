@@ -1,0 +1,157 @@
+"""Check a fit of trials: whether the model describes the data, and whether differences hold up.
+
+The responses are compared with the model running free. Its one-step predictions would not do, since
+they follow the data wherever those go. `analysis/checks.py` says how a verdict is reached.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from motorlearn.adaptation.compiler.recording import record
+from motorlearn.adaptation.inference.averages import rows_of_curves
+from motorlearn.adaptation.inference.contrasts import Contrast, check_contrasts
+from motorlearn.adaptation.inference.estimates import Fitted
+from motorlearn.adaptation.inference.plan import Plan
+from motorlearn.adaptation.inference.search import best_fit
+from motorlearn.adaptation.inference.views import Classes, change_view, step_view, target_view
+from motorlearn.adaptation.parameters import NOISE
+from motorlearn.adaptation.simulation import simulate_runs
+from motorlearn.analysis.checks import (
+    FAILS,
+    FEWEST_FOR_STANDARD_ERRORS,
+    NOISE_RUNS,
+    Check,
+    Residuals,
+    check_table,
+    check_view,
+    groups_that,
+    trial_view,
+)
+from motorlearn.analysis.estimates import CONTRAST_FAILS, MODEL_FAILS, distrusted
+from motorlearn.core.arrays import Floats, Integers
+from motorlearn.core.seeds import child_seed
+
+_RESTLESS = 0.2
+"""A schedule that changes on over this share of trials may have no curve along the experiment."""
+
+
+class Checked(NamedTuple):
+    """What the checks made of a fit.
+
+    Attributes:
+        parameters: The rows of parameters.csv. Their notes say which checks failed, and a
+            difference is noted to exclude zero only if it can still be claimed.
+        views: The fit check's usable views, of every group.
+        contrasts: The checks of differences between conditions.
+    """
+
+    parameters: pd.DataFrame
+    views: list[Check]
+    contrasts: list[Contrast]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The rows of checks.csv."""
+        return check_table([*self.views, *(contrast.check for contrast in self.contrasts)])
+
+
+def checked(plan: Plan, fitted: Fitted) -> Checked:
+    """Check the fit that a plan gave, and then the differences that it would claim."""
+    observed = np.where(plan.wild, np.nan, plan.data.response)
+    residual = _residuals(plan, fitted, observed)
+    views = [
+        view
+        for group in range(plan.design.group_count)
+        for view in _views_of_group(plan, fitted, group, observed, residual)
+    ]
+    rows = plan.parameters(fitted)
+    if failed := groups_that(FAILS, views):
+        # Only what belongs to a sound group alone is spared. That leaves no difference to check.
+        sound = [name for name in plan.design.group_names if name not in failed]
+        is_spared = rows["group"].isin(sound) & (rows["level"] != "difference")
+        return Checked(distrusted(rows, ~is_spared, MODEL_FAILS), views, [])
+
+    contrasts = check_contrasts(plan, rows, observed, residual)
+    is_withheld = pd.Series(False, rows.index)
+    for check, parameters, _ in contrasts:
+        if check.verdict == FAILS:
+            is_withheld |= (rows["group"] == check.group) & rows["parameter"].isin(parameters)
+    is_withheld &= rows["level"] == "difference"
+    return Checked(distrusted(rows, is_withheld, CONTRAST_FAILS), views, contrasts)
+
+
+def _residuals(plan: Plan, fitted: Fitted, observed: Floats) -> Floats:
+    """Return each of people's responses minus the curve that was fitted to it."""
+    curve = fitted.likelihood.noise_free_curve(fitted.estimates.cube)[:, 0]
+    if not plan.options.get("average"):
+        return observed - curve
+    mirror = plan.data.mirror
+    rows = rows_of_curves(plan.data, plan.model, plan.design)
+    responses = observed * mirror
+    if plan.manner == "median":  # The check averages people, so move their mean onto their median.
+        means = pd.Series(responses).groupby(rows).transform("mean").to_numpy()
+        responses = responses - means + fitted.data.response[rows]
+    residuals: Floats = (responses - curve[rows]) * mirror
+    return residuals
+
+
+def _views_of_group(
+    plan: Plan, fitted: Fitted, group: int, observed: Floats, residual: Floats
+) -> Iterator[Check]:
+    """Yield the row of each view that is usable."""
+    data = plan.data
+    members = np.flatnonzero(plan.design.groups == group)
+    rows = np.flatnonzero(plan.design.groups[data.person] == group)
+    person = np.searchsorted(members, data.person[rows])
+    mirror = data.mirror[rows]
+    table = data.table.iloc[rows]
+    simulated = None
+    if len(members) < FEWEST_FOR_STANDARD_ERRORS:
+        simulated = _simulated_residuals(plan, fitted, members) * mirror
+    residuals = Residuals(person, observed[rows] * mirror, residual[rows] * mirror, simulated)
+    classes = Classes(person, table.assign(perturbation=table["perturbation"] * mirror))
+    name = plan.design.group_names[group]
+
+    along = trial_view("curve over trials", person, table["trial"].to_numpy())
+    over_trials = check_view(residuals, along, name)
+    checks = [over_trials, check_view(residuals, change_view(classes), name)]
+    if "target" in table and table["target"].nunique() > 1:
+        checks.append(check_view(residuals, target_view(classes, table["target"]), name))
+    if over_trials is None and classes.changes.mean() > _RESTLESS:
+        checks.append(check_view(residuals.steps(), step_view(classes), name))
+    yield from filter(None, checks)
+
+
+def _simulated_residuals(plan: Plan, fitted: Fitted, members: Integers) -> Floats:
+    """Return how runs of these people's fitted model stray from their mean, as (run, trial)."""
+    seed = plan.options["seed"]
+    likelihood = fitted.likelihood
+    if plan.is_least_squares:  # It has no noise to simulate, so the model is fitted with noise too.
+        fixed = {name: value for name, value in plan.space.fixed.items() if name not in NOISE}
+        likelihood = plan.likelihood(replace(plan.space, fixed=fixed)).without(plan.wild)
+        cube = best_fit(replace(likelihood, stretches=likelihood.stretches[members]), seed).best
+    else:
+        cube = fitted.estimates.cube[members]
+    coordinates = likelihood.coordinates
+    values = pd.DataFrame(coordinates.cube_to_values(cube).T, coordinates.parameter_names)
+    # Only the size of the noise is wanted, for which a parameter's mean over conditions will do.
+    sets = values.groupby(level=0).mean().T.assign(**coordinates.space.fixed)
+
+    equations = record(plan.model)
+    strays = []
+    for number, (first, end) in enumerate(plan.data.stretches[members]):
+        runs = simulate_runs(
+            equations,
+            plan.data.table.iloc[first:end],
+            sets.iloc[[number]],
+            range(NOISE_RUNS),
+            child_seed(seed, "fit check", int(members[number])),
+            trajectories=False,
+        )
+        responses = pd.DataFrame(runs["response"].to_numpy()[0])  # Its mean skips diverged runs.
+        strays.append((responses - responses.mean()).to_numpy())
+    return np.hstack(strays)

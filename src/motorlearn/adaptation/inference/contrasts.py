@@ -1,0 +1,176 @@
+"""Whether a difference between a person's conditions is in the data, or only in the model.
+
+One condition follows another, so whatever the model gets wrong about what carries over shows up as
+a change in its parameters. Two checks guard against that:
+
+- *Refit.* A slow memory that outlasts the washout speeds relearning, though no rate has changed.
+  A single state can only call that a higher rate. So its claims must survive a fit with two.
+- *Reproduce.* The fitted curves must show the difference in early learning that people show.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from motorlearn.adaptation.inference.plan import Plan
+from motorlearn.adaptation.models.single_rate import SingleRate
+from motorlearn.adaptation.models.two_rate import TwoRate
+from motorlearn.analysis.checks import FAILS, PASSES, Check
+from motorlearn.analysis.estimates import EXCLUDES_ZERO, noted, with_interval
+from motorlearn.core.arrays import Booleans, Floats, Integers
+from motorlearn.core.space import Space
+
+_WITH_TWO_RATES = {"rate": "rate_fast", "retention": "retention_fast"}
+"""The two-rate parameter that takes the place of each single-rate one."""
+
+# These three are judgements, which were tried on real and on synthetic studies of savings.
+_EARLY = 3
+"""Early learning is the first of this many equal parts of an exposure."""
+_SIGNIFICANCE = 0.01
+_LARGEST_MISS = 0.5
+"""The fitted difference may be out by this share of the observed one, however surely."""
+
+
+class Contrast(NamedTuple):
+    """One check of the differences between two conditions.
+
+    Attributes:
+        check: Its row of checks.csv, whose group is the name of the difference.
+        parameters: The parameters whose differences rest on it.
+        objection: What the finding says if it fails.
+    """
+
+    check: Check
+    parameters: Sequence[str]
+    objection: str
+
+
+def check_contrasts(
+    plan: Plan, parameters: pd.DataFrame, observed: Floats, residual: Floats
+) -> list[Contrast]:
+    """Check the differences between conditions. Those between groups of people need no check.
+
+    Args:
+        plan: What was fitted.
+        parameters: The fit's rows of parameters.csv.
+        observed: People's responses, without the wild ones.
+        residual: Those, minus the fitted model's free-running curve.
+    """
+    if plan.design.conditions is None:
+        return []
+    return [
+        *_refits(plan, parameters),
+        *_reproductions(plan, plan.design.conditions, observed, residual),
+    ]
+
+
+def _refits(plan: Plan, parameters: pd.DataFrame) -> Iterator[Contrast]:
+    """Fit two rates in the same manner, and look there for each claim of a single-rate fit."""
+    claims = parameters[
+        noted(parameters, EXCLUDES_ZERO) & parameters["parameter"].isin(list(_WITH_TWO_RATES))
+    ]
+    if type(plan.model) is not SingleRate or claims.empty:
+        return
+    two_rates = _with_two_rates(plan)
+    refitted = two_rates.parameters(two_rates.fit())
+    differences = refitted[refitted["level"] == "difference"]
+    for _, claim in claims.iterrows():
+        name = _WITH_TWO_RATES[claim.parameter]
+        is_same = (differences["group"] == claim.group) & (differences["parameter"] == name)
+        again = differences[is_same].iloc[0]
+        holds = again.lower > 0 if claim.lower > 0 else again.upper < 0
+        where = f"{name} {with_interval(again)}"
+        verdict = PASSES if holds else FAILS
+        yield Contrast(
+            Check("refit with two rates", claim.group, where, again.estimate, verdict),
+            [claim.parameter],
+            f"No change in {claim.parameter} ({claim.group}) is claimed, since a slow memory may "
+            f"explain it: with two rates, the difference is {where}.",
+        )
+
+
+def _with_two_rates(plan: Plan) -> Plan:
+    """Return the same plan for two rates. What both models have stays fixed or bounded as it is."""
+    model = TwoRate()
+    own = {parameter.name: parameter for parameter in plan.space.declared}
+    declared = tuple(own.get(parameter.name, parameter) for parameter in model.parameters)
+    fixed = {name: value for name, value in plan.space.fixed.items() if name not in _WITH_TWO_RATES}
+    differ = tuple(_WITH_TWO_RATES.get(name, name) for name in plan.design.differ)
+    design = replace(plan.design, differ=differ)
+    return replace(plan, model=model, space=Space(declared, fixed), design=design)
+
+
+def _reproductions(
+    plan: Plan, conditions: Integers, observed: Floats, residual: Floats
+) -> Iterator[Contrast]:
+    """Compare the observed and the fitted difference in early learning, person by person."""
+    exposures = _first_exposures(plan, conditions)
+    sign = np.sign(_felt(plan))
+    signed = pd.DataFrame({"observed": observed * sign, "fitted": (observed - residual) * sign})
+    for name, (earlier, later) in plan.design.pairs.items():
+        changes = _early_changes(signed, exposures, earlier, later)
+        people = len(changes)
+        if people < 2:  # A paired test needs two.
+            continue
+        seen, fitted = changes.mean()
+        misses = changes["observed"] - changes["fitted"]
+        standard_error = misses.std() / np.sqrt(people)
+        margin = stdtrit(people - 1, 1 - _SIGNIFICANCE / 2) * standard_error
+        fails = abs(seen - fitted) > max(margin, _LARGEST_MISS * abs(seen))
+        where = f"early learning changes by {seen:+.3g} in the data and {fitted:+.3g} in the model"
+        verdict = FAILS if fails else PASSES
+        yield Contrast(
+            Check("observed difference", name, where, seen - fitted, verdict),
+            plan.design.differ,
+            f"No difference ({name}) is claimed, since the fit does not reproduce the observed "
+            f"one: {where}. If baseline or washout shares a label with an exposure, give it its "
+            "own.",
+        )
+
+
+def _felt(plan: Plan) -> Floats:
+    """Return each trial's perturbation. A probe, which shows no error, takes the one before it."""
+    table = plan.data.table
+    is_zero_clamp = (table["feedback"] == "clamp") & (table["perturbation"] == 0)
+    shown = table["perturbation"].mask(is_zero_clamp | (table["feedback"] == "none"))
+    return shown.groupby(plan.data.person).ffill().fillna(0).to_numpy()
+
+
+def _first_exposures(plan: Plan, conditions: Integers) -> pd.DataFrame:
+    """Find each person's first run of one perturbation other than 0, in each condition.
+
+    Returns:
+        One row a run, with its `person`, `condition`, `start` and `length`.
+    """
+    keys = np.column_stack([plan.data.person, conditions, _felt(plan)])
+    start = np.flatnonzero(np.diff(keys, axis=0, prepend=np.nan).any(axis=1))
+    runs = pd.DataFrame(
+        {
+            "person": plan.data.person[start],
+            "condition": conditions[start],
+            "start": start,
+            "length": np.diff(start, append=len(keys)),
+        }
+    )
+    is_perturbed: Booleans = keys[start, -1] != 0
+    return runs[is_perturbed].drop_duplicates(["person", "condition"])
+
+
+def _early_changes(
+    signed: pd.DataFrame, exposures: pd.DataFrame, earlier: int, later: int
+) -> pd.DataFrame:
+    """Return each column's early mean in one exposure minus another's, for all who had both."""
+    first, second = (exposures[exposures["condition"] == number] for number in (earlier, later))
+    both = first.merge(second, on="person", suffixes=("_first", "_second"))
+    early = both[["length_first", "length_second"]].min(axis=1).to_numpy() // _EARLY
+    person = np.arange(len(both)).repeat(early)
+    since = np.arange(len(person)) - (early.cumsum() - early)[person]
+
+    def means(starts: "pd.Series[int]") -> pd.DataFrame:
+        return signed.take(starts.to_numpy()[person] + since).groupby(person).mean()
+
+    return (means(both["start_second"]) - means(both["start_first"])).dropna()
