@@ -186,7 +186,7 @@ DOUBTS = {
     "'EC' seems to mark clamps": lambda t: flags(t, EC=["clamp"], no_fb=["none"]),
     "'cursor' seems to mark trials without": lambda t: flags(
         t, clamp=["clamp"], cursor=["normal", "clamp"]
-    ),
+    ).assign(feedback="normal"),
     "empty=none": lambda t: t.assign(feedback=t.feedback.mask(t.feedback == "none")),
     "as absolute angles would": lambda t: t.assign(response=(t.response + targets(t)) % 360),
     "same unit": lambda t: t.assign(response=np.radians(t.response)),
@@ -355,6 +355,15 @@ OPTIONS = st.dictionaries(
             "exclude",
             "only",
             "angles",
+            "feedback",
+            "no_feedback",
+            "break_before",
+            "gap_after",
+            "gain_of",
+            "perturbation_scale",
+            "response_is_error",
+            "zeros",
+            "as_read",
         ]
     ),
     st.sampled_from(
@@ -369,6 +378,10 @@ OPTIONS = st.dictionaries(
             {30: "1,5"},
             "savings",
             "each",
+            "normal",
+            "trial=3:9",
+            "padding",
+            True,
             "",
             3,
             [],

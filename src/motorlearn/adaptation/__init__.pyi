@@ -14,5 +14,6 @@ from .models.two_rate import TwoRate as TwoRate
 from .protocol import TrialProtocol as TrialProtocol
 from .reading.protocol import PROTOCOLS as PROTOCOLS
 from .reading.recognise import recognise as recognise
+from .reading.simulated import mark_synthetic as mark_synthetic
 from .reading.trials import read_trials as read_trials
 from .trials import Trials as Trials

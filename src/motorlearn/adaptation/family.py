@@ -11,7 +11,12 @@ ADAPTATION: "Family[adaptation.Trials, adaptation.TrialModel, adaptation.TrialPr
     models={"two-rate": lambda: adaptation.TwoRate, "single-rate": lambda: adaptation.SingleRate},
     compared=("single-rate", "two-rate"),
     protocols=lambda: adaptation.PROTOCOLS,
-    reader=Reader(ReadOptions, lambda: adaptation.recognise, lambda: adaptation.read_trials),
+    reader=Reader(
+        ReadOptions,
+        lambda: adaptation.recognise,
+        lambda: adaptation.read_trials,
+        lambda: adaptation.mark_synthetic,
+    ),
     inspect=Verb(NoOptions, lambda: adaptation.inspect, lambda: adaptation.draw_inspection),
     fit=Verb(FitOptions, lambda: adaptation.fit, lambda: adaptation.draw_fit),
     compare=Verb(CompareOptions, lambda: adaptation.compare, lambda: adaptation.draw_comparison),

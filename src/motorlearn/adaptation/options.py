@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 MAX_EXPERIMENTS = 1000
 
+_POSITIVE = (1e-9, 1e9)
 _COLUMN = Option(metavar="COLUMN")
+_MARK = Option(metavar="COLUMN[=VALUES]")
 _RANGE = Option(metavar="FIRST:LAST")
 
 
@@ -35,15 +37,24 @@ class ColumnOptions(TypedDict, total=False):
     perturbation: Annotated[str, _COLUMN]
     """The column of rotations, field strengths or clamped errors."""
     feedback: Annotated[str, _COLUMN]
-    """The column that says what was seen: normal, clamp or none; or 1 and 0."""
-    clamp: Annotated[str, _COLUMN]
-    """The column that is 1 on clamp trials."""
+    """The column that says what was seen: normal, clamp or none; or 1 and 0. The word "normal" in
+    its place says that every trial was seen."""
+    clamp: Annotated[str, _MARK]
+    """The column that is 1 on clamp trials; or a column with the values that mark them, as in
+    kind=probe or trial=21:110."""
     clamp_value: Annotated[str, _COLUMN]
     """The column of clamped errors, if they are apart from the perturbation."""
-    no_feedback: Annotated[str, _COLUMN]
-    """The column that is 1 on trials without feedback."""
+    no_feedback: Annotated[str, _MARK]
+    """The column that is 1 on trials without feedback; or a column with the values that mark them,
+    as in blur=4."""
     breaks: Annotated[str, _COLUMN]
     """The column that is 1 where a break follows the trial."""
+    break_before: Annotated[str, _COLUMN]
+    """The column that is 1 on the first trial after a break."""
+    gap_after: Annotated[str, _COLUMN]
+    """The column of times from each trial to the next. The long ones are breaks."""
+    gap_before: Annotated[str, _COLUMN]
+    """The column of times since the trial before. The long ones are breaks."""
     target: Annotated[str, _COLUMN]
     """The column of the targets' angles, in degrees."""
 
@@ -62,6 +73,22 @@ class ReadOptions(ColumnOptions, common.SheetOptions, total=False):
     By default one sign is found for everyone."""
     angles: Annotated[str, Option(choices=("absolute", "relative"))]
     """Whether responses are absolute angles, or relative to the target."""
+    response_is_error: bool
+    """The response is the error that people saw, and not their own output."""
+    perturbation_scale: Annotated[float, Option(within=_POSITIVE, metavar="FACTOR")]
+    """Multiply perturbations by this, to bring them to the responses' unit."""
+    gain_of: Annotated[float, Option(within=_POSITIVE, metavar="DISTANCE")]
+    """The perturbation is a gain, on a movement of this extent in the responses' unit."""
+    clamp_error: Annotated[str, Option(choices=("zero", "perturbation"))]
+    """The error in a clamp: zero whatever the perturbation's column holds, or what it holds."""
+    gap_unit: Annotated[str, Option(choices=("seconds", "minutes"))]
+    """The unit of the times between trials. By default seconds."""
+    zeros: Annotated[str, Option(choices=("padding", "missing", "responses"))]
+    """What responses of exactly 0 are: missing where they come in runs or end a person's trials
+    ("padding"), missing everywhere, or true responses."""
+    as_read: bool
+    """Take the data as they were read, though they look misread. It does not say which trials were
+    seen."""
     baseline: Annotated[Span, _RANGE]
     """Subtract each person's median response over these trials."""
     trials: Annotated[Span, _RANGE]

@@ -1,17 +1,20 @@
 """People's trials, in one table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import numpy as np
 import pandas as pd
 
+from motorlearn.adaptation.compiler.recording import Recordable, record
 from motorlearn.adaptation.protocol import TrialProtocol
 from motorlearn.core.arrays import Floats, Integers
 from motorlearn.core.errors import InputError
-from motorlearn.core.model import Data
+from motorlearn.core.model import Data, Model
+from motorlearn.core.questions import Question
 from motorlearn.io.columns import column_named
 
 _LARGE_RESPONSE = 0.9
@@ -29,6 +32,7 @@ class Trials(Data):
         reading: What was taken for what.
         cautions: What looked wrong, and who was left out.
         inputs: The SHA-256 of each file that was read, by file name.
+        doubts: What the files left open, of which `questions` returns those that matter to a fit.
     """
 
     family: ClassVar[str] = "adaptation"
@@ -36,6 +40,7 @@ class Trials(Data):
     reading: Mapping[str, str] = field(default_factory=dict)
     cautions: tuple[str, ...] = ()
     inputs: Mapping[str, str] = field(default_factory=dict)
+    doubts: tuple[Question, ...] = ()
 
     @cached_property
     def stretches(self) -> Integers:
@@ -78,6 +83,19 @@ class Trials(Data):
         """The first person's schedule, as `simulate` takes it."""
         first, end = self.stretches[0]
         return TrialProtocol.of(self.table.iloc[first:end])
+
+    def questions(
+        self, models: Iterable[Model] = (), columns: Iterable[str] = ()
+    ) -> list[Question]:
+        """Return what is still open. A column that the analysis uses raises no question."""
+        if not any(doubt.column for doubt in self.doubts):
+            return list(self.doubts)
+        of_models = [name for model in models for name in record(cast(Recordable, model)).columns]
+        used = set()
+        for name in (*columns, *of_models):
+            with suppress(InputError):  # A column that is not there is for the analysis to report.
+                used.add(column_named(self.table, name, ""))
+        return [doubt for doubt in self.doubts if doubt.column not in used]
 
     def each(self, values: np.ndarray) -> list[np.ndarray]:
         """Split an array with one entry a row into one array a person."""

@@ -52,11 +52,14 @@ class Reader(Generic[OwnData]):
         options: The `TypedDict` of its reading options.
         recognise: Says whether a source is the family's own, given the options that came with it.
         read: Turns one or more sources into data, given the checked options.
+        mark_synthetic: Adds to a simulated table what shows that it is one, if its data would
+            otherwise have `questions`.
     """
 
     options: type
     recognise: Deferred[Callable[[Source, Mapping[str, object]], Recognition]]
     read: Deferred[Callable[[Sequence[Content], Any], OwnData]]
+    mark_synthetic: Deferred[Callable[[pd.DataFrame], pd.DataFrame]] | None = None
 
 
 @dataclass(frozen=True)

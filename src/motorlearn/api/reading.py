@@ -1,6 +1,7 @@
 """From files and DataFrames to a family's data."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TypeAlias, Unpack
 
 import pandas as pd
@@ -11,6 +12,7 @@ from motorlearn.core.errors import InputError
 from motorlearn.core.model import Data
 from motorlearn.core.options import declarations, documented, for_the_record
 from motorlearn.core.result import Result
+from motorlearn.core.results import Simulation
 from motorlearn.core.words import listed
 from motorlearn.io.files import FilePath
 from motorlearn.io.sources import Source
@@ -25,7 +27,8 @@ def read(source: DataLike, /, **options: Unpack[ReadOptions]) -> Data:
     """Read people's data, of whichever kind the source holds.
 
     Options are needed only for what the source does not say. Where a guess could change the result,
-    an error names the option that settles it.
+    either reading stops, or the data carry questions that `inspect` shows and `fit` stops for. Both
+    name the options that settle the matter.
 
     Args:
         source: A file, a DataFrame or a simulation's result, or a list of them.
@@ -57,6 +60,17 @@ def read(source: DataLike, /, **options: Unpack[ReadOptions]) -> Data:
     # Data are frozen from here on.
     object.__setattr__(data, "read_with", for_the_record(reader.options, chosen))
     return data
+
+
+def marked_as_synthetic(result: Simulation) -> Simulation:
+    """Let the family that will read a simulation's table see to it that it raises no question."""
+    table = result.data
+    if not isinstance(table, pd.DataFrame):
+        return result
+    reader = _owner(Source(table), {}).reader
+    if reader is None or reader.mark_synthetic is None:
+        return result
+    return replace(result, data=reader.mark_synthetic()(table))
 
 
 def _owner(source: Source, options: Mapping[str, object]) -> AnyFamily:

@@ -1,24 +1,28 @@
 """Inspect, fit, compare, simulate and recover, for every family."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Unpack
+from dataclasses import replace
+from typing import Any, TypeVar, Unpack
 
 from motorlearn.analysis.options import MAX_RUNS
 from motorlearn.api import catalogue
 from motorlearn.api.catalogue import ModelLike
 from motorlearn.api.families import checked_options, family_named, options_of
 from motorlearn.api.keywords import CompareOptions, FitOptions, RecoverOptions, SimulateOptions
-from motorlearn.api.reading import DataLike, read
+from motorlearn.api.reading import DataLike, marked_as_synthetic, read
 from motorlearn.core.model import Data, Model, Protocol
 from motorlearn.core.options import declarations, documented, for_the_record
 from motorlearn.core.parallel import running
 from motorlearn.core.parameters import parameter_sets
 from motorlearn.core.parsing import check_count
+from motorlearn.core.questions import in_words, require_answers
 from motorlearn.core.record import recorded
 from motorlearn.core.result import Result
 from motorlearn.core.results import Comparison, Fit, Inspection, Recovery, Simulation
 from motorlearn.core.space import Space
 from motorlearn.io.protocols import ProtocolLike
+
+AnyResult = TypeVar("AnyResult", bound=Result)
 
 
 def inspect(data: DataLike) -> Inspection:
@@ -28,7 +32,8 @@ def inspect(data: DataLike) -> Inspection:
         data: What `read` returns, or anything that it takes.
 
     Returns:
-        A description of the data. `plot` and `save` draw them.
+        A description of the data, with any questions that a fit would stop for. `plot` and `save`
+        draw them.
 
     Example:
         ```python
@@ -37,7 +42,7 @@ def inspect(data: DataLike) -> Inspection:
     """
     data = read(data)
     call = _Call(data.family, "inspect", {})
-    result: Inspection = call.run(data)
+    result: Inspection = _with_questions(call.run(data), data)
     return recorded(result, **_origin(data))
 
 
@@ -64,6 +69,7 @@ def fit(data: DataLike, model: ModelLike | None = None, **options: Unpack[FitOpt
     call = _Call(data.family, "fit", options)
     [learner] = catalogue.models_of_one_family([model or call.family.default_model], data.family)
     space = Space.of(learner.parameters, options.get("fix"), options.get("bound"))
+    call.ask(data, [learner])
     result: Fit = call.run(data, learner, space)
     return recorded(result, **_origin(data), model=learner, **call.settings)
 
@@ -90,6 +96,7 @@ def compare(
     data = read(data)
     call = _Call(data.family, "compare", options)
     learners = catalogue.models_of_one_family(models or call.family.compared, data.family)
+    call.ask(data, learners)
     result: Comparison = call.run(data, learners)
     return recorded(result, **_origin(data), models=learners, **call.settings)
 
@@ -118,10 +125,13 @@ def simulate(
     """
     learner = catalogue.as_fitted(catalogue.model(model), options.get("parameters"))
     call = _Call(learner.family, "simulate", options)
-    plan = call.protocol(learner, protocol)
+    like = _data_of(protocol)
+    plan = call.protocol(learner, like or protocol)
     sets = parameter_sets(learner.parameters, options.get("parameters"))
     check_count("`runs`", call.options["runs"], 1, MAX_RUNS // len(sets))
-    result: Simulation = call.run(learner, plan, sets)
+    result = marked_as_synthetic(call.run(learner, plan, sets))
+    if like:  # Nothing is estimated here, but the replayed schedule may be a misread one.
+        result = _with_questions(result, like, [learner])
     values = {name: column.to_numpy() for name, column in sets.items()}
     return recorded(
         result,
@@ -157,7 +167,10 @@ def recover(
     """
     learners = catalogue.models_of_one_family(models)
     call = _Call(learners[0].family, "recover", options)
-    plan = call.protocol(learners[0], protocol)
+    like = _data_of(protocol)
+    plan = call.protocol(learners[0], like or protocol)
+    if like:
+        call.ask(like, learners)
     result: Recovery = call.run(learners, plan)
     return recorded(result, **_origin(protocol), models=learners, protocol=plan, **call.settings)
 
@@ -177,19 +190,34 @@ class _Call:
 
     def protocol(self, model: Model, source: Any) -> Protocol:
         """Return the protocol that a user named, or that some data were gathered in."""
-        if isinstance(source, Result | Data):
-            data = read(source)
-            catalogue.models_of_one_family(model, data.family)
-            source = data.protocol
+        if isinstance(source, Data):
+            catalogue.models_of_one_family(model, source.family)
+            source = source.protocol
         changing = declarations(self.family.protocol_options)
         changes = {name: value for name, value in self.options.items() if name in changing}
         return catalogue.protocol(model, source, **changes)
+
+    def ask(self, data: Data, models: Sequence[Model]) -> None:
+        """Stop if the data leave open something that could change what these models find."""
+        columns = [self.options["by"]] if "by" in self.options else []
+        require_answers(data.questions(models, columns))
 
     def run(self, *arguments: object) -> Any:
         """Hand the work to the family."""
         function = self._verb.run()
         with running(self.options.get("workers"), self.options.get("executor")):
             return function(*arguments, self.options)
+
+
+def _data_of(protocol: object) -> Data | None:
+    """Return the data that were given in place of a protocol, if any."""
+    return read(protocol) if isinstance(protocol, Result | Data) else None
+
+
+def _with_questions(result: AnyResult, data: Data, models: Sequence[Model] = ()) -> AnyResult:
+    """Put any open questions first among the cautions, for a verb that does not stop for them."""
+    questions = [f"A fit of the data will ask: {one}" for one in in_words(data.questions(models))]
+    return replace(result, cautions=(*questions, *result.cautions))
 
 
 def _origin(source: object) -> dict[str, Any]:

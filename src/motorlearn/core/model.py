@@ -1,7 +1,7 @@
 """What the models, protocols and data of every family offer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from types import FunctionType, MappingProxyType
 from typing import Any, ClassVar
 
@@ -12,6 +12,7 @@ from pydantic.fields import FieldInfo
 
 from motorlearn.core.errors import InputError
 from motorlearn.core.parameters import Parameter, find
+from motorlearn.core.questions import Question
 from motorlearn.core.settings import Settings
 
 
@@ -124,6 +125,17 @@ class Data(ABC):
     @abstractmethod
     def protocol(self) -> Protocol:
         """What happened to the (first) participant, as `simulate` takes it."""
+
+    def questions(
+        self, models: Iterable[Model] = (), columns: Iterable[str] = ()
+    ) -> Sequence[Question]:
+        """Return what the files leave open. Nothing is estimated until that is answered.
+
+        Args:
+            models: The models that are about to meet the data.
+            columns: The columns that the analysis names, as `by` does.
+        """
+        return ()
 
 
 def check_labels(labels: Iterable[str]) -> None:

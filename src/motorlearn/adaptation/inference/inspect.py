@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from motorlearn.adaptation.inference import tables
+from motorlearn.adaptation.inference.as_read import schedule_in_words
 from motorlearn.adaptation.inference.cautions import wild_cautions
 from motorlearn.adaptation.protocol import FEEDBACK
 from motorlearn.adaptation.trials import Trials
@@ -57,7 +58,8 @@ def _finding(data: Trials, people: pd.DataFrame) -> str:
     return (
         f"{counted(len(people), 'participant')} with {trials} trials, and perturbations up to "
         f"{data.table['perturbation'].abs().max():.4g}. Feedback: {feedback}. "
-        f"{np.isnan(data.response).mean():.1%} of responses are missing."
+        f"{np.isnan(data.response).mean():.1%} of responses are missing. "
+        f"{schedule_in_words(data)}"
     )
 
 

@@ -1,7 +1,7 @@
 """Checks that the trials, as they were read, are something that a model of learning can describe.
 
 A misread table still gives a fit, with tight intervals round wrong rates. The thresholds here are
-judgements between that and stopping sound data, which `angles='relative'` lets through.
+judgements between that and stopping sound data, which `as_read` lets through.
 """
 
 import numpy as np
@@ -32,7 +32,7 @@ _IMPOSSIBLE_RATIO = 15
 
 def check_start(data: Trials, options: ReadOptions) -> None:
     """Stop at responses that do not start from about 0, as absolute angles do not."""
-    if options.get("angles") == "relative" or options.get("baseline") is not None:
+    if options.get("angles") == "relative" or "baseline" in options or options.get("as_read"):
         return
     early = data.response[before_learning(data.table).to_numpy() & np.isfinite(data.response)]
     if len(early) < _FEWEST_EARLY_RESPONSES:
@@ -61,9 +61,10 @@ def check_start(data: Trials, options: ReadOptions) -> None:
 
 def check_units(data: Trials, options: ReadOptions, notes: Notes) -> None:
     """Stop at responses that are plainly not in the perturbation's unit, or question them."""
-    # Clamps do not count, since people move many times as far as a small clamped error.
+    # Clamps do not count, since people move many times as far as a small clamped error. Nor do
+    # errors, which a quick learner keeps small.
     largest = data.table["perturbation"].where(data.table["feedback"] == "normal").abs().max()
-    if np.isnan(largest) or largest == 0:
+    if np.isnan(largest) or largest == 0 or options.get("response_is_error"):
         return
     ratio = max(largest / data.scale, data.scale / largest)
     if ratio < _DOUBTFUL_RATIO:
@@ -72,11 +73,12 @@ def check_units(data: Trials, options: ReadOptions, notes: Notes) -> None:
         f"reach about {data.scale:.3g}, but perturbations {largest:.3g}. The error is their "
         "difference, so the rates are wrong unless both are in the same unit."
     )
-    if ratio > _IMPOSSIBLE_RATIO and options.get("angles") != "relative":
+    is_answered = options.get("as_read") or "perturbation_scale" in options
+    if ratio > _IMPOSSIBLE_RATIO and not is_answered:
         raise InputError(
-            f"responses {mismatch} Convert one, say which response would cancel each perturbation "
-            f"(`codes='{largest:g}=1'` for an adaptation index), or keep them as they are with "
-            "`angles='relative'`."
+            f"responses {mismatch} Give the factor that takes perturbations to the responses' unit "
+            f"(`perturbation_scale={1 / largest:.6g}` for an adaptation index), mark any clamps "
+            "with `clamp` or `schedule`, or keep them as they are with `as_read=True`."
         )
     notes.cautions.append(f"Responses {mismatch}")
 

@@ -41,7 +41,7 @@ def read_codes(options: ReadOptions, notes: Notes) -> Codes:
         word = as_text(meaning).strip().casefold()
         if word not in FEEDBACK and not _SIZE.fullmatch(word):
             raise unknown("meaning", meaning, [*FEEDBACK, "a number"], "`codes`")
-        codes[_label(value)] = word
+        codes[label_of(value)] = word
     if codes:
         notes.reading["codes"] = ", ".join(f"{label} is {word}" for label, word in codes.items())
     return codes
@@ -54,10 +54,10 @@ def labels_of(column: pd.Series) -> tuple[Integers, list[str]]:
     the positions to give one for each cell.
     """
     positions, texts = distinct_texts(column)
-    return positions, [*map(_label, texts), EMPTY]
+    return positions, [*map(label_of, texts), EMPTY]
 
 
-def _label(value: object) -> str:
+def label_of(value: object) -> str:
     """Return one spelling for 360, 360.0 and "360", and for "No FB" and "no_fb"."""
     text = str(value).strip()
     try:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from motorlearn.adaptation.protocol import MAX_TRIALS
-from motorlearn.adaptation.reading.notes import LINE, MAX_ROWS, UNSTATED, Notes
+from motorlearn.adaptation.reading.notes import LINE, MAX_ROWS, SKIPPED, UNSTATED, Notes
 from motorlearn.core.arrays import Booleans, Integers
 from motorlearn.core.errors import InputError
 
@@ -47,7 +47,7 @@ def with_gaps_filled(table: pd.DataFrame, notes: Notes) -> pd.DataFrame:
         raise InputError(f"the limits are {MAX_TRIALS:,} trials a person and {MAX_ROWS:,} in all.")
     skipped = int(extents.trials.sum()) - len(table)
     if not skipped:
-        return table.reset_index(drop=True)
+        return table.reset_index(drop=True).assign(**{SKIPPED: False})
     if has_schedule and skipped >= _MOST_SKIPPED_PER_ROW * len(table):
         raise InputError(
             "half or more of the trial numbers are skipped, so the schedule is unknown there. Give "
@@ -60,7 +60,7 @@ def with_gaps_filled(table: pd.DataFrame, notes: Notes) -> pd.DataFrame:
         lender = _borrow_schedule(full, is_added, table)
         caution += f" Their schedule is that of {lender}."
     notes.cautions.append(caution)
-    return full
+    return full.assign(**{SKIPPED: is_added})
 
 
 def _without_aborted_trials(table: pd.DataFrame, notes: Notes) -> pd.DataFrame:

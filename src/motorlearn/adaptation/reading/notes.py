@@ -13,7 +13,15 @@ TARGET = "angle of the target"
 """A column of the targets as numbers. The user's own column is kept as it was."""
 UNSTATED = "unstated"
 """A column that marks the trials whose perturbation was empty."""
-WORKING_COLUMNS = (LINE, TARGET, UNSTATED)
+SKIPPED = "skipped in the file"
+"""A column that marks the rows which were added for skipped trial numbers."""
+AS_WRITTEN = "response in the file"
+"""A column of the responses before any preparation, for questions about them."""
+WRITTEN_PERTURBATION = "perturbation in the file"
+"""A column of the perturbations before their sign or unit is changed, for the answers to name."""
+IS_SYNTHETIC = "known to be synthetic"
+"""A column that marks the people whose trials are shown to be as they were simulated."""
+WORKING_COLUMNS = (LINE, TARGET, UNSTATED, SKIPPED, IS_SYNTHETIC, AS_WRITTEN, WRITTEN_PERTURBATION)
 """The columns that are needed only while reading."""
 
 
@@ -26,9 +34,11 @@ class Notes:
         cautions: What looked wrong, and who was left out.
         inputs: Each file's SHA-256, by its name.
         roles: The columns that played each role in the last file that was read.
+        used: The columns that gave clamps, hidden cursors or breaks, and yet stay in the table.
     """
 
     reading: dict[str, str] = field(default_factory=dict)
     cautions: list[str] = field(default_factory=list)
     inputs: dict[str, str] = field(default_factory=dict)
     roles: Roles = field(default_factory=dict)
+    used: set[str] = field(default_factory=set)

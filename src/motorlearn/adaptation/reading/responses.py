@@ -5,7 +5,7 @@ import pandas as pd
 
 from motorlearn.adaptation.options import ReadOptions
 from motorlearn.adaptation.reading.codes import is_placeholder
-from motorlearn.adaptation.reading.notes import TARGET, Notes
+from motorlearn.adaptation.reading.notes import IS_SYNTHETIC, TARGET, Notes
 from motorlearn.adaptation.reading.selection import TrialRange
 from motorlearn.core.errors import InputError
 from motorlearn.core.parsing import trial_span
@@ -28,13 +28,41 @@ _LEAST_SHARE_NEAR_360 = 0.02
 _MOST_SHARE_BACKWARDS = 0.03
 """They have hardly any in the third of the circle that points away from the target."""
 
+FEWEST_PADDED = 5
+"""So many exact zeros in a row are hardly measured, unless responses are coarsely rounded."""
+
+
+def without_padding(table: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.DataFrame:
+    """Make missing the zeros that the option `zeros` says are no responses."""
+    meaning = options.get("zeros", "responses")
+    if meaning == "responses":
+        return table
+    is_absent = table["response"] == 0
+    if meaning == "padding":
+        is_absent = is_padding(table["response"], table["participant"], at_the_end=True)
+    notes.reading["zeros"] = f"{is_absent.sum():,} were taken for missing responses"
+    return table.assign(response=table["response"].mask(is_absent))
+
+
+def is_padding(responses: pd.Series, people: pd.Series, *, at_the_end: bool) -> pd.Series:
+    """Mark long runs of exact zeros and, with `at_the_end`, any run that ends a person's trials."""
+    is_zero = responses == 0
+    if not is_zero.any():
+        return is_zero
+    run = (responses.fillna(0).ne(0) | people.ne(people.shift())).cumsum()
+    is_padded = is_zero.groupby(run).transform("sum") >= FEWEST_PADDED
+    if at_the_end:
+        is_padded |= run == run.groupby(people, observed=True).transform("last")
+    return is_zero & is_padded
+
 
 def with_prepared_responses(
     table: pd.DataFrame, options: ReadOptions, notes: Notes
 ) -> pd.DataFrame:
     """Turn codes into missing responses, take angles from the target, and subtract baselines."""
     table = table.assign(response=_without_placeholders(table["response"], notes))
-    table = table.assign(response=_relative_angles(table, options.get("angles"), notes))
+    angles = options.get("angles", "relative" if table[IS_SYNTHETIC].all() else None)
+    table = table.assign(response=_relative_angles(table, angles, notes))
     baseline = options.get("baseline")
     if baseline is not None:
         span = trial_span("`baseline`", baseline)

@@ -194,4 +194,11 @@ def _median_size(responses: Floats) -> float:
 def _breaks(table: pd.DataFrame, roles: Roles) -> Integers:
     if not roles["breaks"]:
         return np.zeros(len(table), dtype=np.int8)
-    return read_flags(table, roles["breaks"][0], "breaks").astype(np.int8)
+    [name] = roles["breaks"]
+    try:
+        return read_flags(table, name, "breaks").astype(np.int8)
+    except InputError as error:
+        raise InputError(
+            f"{error} If it holds the length of each rest, name it with `gap_after` or "
+            "`gap_before`, in place of `breaks`."
+        ) from None

@@ -1,0 +1,133 @@
+"""The question about people who seem to learn far more, or far less, than the perturbation asks.
+
+Someone who sees their own error stops learning once it is cancelled. A response well beyond that
+means a clamp or another unit, and one far short of it may mean another unit. The thresholds are
+judgements: people who truly learn very little are asked about too.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from motorlearn.adaptation.options import ReadOptions
+from motorlearn.adaptation.reading.misread import AS_READ
+from motorlearn.adaptation.reading.notes import WRITTEN_PERTURBATION
+from motorlearn.adaptation.trials import Trials
+from motorlearn.core.questions import Answer, Question
+from motorlearn.io.columns import as_text
+
+_SHORTEST_RUN = 20
+_LARGE_PERTURBATION = 0.5
+"""A share of the person's largest. Beside a smaller one, a response may be left from before."""
+_OVERSHOOT = 1.2
+_UNDERSHOOT = 0.25
+_CLEAR_T = 3
+_FEWEST_PEOPLE = 4
+"""With fewer, the t test is over trials, since one over people would miss a gross overshoot."""
+_FEWEST_BASELINE_TRIALS = 5
+_MOST_LISTED = 4
+"""Clamps are offered by their perturbations' values if there are no more than this."""
+
+_UNITS = {
+    "perturbations are in degrees and responses in radians": np.pi / 180,
+    "perturbations are in radians and responses in degrees": 180 / np.pi,
+    **{f"the responses' unit is {n:,} of the perturbations'": 1 / n for n in (10, 100, 1000)},
+    **{f"the perturbations' unit is {n:,} of the responses'": n for n in (10, 100, 1000)},
+}
+"""The factor that would take perturbations to the responses' unit, in each usual case."""
+
+
+def is_it_another_unit(data: Trials, options: ReadOptions) -> Question | None:
+    """Ask about late responses that overshoot the perturbation, or fall far short of it."""
+    ratios = _late_ratios(data).dropna()
+    if ratios.empty:
+        return None
+    # Without their sign, since a mirrored person is a question of their own.
+    people = ratios.groupby(data.table["participant"], observed=True).median().abs()
+    ratio = float(people.median())
+    evidence = (
+        f"Late in long runs of normal trials, responses are {ratio:.2g} times the perturbation."
+    )
+    units = list(_unit_answers(data, ratio))
+    sample = people if len(people) >= _FEWEST_PEOPLE else ratios.abs()
+    standard_error = sample.std() / np.sqrt(len(sample))
+    if ratio >= _OVERSHOOT and sample.mean() - 1 >= _CLEAR_T * standard_error:
+        answers = [*_clamp_answers(data, options), *units, Answer("people overshot", AS_READ)]
+        return Question("Why do responses overshoot?", evidence, answers)
+    # A perturbation of 1, 0 and -1 has no unit to be wrong in: the response is an index.
+    if ratio < _UNDERSHOOT and not data.table["perturbation"].isin([-1, 0, 1]).all():
+        answers = [*units, Answer("people learned that little", AS_READ)]
+        if not options.get("response_is_error"):  # On a ramp, an error never shows by its jumps.
+            answers.append(Answer("the response is the error", {"response_is_error": True}))
+        return Question("Are responses in the perturbation's unit?", evidence, answers)
+    return None
+
+
+def _late_ratios(data: Trials) -> pd.Series:
+    """Return (response - baseline) / perturbation in the second half of each long run, else NaN.
+
+    A run is of normal trials with a large perturbation of one sign. Clamps and trials without
+    feedback among them do not end it, and stand in for a person whose normal trials have no
+    response, as where forces are measured only in channels.
+    """
+    table = data.table
+    person = pd.Series(data.person, table.index)
+    is_normal = table["feedback"] == "normal"
+    felt = table.loc[is_normal, "perturbation"]
+    largest = felt.abs().groupby(person).transform("max")
+    side = np.sign(felt) * (felt.abs() >= _LARGE_PERTURBATION * largest)
+    runs = felt.groupby((side.groupby(person).diff() != 0).cumsum())
+    length = runs.transform("size")
+    is_late = (side != 0) & (length >= _SHORTEST_RUN) & (runs.cumcount() >= length / 2)
+
+    is_late = is_late.astype(float).reindex(table.index).groupby(person)
+    is_among_late = (is_late.ffill() == 1) & (is_late.bfill() == 1)
+    goal = felt.reindex(table.index).ffill().where(is_among_late)
+    ratios = (table["response"] - _baselines(table, person)) / goal
+    has_own = ratios.where(is_normal).groupby(person).transform("count") > 0
+    late: pd.Series = ratios.where(is_normal | ~has_own)
+    return late
+
+
+def _baselines(table: pd.DataFrame, person: pd.Series) -> pd.Series:
+    """Return each person's median response before any perturbation, or 0 if they made too few."""
+    has_begun = (table["perturbation"] != 0).groupby(person).cummax()
+    early = table["response"].mask(has_begun).groupby(person)
+    return early.transform("median").where(early.transform("count") >= _FEWEST_BASELINE_TRIALS, 0)
+
+
+def _unit_answers(data: Trials, ratio: float) -> Iterator[Answer]:
+    """Yield the usual changes of unit that would make the ratio an ordinary one, and any other."""
+    largest = data.table["perturbation"].where(data.table["feedback"] == "normal").abs().max()
+    units = {
+        "the response is an index, with 1 for full adaptation": 1 / largest,
+        "the response is a percentage of full adaptation": 100 / largest,
+    }
+    for case, factor in (units | _UNITS).items():
+        if _UNDERSHOOT <= ratio / factor < _OVERSHOOT:
+            yield Answer(case, {"perturbation_scale": float(f"{factor:.6g}")})
+    yield Answer(
+        "some other factor takes perturbations to the responses' unit",
+        {"perturbation_scale": "FACTOR"},
+    )
+
+
+def _clamp_answers(data: Trials, options: ReadOptions) -> Iterator[Answer]:
+    """Yield the ways of saying that the perturbed trials were clamps."""
+    table = data.table
+    perturbed = table[(table["feedback"] == "normal") & (table["perturbation"] != 0)]
+    values = np.unique(perturbed[WRITTEN_PERTURBATION])
+    if len(values) <= _MOST_LISTED and "clamp" not in options:
+        clamp = {"clamp": "perturbation=" + ",".join(as_text(float(value)) for value in values)}
+        yield Answer("the error was clamped at the perturbation", clamp)
+        ends = perturbed.groupby("participant", observed=True)["trial"].max()
+        after = table.loc[table["trial"] > ends.max()]
+        if (
+            ends.nunique() == 1
+            and (after["feedback"] == "normal").any()
+            and "no_feedback" not in options
+        ):
+            hidden = {"no_feedback": f"trial={ends.max() + 1}:{after['trial'].max()}"}
+            yield Answer("it was, and the cursor was hidden from then on", clamp | hidden)
+    yield Answer("a protocol says which trials were clamps", {"schedule": "FILE.toml"})
