@@ -58,6 +58,7 @@ nav:
       - Bian et al. 2020: papers/bian2020.md
       - Kamboj et al. 2024: papers/kamboj2024.md
   - Files:
+      - Kinds of file: formats/files.md
       - Tables of trials: formats/trials.md
       - Cursor recordings: formats/recordings.md
       - Played experiments: formats/played.md

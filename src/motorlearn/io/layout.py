@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from statistics import median_high
 from typing import NamedTuple, TypeAlias
 
+import pandas as pd
+
 from motorlearn.core.errors import InputError
 from motorlearn.io.cells import MISSING, is_number
 
@@ -36,6 +38,12 @@ class Header(NamedTuple):
 
     names: list[str] | None
     data_start: int
+
+
+def first_rows(cells: pd.DataFrame) -> Rows:
+    """Return the top of a spreadsheet as text."""
+    head = cells.head(SAMPLE_ROWS).fillna("").to_numpy()
+    return [[str(cell).strip() for cell in row] for row in head]
 
 
 def find_separator(lines: list[str]) -> tuple[str, Rows]:

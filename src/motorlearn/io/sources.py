@@ -17,8 +17,6 @@ from motorlearn.io.tables import read_table
 Content: TypeAlias = FilePath | pd.DataFrame | xr.Dataset
 """A file or a folder, a table, or the arrays of a simulation."""
 
-_NOT_TABLES = (".mat", ".nc")
-
 
 class Source:
     """A first look at a file, a folder, a DataFrame or a simulation, which all families share.
@@ -47,10 +45,10 @@ class Source:
 
     @cached_property
     def column_names(self) -> list[object]:
-        """The names of its columns, if it is plainly one table. Only the first rows are read."""
+        """The names of its columns, if it is plainly one table. Only its top is examined."""
         if isinstance(self.content, pd.DataFrame):
             return list(self.content.columns)
-        if self.path and not self.is_folder and self.suffix not in _NOT_TABLES:
+        if self.path and not self.is_folder and self.suffix != ".nc":
             # What is wrong with a file, or which sheet is meant, is for its reader to say.
             with suppress(InputError):
                 return list(read_table(self.path, header=None, rows=5).columns)

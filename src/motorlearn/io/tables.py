@@ -1,7 +1,7 @@
-"""Text and Excel tables as people save them."""
+"""Tables as people save them: as text, in a spreadsheet, or from MATLAB or R."""
 
 import io
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -11,26 +11,28 @@ import numpy as np
 import pandas as pd
 
 from motorlearn.core.arrays import Floats
-from motorlearn.core.errors import InputError, unknown
+from motorlearn.core.errors import InputError
 from motorlearn.io.cells import LEADING_ZERO, MISSING, decimal_mark, distinct_texts, parse_numbers
-from motorlearn.io.files import FilePath, existing_file, reading
+from motorlearn.io.files import FilePath, existing_file, located, reading
 from motorlearn.io.layout import (
     SAMPLE_ROWS,
     Header,
-    Rows,
-    count_numbers,
     find_header,
     find_separator,
+    first_rows,
 )
+from motorlearn.io.packed import unpacked
 from motorlearn.io.tidying import tidy_table
+from motorlearn.io.workspace.variables import is_workspace, read_workspace
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-"""Unicode, and what Excel saves on Western Windows. Each further one could be guessed wrongly."""
+"""In order of preference: Unicode, and what Excel saves on Western Windows.
+
+Almost any bytes are valid in the last, and each further one could be guessed wrongly.
+"""
 _ANY_MESS = 10
 """So high a threshold that charset_normalizer rejects no table for being unlike prose."""
-_NOTES_RATIO = 20
-"""A sheet with this many times fewer numbers than the fullest holds only notes. A judgement."""
 
 
 class _Cells(NamedTuple):
@@ -42,23 +44,36 @@ class _Cells(NamedTuple):
 
 
 def read_table(
-    path: FilePath, *, sheet: str | None = None, header: bool | None = True, rows: int | None = None
+    path: FilePath,
+    *,
+    sheet: str | None = None,
+    header: bool | None = True,
+    rows: int | None = None,
+    usual_names: Sequence[str] = (),
 ) -> pd.DataFrame:
     """Read a table, indexed by line number, without its titles and its empty rows and columns.
 
     Args:
-        path: A text file with any common separator and decimal mark, or an Excel workbook.
-        sheet: The sheet of a workbook that holds several tables.
+        path: A text file with any common separator and decimal mark, which may be compressed; a
+            workbook; or a file of MATLAB's or R's.
+        sheet: The sheet or the variable to read, if several are tables.
         header: Whether a row names the columns. None decides by whether the first is numbers.
             Without one, the columns are numbered from 0.
         rows: Read only about this many.
+        usual_names: Patterns for the name of the sheet or variable, which can stand in for `sheet`.
     """
     file = existing_file(path)
+    if is_workspace(file):
+        with located(file):
+            workspace = read_workspace(file)
+            return workspace.table(sheet, usual_names, may_be_matrix=not header).iloc[:rows]
     is_workbook = file.suffix.casefold() in _WORKBOOKS
     lines = None if rows is None else rows + SAMPLE_ROWS  # Titles and empty rows come on top.
-    with reading(file, "an Excel workbook" if is_workbook else "a text table"):
+    with reading(file, "a workbook" if is_workbook else "a text table"):
         if is_workbook:
-            cells = _workbook_cells(file, sheet, header, lines)
+            from motorlearn.io.workbooks import read_sheet
+
+            cells = _workbook_cells(read_sheet(file, sheet, usual_names, lines), header)
         else:
             cells = _text_cells(file, header, lines)
         first_line = cells.header.data_start + 1
@@ -87,49 +102,15 @@ def numbers(table: pd.DataFrame, column: Hashable, place: object) -> Floats:
         first = int(is_wrong.argmax())
         raise InputError(
             f"{place}, line {table.index[first]}: {str(cells.iloc[first])!r:.60} in column "
-            f"{column!r} is not a plain number. Correct it, or empty the cell."
+            f"{column!r} is not a plain number. Correct it. Empty the cell only if it is a "
+            "measurement that is missing."
         )
     return np.asarray(values)
 
 
-def _workbook_cells(
-    file: Path, sheet: str | None, has_header: bool | None, lines: int | None
-) -> _Cells:
-    with pd.ExcelFile(file) as book:
-        cells = _read_sheet(book, _chosen_sheet(book, sheet), lines)
-    header = find_header(_first_rows(cells), has_header)
+def _workbook_cells(cells: pd.DataFrame, has_header: bool | None) -> _Cells:
+    header = find_header(first_rows(cells), has_header)
     return _Cells(header, cells.iloc[header.data_start :].infer_objects(), mark="")
-
-
-def _chosen_sheet(book: pd.ExcelFile, wanted: str | None) -> str:
-    """Return the sheet that the user names, or else the only one that holds a table of numbers."""
-    sheets = [str(name) for name in book.sheet_names]
-    if wanted is not None:
-        if wanted not in sheets:
-            raise unknown("sheet", wanted, sheets)
-        return wanted
-    if len(sheets) == 1:
-        return sheets[0]
-    counts = {
-        name: count_numbers(_first_rows(_read_sheet(book, name, SAMPLE_ROWS))) for name in sheets
-    }
-    tables = [name for name in sheets if counts[name] > max(counts.values()) / _NOTES_RATIO]
-    if len(tables) > 1:
-        raise InputError(
-            f"several sheets hold tables ({', '.join(tables)}). Choose one with `sheet`."
-        )
-    return tables[0] if tables else sheets[0]
-
-
-def _read_sheet(book: pd.ExcelFile, sheet: str, lines: int | None) -> pd.DataFrame:
-    return pd.read_excel(
-        book, sheet, header=None, nrows=lines, dtype=object, na_values=[""], keep_default_na=False
-    )
-
-
-def _first_rows(cells: pd.DataFrame) -> Rows:
-    head = cells.head(SAMPLE_ROWS).fillna("").to_numpy()
-    return [[str(cell).strip() for cell in row] for row in head]
 
 
 def _text_cells(file: Path, has_header: bool | None, lines: int | None) -> _Cells:
@@ -163,7 +144,10 @@ def _text_cells(file: Path, has_header: bool | None, lines: int | None) -> _Cell
 
 def _as_utf8(file: Path) -> bytes:
     """Return a text file's content in UTF-8, without a byte-order mark."""
-    match = charset_normalizer.from_path(file, cp_isolation=_ENCODINGS, threshold=_ANY_MESS).best()
+    content = unpacked(file, file.suffix.casefold())
+    matches = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=_ANY_MESS)
+    # Its own ranking favours what looks like prose, which a misread minus sign does.
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None or "\0" in str(match):
         raise InputError("this is not a text table. Save it as CSV in UTF-8, or as .xlsx.")
     return str(match).lstrip("\ufeff").encode()

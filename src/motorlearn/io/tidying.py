@@ -24,7 +24,7 @@ def tidy_table(body: pd.DataFrame, names: list[str] | None, mark: str) -> pd.Dat
     # Every kind of remark puts text in the first column.
     if len(body.columns) and not pd.api.types.is_numeric_dtype(body.iloc[:, 0]):
         body = _without_remarks(body, names)
-    cleaned = {position: _numbers_or_text(column, mark) for position, column in body.items()}
+    cleaned = {position: numbers_or_text(column, mark) for position, column in body.items()}
     body = pd.DataFrame(cleaned, index=body.index)
     filled = body.notna().to_numpy()
     used_columns = np.asarray(filled.any(axis=0))
@@ -89,7 +89,7 @@ def _footer(positions: Integers, texts: np.ndarray, stands_alone: Booleans) -> B
     return np.logical_and.accumulate(could_be_footer[::-1])[::-1]
 
 
-def _numbers_or_text(column: pd.Series, mark: str) -> pd.Series:
+def numbers_or_text(column: pd.Series, mark: str = "") -> pd.Series:
     """Return a column as numbers if it holds nothing else, and otherwise as trimmed text."""
     if pd.api.types.is_numeric_dtype(column):
         return column

@@ -10,6 +10,7 @@ from pandas.api.types import union_categoricals
 from motorlearn.adaptation.options import ReadOptions
 from motorlearn.adaptation.protocol import STANDARD
 from motorlearn.adaptation.reading.codes import Codes
+from motorlearn.adaptation.reading.groups import files_as_groups
 from motorlearn.adaptation.reading.notes import (
     LINE,
     MAX_ROWS,
@@ -18,7 +19,14 @@ from motorlearn.adaptation.reading.notes import (
     WORKING_COLUMNS,
     Notes,
 )
-from motorlearn.adaptation.reading.roles import SCHEDULE_ROLES, Roles, columns_of, find_roles
+from motorlearn.adaptation.reading.roles import (
+    ORDER,
+    POSITION,
+    SCHEDULE_ROLES,
+    Roles,
+    columns_of,
+    find_roles,
+)
 from motorlearn.adaptation.reading.schedule import decode_schedule
 from motorlearn.adaptation.reading.shapes import columns_of_people, rows_of_people_as_long
 from motorlearn.adaptation.reading.sources import TableSource, open_table, place_of, source_names
@@ -26,7 +34,7 @@ from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
 from motorlearn.core.parsing import names
 from motorlearn.core.words import listed
-from motorlearn.io.columns import as_text, column_named, folded_name
+from motorlearn.io.columns import as_text, column_named, folded_name, holds_numbers
 from motorlearn.io.files import located
 from motorlearn.io.tables import numbers
 
@@ -43,14 +51,19 @@ def read_long_table(
 
     Returns:
         One row a trial, in the sources' order. It has the columns participant, response and `LINE`;
-        trial and `TARGET` if the sources do; those of `decode_schedule` unless the option
+        trial, target and `TARGET` if the sources do; those of `decode_schedule` unless the option
         `schedule` supplies one; and all the sources' other columns.
     """
+    file_names = source_names(sources)
     tables = []
-    for source, name in zip(sources, source_names(sources), strict=True):
+    are_wide = []
+    for source, name in zip(sources, file_names, strict=True):
         with located(place_of(source)):
             tables.append(_read_one(source, name, options, codes, notes))
+        are_wide.append(_has_column_a_person(notes.roles) or POSITION in notes.roles["participant"])
     with located(place_of(*sources)):
+        if len(tables) > 1 and all(are_wide) and options.get("block") is None:
+            tables = files_as_groups(tables, file_names, notes)
         return _stacked(tables)
 
 
@@ -67,7 +80,9 @@ def _read_one(
     table, roles = _with_responses_found(table, options, place, notes)
     if len(table) * len(roles["response"]) > MAX_ROWS:
         raise InputError(f"there are more than {MAX_ROWS:,} trials. Split the data.")
-    responses = np.concatenate([numbers(table, column, place) for column in roles["response"]])
+    responses = np.concatenate(
+        [_numbers(table, column, "response", place) for column in roles["response"]]
+    )
 
     has_own_schedule = options.get("schedule") is None
     own_codes = codes if has_own_schedule else None
@@ -127,15 +142,32 @@ def standard_columns(
     if roles["participant"]:
         columns["participant"] = _participants(table, roles["participant"])
     if roles["trial"]:
-        columns["trial"] = numbers(table, roles["trial"][0], place)
+        columns["trial"] = _numbers(table, roles["trial"][0], "trial", place)
     if roles["target"]:
-        columns[TARGET] = numbers(table, roles["target"][0], place)
+        columns[TARGET] = _numbers(table, roles["target"][0], "target", place)
     if codes is None:
         others = _other_columns(table, roles, _REPLACED_BY_SCHEDULE)
     else:
         columns |= decode_schedule(table, roles, codes, responses, place, notes)
         others = _other_columns(table, roles, SCHEDULE_ROLES)
+    if roles["target"] not in ([], ["target"]):  # Models read `trial.target`, whatever its name.
+        if "target" in others:
+            others["target" + _AS_READ] = others.pop("target")
+        columns["target"] = columns[TARGET]
     return pd.DataFrame(columns | others, table.index)
+
+
+def _numbers(table: pd.DataFrame, column: str, role: str, place: str) -> Floats:
+    """Return a column as numbers. If it holds mostly words, it may have the wrong role."""
+    try:
+        return numbers(table, column, place)
+    except InputError as error:
+        if holds_numbers(table[column]):
+            raise
+        raise InputError(
+            f"{error} We took {column!r} for the {role}; `{role}` names another column, and "
+            "`ignore` leaves this one out."
+        ) from None
 
 
 def _other_columns(
@@ -146,6 +178,7 @@ def _other_columns(
     replaced -= set(roles["block"])
     if len(roles["participant"]) == 1:  # Of "group,id", the group is still of use.
         replaced |= set(roles["participant"])
+    replaced.add(POSITION)
     reserved = (*STANDARD, *WORKING_COLUMNS)
     return {
         name + _AS_READ if name in reserved else name: table[name]
@@ -208,7 +241,9 @@ def _note_roles(roles: Roles, has_own_schedule: bool, notes: Notes) -> None:
     # Blocks are noted only if they are used, when the trials are put in order.
     unused = ("block",) if has_own_schedule else ("block", *SCHEDULE_ROLES)
     for role, columns in roles.items():
-        if columns and role not in unused:
+        if columns in ([POSITION], [ORDER]):
+            notes.reading[role] = f"no column: the {columns[0]}"
+        elif columns and role not in unused:
             notes.reading[role.replace("_", " ")] = f"column {listed(columns, 4)}"
     if _has_column_a_person(roles):
         notes.reading["response"] = f"one column a person: {listed(roles['response'], 4)}"
@@ -216,7 +251,9 @@ def _note_roles(roles: Roles, has_own_schedule: bool, notes: Notes) -> None:
 
 def _note_other_columns(long: pd.DataFrame, roles: Roles, notes: Notes) -> None:
     """List the columns that are only kept. In a wide table, any of them could be a person."""
-    known = (*STANDARD, TARGET, UNSTATED, "file", *roles["target"])
+    known: tuple[str, ...] = (*STANDARD, TARGET, UNSTATED, "file", *roles["target"])
+    if roles["target"]:
+        known += ("target",)
     others = [name for name in long.columns if name not in known]
     if others:
         notes.reading["other columns"] = listed(others, 12)

@@ -7,7 +7,8 @@ from motorlearn.adaptation.options import ReadOptions
 from motorlearn.adaptation.protocol import STANDARD
 from motorlearn.adaptation.reading.blocks import numbered_through_blocks
 from motorlearn.adaptation.reading.notes import LINE, WORKING_COLUMNS, Notes
-from motorlearn.adaptation.reading.roles import Roles
+from motorlearn.adaptation.reading.roles import Roles, taken_for
+from motorlearn.adaptation.reading.samples import sampling_clock
 from motorlearn.core.arrays import Booleans, Floats, Integers
 from motorlearn.core.errors import InputError
 from motorlearn.core.words import listed
@@ -18,6 +19,8 @@ _LARGEST_TRIAL_NUMBER = 1e9
 """A larger one is a time stamp or a code."""
 _PERSON_STRIDE = 2**40
 """Far above any trial's number, so that one integer can stand for a person and a trial."""
+_SHARE_OF_RUNS = 0.4
+"""Cycles of two trials give a half, and a few rows that were pasted twice far less."""
 
 # A participant column with an unknown name would make a whole study one person's trials. These
 # judgements say when a column looks like one.
@@ -34,7 +37,7 @@ def in_order(table: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.Data
         if blocks and (options.get("block") is not None or _is_repeat(person, trial).any()):
             trial = numbered_through_blocks(table[blocks], person, trial)
             notes.reading["trials in blocks"] = f"counted on through each {listed(blocks)}"
-        _check_no_repeats(table, person, trial)
+        _check_no_repeats(table, person, trial, notes.roles)
     else:
         _check_no_hidden_people(table, notes.roles)
         notes.reading["trial"] = "no column: the order of the rows"
@@ -51,7 +54,8 @@ def _numbered_from_one(table: pd.DataFrame, notes: Notes) -> Integers:
     if not is_valid.all():
         raise InputError(
             f"line {table[LINE].iloc[is_valid.argmin()]} has no whole trial number of at least 0. "
-            "Correct it, or name another column with `trial`."
+            f"{taken_for(notes.roles, 'trial')} Correct it, name another column with `trial`, or "
+            "leave this one out with `ignore`."
         )
     if trial.min() == 0:
         trial = trial + 1
@@ -63,16 +67,35 @@ def _is_repeat(person: Integers, trial: Integers) -> Booleans:
     return np.asarray(pd.Index(person.astype(np.int64) * _PERSON_STRIDE + trial).duplicated())
 
 
-def _check_no_repeats(table: pd.DataFrame, person: Integers, trial: Integers) -> None:
+def _check_no_repeats(table: pd.DataFrame, person: Integers, trial: Integers, roles: Roles) -> None:
     is_repeat = _is_repeat(person, trial)
-    if is_repeat.any():
-        row = table.iloc[is_repeat.argmax()]
+    if not is_repeat.any():
+        return
+    first = is_repeat.argmax()
+    row = table.iloc[first]
+    problem = (
+        f"line {row[LINE]} repeats trial {as_text(row['trial'])} of participant "
+        f"{row['participant']}. {taken_for(roles, 'trial', 'participant')}"
+    ).rstrip()
+    same_trial = np.flatnonzero((person == person[first]) & (trial == trial[first]))
+    # Where most rows have the number of the row before, it counts something longer than a row.
+    is_coarse = np.mean((np.diff(trial) == 0) & (np.diff(person) == 0)) > _SHARE_OF_RUNS
+    if is_coarse and (clock := sampling_clock(table.iloc[same_trial])):
         raise InputError(
-            f"line {row[LINE]} repeats trial {as_text(row['trial'])} of participant "
-            f"{row['participant']}. If trials restart, name the block's column with `block`; "
-            "if these are different people, name the columns that tell them apart with "
-            "`participant` (`file` is the file's name). Otherwise remove the repeat."
+            f"{problem} The rows are samples within each trial, since {clock!r} ticks evenly "
+            "through them. Give one row a trial."
         )
+    if is_coarse and roles["trial"]:
+        raise InputError(
+            f"{problem} If each row is a trial, name the column that counts them with `trial`, or "
+            f"take them in their order with `ignore={roles['trial'][0]!r}`. If the rows are "
+            "different people's, name the column that tells them apart with `participant`."
+        )
+    raise InputError(
+        f"{problem} If trials restart, name the block's column with `block`; if these are "
+        "different people, name the columns that tell them apart with `participant` (`file` is "
+        "the file's name). Otherwise remove the repeat."
+    )
 
 
 def _check_no_hidden_people(table: pd.DataFrame, roles: Roles) -> None:

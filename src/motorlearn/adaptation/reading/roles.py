@@ -9,6 +9,7 @@ import pandas as pd
 from motorlearn.adaptation.options import ColumnOptions
 from motorlearn.core.errors import InputError
 from motorlearn.core.parsing import names
+from motorlearn.core.words import listed
 from motorlearn.io.columns import (
     ANGLE_UNIT,
     LAST_RESORT_PARTICIPANT,
@@ -27,6 +28,9 @@ Roles: TypeAlias = dict[str, list[str]]
 ROLES = tuple(ColumnOptions.__annotations__)
 """Each role has an option of its name, with which the user can name its column."""
 SCHEDULE_ROLES = ("perturbation", "feedback", "clamp", "clamp_value", "no_feedback", "breaks")
+POSITION = "position in the file"
+ORDER = "order in the matrix"
+"""The columns that number the people and the trials of a MATLAB or R file, which has no such."""
 _ROLES_OF_SEVERAL_COLUMNS = ("participant", "block", "response")
 
 # Each role's names, surest first. The terse ones come from files that are headed like
@@ -69,12 +73,22 @@ def find_roles(table: pd.DataFrame, options: ColumnOptions) -> Roles:
 
 def recognised(columns: Iterable[str], role: str) -> list[str]:
     """Return the columns, or MATLAB variables, whose names suggest a role."""
-    return matching_columns(columns, _PATTERNS[role], ANGLE_UNIT)
+    return matching_columns(columns, _PATTERNS.get(role, ()), ANGLE_UNIT)
 
 
 def columns_of(roles: Roles) -> list[str]:
     """Return every column that has a role."""
     return [name for columns in roles.values() for name in columns]
+
+
+def taken_for(roles: Roles, *which: str) -> str:
+    """Say which columns play some roles, for a message about a fault that may come from that."""
+    said = [
+        f"{listed([repr(name) for name in roles[role]], 4)} for the {role}"
+        for role in which
+        if roles.get(role)
+    ]
+    return f"We took {listed(said)}." if said else ""
 
 
 def _named_roles(table: pd.DataFrame, options: ColumnOptions) -> Roles:

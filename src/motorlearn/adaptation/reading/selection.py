@@ -7,6 +7,7 @@ import pandas as pd
 
 from motorlearn.adaptation.options import ReadOptions
 from motorlearn.adaptation.reading.notes import Notes
+from motorlearn.adaptation.reading.roles import taken_for
 from motorlearn.core.errors import InputError, unknown
 from motorlearn.core.parsing import names, trial_span
 from motorlearn.core.words import listed
@@ -97,7 +98,8 @@ def usable_people(table: pd.DataFrame, notes: Notes) -> pd.DataFrame:
     usable = people.index[~(has_few | is_constant | is_huge)]
     if usable.empty:
         raise InputError(
-            f"no participant can be fitted. {' '.join(left_out)} Check `participant` and "
+            f"no participant can be fitted. {' '.join(left_out)} "
+            f"{taken_for(notes.roles, 'participant', 'response')} Check `participant` and "
             "`response`."
         )
     if left_out:

@@ -7,6 +7,7 @@ column of reaction times for a person, and stricter ones would ask for `response
 
 import re
 from collections import Counter
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -43,7 +44,7 @@ _MOST_COMPARED_PEOPLE = 30
 """A column is correlated with this many others, so that a table of thousands stays quick."""
 _SPREAD_RATIO = 3
 """Columns whose standard deviations differ by more than this factor hold different measures."""
-_MOST_LEVELS = 8
+MOST_LEVELS = 8
 """A column with no more distinct values than this holds a condition, and not responses."""
 
 
@@ -51,7 +52,7 @@ def columns_of_people(table: pd.DataFrame, roles: Roles, place: str) -> list[str
     """Return the columns that each hold one person, in a table with no column for the response."""
     spare = _spare_columns(table, roles)
     _check_names_are_not_data(spare)
-    if not roles["participant"]:
+    if roles["participant"] in ([], ["file"]):
         matrix = _as_numbers(table, spare, place)
         if numbered := _numbered(spare):
             _check_one_measure(matrix[numbered])
@@ -113,11 +114,26 @@ def _check_one_measure(matrix: pd.DataFrame) -> None:
         )
 
 
+def are_different_measures(words: Iterable[str], responses: Sequence[pd.Series]) -> bool:
+    """Return whether some files hold times or targets, say, beside a file of responses.
+
+    Args:
+        words: What differs between the files' names.
+        responses: What was read from each as its responses.
+    """
+    spreads = [own.std() for own in responses]
+    return (
+        max(spreads) > _SPREAD_RATIO * min(spreads)
+        or any(own.nunique() <= MOST_LEVELS for own in responses)
+        or any(_OTHER_MEASURE.search(word) for word in words)
+    )
+
+
 def _with_those_alike(matrix: pd.DataFrame, people: list[str]) -> list[str]:
     """Return the numbered people, and any other column that behaves as they do, such as "pilot"."""
     typical = matrix[people].std().median()
     has_their_spread = matrix.std().between(typical / _SPREAD_RATIO, typical * _SPREAD_RATIO)
-    is_alike = has_their_spread & (matrix.nunique() > _MOST_LEVELS)
+    is_alike = has_their_spread & (matrix.nunique() > MOST_LEVELS)
     return [
         name
         for name in matrix.columns

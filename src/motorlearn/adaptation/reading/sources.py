@@ -8,10 +8,13 @@ import pandas as pd
 
 from motorlearn.adaptation.options import ReadOptions
 from motorlearn.adaptation.reading.notes import Notes
+from motorlearn.adaptation.reading.workspace import read_variables
 from motorlearn.core.errors import InputError
 from motorlearn.io.columns import as_text
 from motorlearn.io.files import FilePath, existing_file, fingerprint
+from motorlearn.io.packed import bare_name
 from motorlearn.io.tables import read_table
+from motorlearn.io.workspace.variables import is_workspace
 
 TableSource: TypeAlias = FilePath | pd.DataFrame
 """A file that holds a table, or the table itself."""
@@ -31,7 +34,7 @@ def source_names(sources: Sequence[TableSource]) -> list[str]:
     ]
     if len(paths) > 1 and len({path.name for path in paths}) == 1:
         return [path.absolute().parent.name for path in paths]
-    return [path.stem for path in paths]
+    return [bare_name(path) for path in paths]
 
 
 def open_table(
@@ -41,17 +44,16 @@ def open_table(
 
     Returns:
         Its table, indexed by line number, and the options that apply to that table. They differ
-        from those given only where MATLAB matrices were stacked into one column of responses.
+        from those given only where a MATLAB or R file's variables were stacked into columns.
     """
     if isinstance(source, pd.DataFrame):
         table = _as_if_from_file(source)
     else:
         path = existing_file(source)
-        notes.inputs[name + path.suffix] = fingerprint(path)[path.name]
-        if path.suffix.casefold() == ".mat":
-            from motorlearn.adaptation.reading.matlab import read_matlab
-
-            table, options = read_matlab(path, options)
+        endings = path.name.removeprefix(bare_name(path))
+        notes.inputs[name + endings] = fingerprint(path)[path.name]
+        if is_workspace(path):
+            table, options = read_variables(path, options, notes)
         else:
             table = read_table(path, sheet=options.get("sheet"))
     if not len(table):

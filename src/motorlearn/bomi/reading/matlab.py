@@ -4,8 +4,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy.io import loadmat
-from scipy.io.matlab import matfile_version, varmats_from_mat
 
 from motorlearn.bomi.interface import Interface
 from motorlearn.bomi.reading.samples import clean_recording
@@ -13,10 +11,11 @@ from motorlearn.bomi.recording import Recording
 from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
 from motorlearn.io.files import located, reading
+from motorlearn.io.workspace import matlab
+from motorlearn.io.workspace.matlab_contents import contents_of
+from motorlearn.io.workspace.values import Struct, Value, cells_of
 
 STRUCT = "data_save"
-_VERSIONS_5_TO_7 = 1
-"""SciPy's number for them. It cannot read version 7.3, and version 4 has no structs."""
 
 
 class _Trial(NamedTuple):
@@ -32,18 +31,13 @@ class _Trial(NamedTuple):
 
 def holds_struct(path: Path) -> bool:
     """Return whether a MATLAB file has this layout."""
-    major_version, _ = matfile_version(path)
-    with path.open("rb") as file:
-        return major_version == _VERSIONS_5_TO_7 and STRUCT in dict(varmats_from_mat(file))
+    return STRUCT in contents_of(path).names
 
 
 def read_matlab(path: Path) -> Recording:
     """Read one participant, who is named after the file."""
-    with reading(path, "a MATLAB file (version 5 to 7)"):
-        variables = loadmat(path, variable_names=[STRUCT])
-        if STRUCT not in variables:
-            raise InputError(f"there is no struct called {STRUCT}, so it is not a recording.")
-        saved = variables[STRUCT].flat[0]
+    with reading(path, "a MATLAB file"):
+        saved = _struct(matlab.read_matlab(path)[STRUCT])
         interface = _interface(saved)
         trials = _trials(saved, interface.joints)
         joints = [trial.joints for trial in trials if trial.joints is not None]
@@ -60,34 +54,33 @@ def read_matlab(path: Path) -> Recording:
         )
 
 
-def _interface(saved: np.void) -> Interface:
+def _interface(saved: Struct) -> Interface:
     """Return C and Phi, with the further synergies if the file has a list that begins with Phi."""
     interface = Interface(_field(saved, "C"), _field(saved, "Phi"))
-    if "Synergies" in _field_names(saved):
+    if "Synergies" in saved:
         synergies = np.asarray(_field(saved, "Synergies"), dtype=float)
         if np.array_equal(synergies[: interface.used], interface.synergies):
             return Interface(interface.cursor_map, synergies, interface.used)
     return interface
 
 
-def _trials(saved: np.void, joint_count: int) -> list[_Trial]:
+def _trials(saved: Struct, joint_count: int) -> list[_Trial]:
     """Read the field data_all, which has one row a session and one column a trial."""
     trials = []
     for (row, column), entry in np.ndenumerate(_field(saved, "data_all")):
-        is_cell = isinstance(entry, np.ndarray) and entry.size > 0
-        struct = entry.flat[0] if is_cell else entry
+        struct = _struct(entry)
         with located(f"session {row + 1}, trial {column + 1}"):
             # Empty entries pad the sessions that have fewer trials.
-            if np.size(struct) and np.size(_field(struct, "time")):
+            if np.size(entry) and np.size(_field(struct, "time")):
                 trials.append(_trial(struct, row + 1, joint_count))
     if not trials:
         raise InputError("data_all holds no trial with samples.")
     return trials
 
 
-def _trial(struct: np.void, session: int, joint_count: int) -> _Trial:
+def _trial(struct: Struct, session: int, joint_count: int) -> _Trial:
     time = np.asarray(_field(struct, "time"), dtype=float).ravel()
-    has_joints = "q" in _field_names(struct)
+    has_joints = "q" in struct
     return _Trial(
         session,
         start=_samples(struct, "startPt", count=1, width=2),
@@ -98,7 +91,7 @@ def _trial(struct: np.void, session: int, joint_count: int) -> _Trial:
     )
 
 
-def _samples(struct: np.void, name: str, count: int, width: int) -> Floats:
+def _samples(struct: Struct, name: str, count: int, width: int) -> Floats:
     """Return a field with one row a sample, whichever way round it was saved."""
     values = np.asarray(_field(struct, name), dtype=float)
     if values.shape == (width, count):
@@ -110,16 +103,18 @@ def _samples(struct: np.void, name: str, count: int, width: int) -> Floats:
     return values
 
 
-def _field_names(struct: np.void) -> tuple[str, ...]:
-    return struct.dtype.names or ()
+def _struct(value: Value) -> Struct:
+    """Return the struct that a value is or begins with, or else one without fields."""
+    if isinstance(value, np.ndarray) and value.size:
+        value = value.flat[0]
+    return value if isinstance(value, dict) else {}
 
 
-def _field(struct: np.void, name: str) -> np.ndarray:
-    present = _field_names(struct)
-    if name not in present:
+def _field(struct: Struct, name: str) -> np.ndarray:
+    if name not in struct:
         raise InputError(
-            f"the field {name} is missing (there are: {', '.join(present) or 'none'}). "
+            f"the field {name} is missing (there are: {', '.join(struct) or 'none'}). "
             "Save the file again with it."
         )
-    value: np.ndarray = struct[name]
-    return value
+    value = struct[name]
+    return value if isinstance(value, np.ndarray) else cells_of([value])

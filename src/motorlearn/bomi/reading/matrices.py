@@ -1,5 +1,6 @@
 """C and Phi as files or arrays of their own, with or without labels."""
 
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import cast
@@ -30,8 +31,8 @@ def interface_from_matrices(options: ReadOptions) -> Interface:
             "a table of cursor samples needs its interface too. "
             "Give C with `cursor_map` and Phi with `synergies`."
         )
-    cursor_map = _matrix(options["cursor_map"])
-    synergies = _in_order_of_joints(_matrix(options["synergies"]), cursor_map)
+    cursor_map = _matrix(options["cursor_map"], ("c", "cursormap"))
+    synergies = _in_order_of_joints(_matrix(options["synergies"], ("phi", "synergies")), cursor_map)
     with located(" and ".join(map(str, matrix_files(options))) or "Its interface"):
         # An interface checks its matrices and turns them into arrays.
         return Interface(cast(Floats, cursor_map), cast(Floats, synergies))
@@ -43,8 +44,9 @@ def matrix_files(options: ReadOptions) -> list[Path]:
     return [Path(source) for source in given if isinstance(source, str | PathLike)]
 
 
-def _matrix(source: FilePath | ArrayLike) -> ArrayLike:
-    return _read_matrix(source) if isinstance(source, str | PathLike) else source
+def _matrix(source: FilePath | ArrayLike, usual_names: Sequence[str]) -> ArrayLike:
+    """Return a matrix. A file may hold both C and Phi, as sheets or variables of those names."""
+    return _read_matrix(source, usual_names) if isinstance(source, str | PathLike) else source
 
 
 def _in_order_of_joints(synergies: ArrayLike, cursor_map: ArrayLike) -> ArrayLike:
@@ -56,8 +58,8 @@ def _in_order_of_joints(synergies: ArrayLike, cursor_map: ArrayLike) -> ArrayLik
     return synergies
 
 
-def _read_matrix(path: FilePath) -> pd.DataFrame:
-    table = read_table(path, header=None)
+def _read_matrix(path: FilePath, usual_names: Sequence[str]) -> pd.DataFrame:
+    table = read_table(path, header=None, usual_names=usual_names)
     if len(table.columns) > 1 and _labels_the_rows(table.iloc[:, 0]):
         table = table.iloc[:, 1:]
     if table.empty:

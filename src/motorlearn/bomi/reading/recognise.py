@@ -21,7 +21,8 @@ def _holds_recordings(source: Source) -> bool:
         from motorlearn.bomi.reading.matlab import holds_struct
 
         with reading(source.path, "a MATLAB file"):
-            return holds_struct(source.path)
+            if holds_struct(source.path):
+                return True
     # No other family keeps its data as arrays or as a folder.
     is_arrays = isinstance(source.content, xr.Dataset) or source.suffix == ".nc"
     return is_arrays or source.is_folder or has_cursor_columns(source.column_names)

@@ -19,6 +19,7 @@ from motorlearn.core.errors import InputError
 from motorlearn.core.parsing import span
 from motorlearn.io.files import existing_file, fingerprint, located, reading
 from motorlearn.io.netcdf import read_netcdf
+from motorlearn.io.packed import bare_name
 from motorlearn.io.sources import Content
 from motorlearn.io.tables import read_table
 
@@ -61,16 +62,25 @@ def _read_source(source: Content, options: ReadOptions) -> tuple[_Held, list[Pat
         interface = interface_from_matrices(options)
         return from_long_table(source, "participant", interface), matrix_files(options)
     path = Path(source)
-    if path.suffix.lower() not in (".mat", ".nc") and not path.is_dir():
+    if _is_long_table(path):
         interface = interface_from_matrices(options)
         table = read_table(path, sheet=options.get("sheet"))
-        return from_long_table(table, path.stem, interface), [path, *matrix_files(options)]
+        return from_long_table(table, bare_name(path), interface), [path, *matrix_files(options)]
     if any(option in options for option in _LONG_TABLE_OPTIONS):
         raise InputError(
             "only long tables take `cursor_map`, `synergies` or `sheet`. "
             "To choose how many synergies a model uses, change its setting synergies."
         )
     return _read_folder(path) if path.is_dir() else (_read_file(path), [path])
+
+
+def _is_long_table(path: Path) -> bool:
+    if path.suffix.lower() == ".mat":
+        from motorlearn.bomi.reading.matlab import holds_struct
+
+        with reading(existing_file(path), "a MATLAB file"):
+            return not holds_struct(path)
+    return path.suffix.lower() != ".nc" and not path.is_dir()
 
 
 def _read_folder(folder: Path) -> tuple[_Held, list[Path]]:

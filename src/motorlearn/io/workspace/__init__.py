@@ -1,0 +1,1 @@
+"""MATLAB's and R's files, which hold named variables where other files hold one table."""
