@@ -85,6 +85,7 @@ LAYOUTS = {
         "rotation": ROTATION,
     },
     "cells of structs": {"lab": cells(RECORDS)},
+    "cells of structs beside a list of others": {"lab": cells(RECORDS), "subj": np.arange(9)},
     "cells of vectors": MATRICES | {"hand": cells(HAND), "lamp": cells(SHOWN)},
     "a field a person": {"lab": {f"sub{n}": record for n, record in enumerate(RECORDS, 8)}},
     "a variable a person": {f"P{n}": record for n, record in enumerate(RECORDS)},
@@ -239,6 +240,11 @@ REFUSED = {
 def test_a_shape_that_is_not_trials_is_named(mat, message):
     with pytest.raises(ml.InputError, match=message):
         ml.read(mat(REFUSED[message]))
+
+
+def test_people_stay_apart_when_their_names_are_ignored(mat):
+    named = [record | {"id": 7} for record in RECORDS]
+    assert_right(ml.read(mat({"lab": structs(named)}), feedback="lamp", ignore="id"))
 
 
 def test_an_even_clock_of_trials_is_not_one_of_samples(mat):

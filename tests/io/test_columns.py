@@ -67,7 +67,13 @@ def test_a_times_unit_comes_from_its_name():
 
 @pytest.mark.parametrize(
     ("cells", "expected"),
-    [(["1,5", " 2", "oops"], True), (["1", "left"], False), ([None, np.nan], True)],
+    [
+        (["1,5", " 2", "oops"], True),
+        (["1", "left"], False),
+        ([None, np.nan], True),
+        (["(1.5)", "2.5-", "left"], True),
+        (["#REF!", "#NAME?", "3"], True),
+    ],
 )
 def test_a_column_holds_numbers_if_most_of_its_cells_do(cells, expected):
     assert columns.holds_numbers(pd.Series(cells, dtype=object)) is expected

@@ -166,6 +166,11 @@ def test_a_sheet_is_read_as_it_looks(kind):
         numbers(table, "angle", "here")
 
 
+def test_an_error_alone_on_its_line_is_no_comment(tmp_path):
+    with pytest.raises(InputError, match="line 4: '#REF!'"):
+        numbers(read(tmp_path, "rotation\n0\n# on\n#REF!\n30\n"), "rotation", "here")
+
+
 def workbook(folder, **cells):
     book = openpyxl.Workbook()
     for row in [("trial", "angle"), (1, 0.5), (2, 1.5)]:
@@ -187,6 +192,11 @@ def test_a_far_value_is_refused_but_a_far_format_is_not(tmp_path, address):
     with pytest.raises(InputError, match="stray cell"):
         read_table(workbook(tmp_path, **{address: "x"}))
     assert list(read_table(workbook(tmp_path, **{address: None}))["angle"]) == [0.5, 1.5]
+
+
+def test_a_far_value_in_an_old_workbook_is_refused():
+    with pytest.raises(InputError, match="row 65,536 and column 256, but is nearly empty"):
+        read_table(SAVED_BY_OTHERS / "stray.xls")
 
 
 def test_a_far_value_in_an_open_document_is_refused(tmp_path):

@@ -18,6 +18,10 @@ MISSING = frozenset(
 )
 """What programs, spreadsheets and people put in a cell that has no value."""
 
+UNCALCULATED = "a formula that was never calculated"
+"""What stands for a spreadsheet's formula that has no saved value."""
+_ERROR = re.compile(rf"#[A-Z]+[!?]$|{UNCALCULATED}$")
+
 LEADING_ZERO = re.compile(r"0\d+$")
 """A label such as participant 007, which must not become the number 7."""
 
@@ -42,6 +46,16 @@ _GUARDED_FORMULA = re.compile(r"^'(?='*[=+\-@\t\r])")
 def is_number(text: str) -> bool:
     """Return whether a cell is written like a number, with either decimal mark."""
     return _NUMBER.match(text.translate(_TYPOGRAPHY)) is not None
+
+
+def is_error(text: str) -> bool:
+    """Return whether a cell holds a spreadsheet's error, such as #REF!."""
+    return _ERROR.match(text) is not None
+
+
+def is_meant_as_number(text: str) -> bool:
+    """Return whether a cell is a number, a failed formula, or an accountant's (1.5) or 1.5-."""
+    return is_number(text.strip(" ()-")) or is_error(text)
 
 
 def distinct_texts(

@@ -14,7 +14,7 @@ import pandas as pd
 
 from motorlearn.core.errors import InputError, unknown
 from motorlearn.core.words import listed
-from motorlearn.io.cells import is_number
+from motorlearn.io.cells import is_meant_as_number
 
 Name = TypeVar("Name", bound=Hashable)
 
@@ -148,7 +148,9 @@ def holds_numbers(column: pd.Series) -> bool:
     if pd.api.types.is_numeric_dtype(column):
         return True
     cells = column.dropna().head(_JUDGED_CELLS)
-    return cells.empty or sum(is_number(str(cell).strip()) for cell in cells) > len(cells) / 2
+    return (
+        cells.empty or sum(is_meant_as_number(str(cell).strip()) for cell in cells) > len(cells) / 2
+    )
 
 
 def as_text(label: object) -> str:

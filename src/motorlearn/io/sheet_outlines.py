@@ -1,11 +1,13 @@
 """What must be known of a workbook's sheets before their cells are loaded.
 
-An .xlsx or .ods file is a zip archive of XML. python-calamine reads its cells, but sets memory
-aside for the whole rectangle around them, so one stray cell in a far corner costs gigabytes. Nor
-does it report the merged cells of .ods, or formulas that were never calculated.
+python-calamine reads the cells, but sets memory aside for the whole rectangle around them, so one
+stray cell in a far corner costs gigabytes. Nor does it report the merged cells of .ods, or formulas
+that were never calculated. Both .xlsx and .ods are zip archives of XML, and .xls is binary.
 """
 
+import math
 import re
+import struct
 import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -27,6 +29,9 @@ _LAST_ROW_OF_VALUE = re.compile(rb'.*c r="[A-Z]+(\d+)"[^>/]*>', re.DOTALL)
 _FORMULA_WITHOUT_VALUE = re.compile(
     rb'c r="([A-Z]+)(\d+)"(?: s="\d+")?><f[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
 )
+# In .xls, a sheet's record of type 0x200 has 14 bytes: its first and last row, its first and last
+# column, and two zeros. It can have 65,536 rows and 256 columns.
+_XLS_DIMENSIONS = re.compile(rb"\0\x02\x0e\0..\0\0(..[\0\x01]\0).\0(.[\0\x01])\0\0", re.DOTALL)
 
 
 @dataclass
@@ -36,7 +41,7 @@ class Outline:
     Attributes:
         rows: The number of the last row that holds a value.
         columns: The number of the last such column.
-        stored_bytes: The size of the XML that describes it.
+        stored_bytes: The size of the XML or the file that describes it.
         merged: The first and the last cell of each merged range, in an .ods file.
         uncalculated: The formulas that have no value, as a script leaves them in an .xlsx file.
     """
@@ -49,9 +54,9 @@ class Outline:
 
 
 def outlines(path: Path) -> dict[str, Outline]:
-    """Return each sheet's outline by its name, or none if the workbook is not made of XML."""
+    """Return each sheet's outline by its name. An .xls file gives only its largest, as ""."""
     if not zipfile.is_zipfile(path):
-        return {}
+        return {"": _largest_xls_outline(path.read_bytes())}
     with zipfile.ZipFile(path) as archive:
         sizes = {member.filename: member.file_size for member in archive.infolist()}
         check_unpacked_size(sum(sizes.values()), _MAX_XML_BYTES)
@@ -62,6 +67,12 @@ def outlines(path: Path) -> dict[str, Outline]:
             members = _members_of_sheets(archive)
             return {name: _excel_outline(archive.read(member)) for name, member in members.items()}
     return {}
+
+
+def _largest_xls_outline(content: bytes) -> Outline:
+    stated = [struct.unpack("<IH", b"".join(ends)) for ends in _XLS_DIMENSIONS.findall(content)]
+    rows, columns = max(stated, key=math.prod, default=(0, 0))
+    return Outline(rows, columns, len(content))
 
 
 def _members_of_sheets(archive: zipfile.ZipFile) -> dict[str, str]:

@@ -7,7 +7,14 @@ import pandas as pd
 
 from motorlearn.core.arrays import Booleans, Integers
 from motorlearn.core.errors import InputError
-from motorlearn.io.cells import LEADING_ZERO, decimal_mark, distinct_texts, is_number, parse_numbers
+from motorlearn.io.cells import (
+    LEADING_ZERO,
+    decimal_mark,
+    distinct_texts,
+    is_error,
+    is_number,
+    parse_numbers,
+)
 
 _TOTALS = ("total", "grand total", "sum", "mean", "average")
 """What begins a row of summaries at the foot of a spreadsheet."""
@@ -60,7 +67,8 @@ def _without_remarks(body: pd.DataFrame, names: list[str] | None) -> pd.DataFram
     """Drop comment lines, notes and totals below the table, and the headers of joined files."""
     positions, texts = distinct_texts(body.iloc[:, 0])
     stands_alone = body.iloc[:, 1:].isna().all(axis=1).to_numpy()
-    is_comment = np.array([text.startswith("#") for text in texts] + [False])[positions]
+    comments = [text.startswith("#") and not is_error(text) for text in texts]
+    is_comment = np.array([*comments, False])[positions]
     is_remark: Booleans = is_comment & stands_alone
     if len(body.columns) > 1:  # In a single column every cell stands alone.
         is_remark |= _footer(positions, texts, stands_alone)

@@ -8,6 +8,7 @@ import pandas as pd
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum
 
 from motorlearn.core.errors import InputError, unknown
+from motorlearn.io.cells import UNCALCULATED
 from motorlearn.io.columns import matching_columns
 from motorlearn.io.layout import SAMPLE_ROWS, count_numbers, first_rows
 from motorlearn.io.sheet_outlines import Outline, outlines
@@ -16,7 +17,6 @@ _NOTES_RATIO = 20
 """A sheet with this many times fewer numbers than the fullest holds only notes. A judgement."""
 _MOST_EMPTY_CELLS = 2_000_000
 """A mostly empty rectangle of more cells than this takes over a second to read."""
-_UNCALCULATED = "a formula that was never calculated"
 
 
 def read_sheet(
@@ -38,12 +38,9 @@ def read_sheet(
         outline = known.get(name, Outline())
         is_excel = path.suffix.casefold() != ".ods"
         loaded = book.get_sheet_by_name(name, load_merged_cells=is_excel)
-    if name not in known and loaded.end:
-        last_row, last_column = loaded.end
-        _check_no_stray_cell(name, Outline(last_row + 1, last_column + 1, path.stat().st_size))
     cells = _cells(loaded, lines)
     for row, column in outline.uncalculated:
-        cells[row : row + 1, column : column + 1] = _UNCALCULATED
+        cells[row : row + 1, column : column + 1] = UNCALCULATED
     for (top, left), (bottom, right) in loaded.merged_cell_ranges if is_excel else outline.merged:
         _spread(cells[top : bottom + 1, left : right + 1])
     return pd.DataFrame(cells, dtype=object)
@@ -52,8 +49,9 @@ def read_sheet(
 def _check_no_stray_cell(name: str, sheet: Outline) -> None:
     """Stop if a sheet spans more cells than it has bytes, so that nearly all must be empty."""
     if sheet.rows * sheet.columns > max(_MOST_EMPTY_CELLS, sheet.stored_bytes):
+        which = f"the sheet {name!r}" if name else "a sheet"
         raise InputError(
-            f"the sheet {name!r} reaches row {sheet.rows:,} and column {sheet.columns:,}, but is "
+            f"{which} reaches row {sheet.rows:,} and column {sheet.columns:,}, but is "
             "nearly empty. Delete the stray cell, which Ctrl+End finds, and save it again."
         )
 

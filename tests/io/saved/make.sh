@@ -46,6 +46,9 @@ for row in rows:
 for merged in ("A1:E1", "A3:A4", "A5:A6", "B4:B6"):
     sheet.merge_cells(merged)
 book.save("habits.xlsx")
+sheet["IV65536"] = "x"
+book.save("stray.xlsx")
 END
 for kind in ods xls xlsx; do soffice --headless --convert-to $kind --outdir new habits.xlsx; done
+soffice --headless --convert-to xls stray.xlsx && rm stray.xlsx
 mv new/* . && rmdir new

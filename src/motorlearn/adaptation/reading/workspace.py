@@ -45,6 +45,7 @@ def read_variables(
     workspace.check_all_read(ignored)
     groups = find_responses(workspace, options)
     used: set[Address] = set()
+    # A wide table is handed on as it is, for its people to be found as in a text file.
     if not groups or _are_columns_of_people(workspace, groups):
         column = groups[0] if groups else first_column(workspace, options.get("sheet"))
         others = beside_wide_table(workspace, column, _named_columns(options))
@@ -55,6 +56,7 @@ def read_variables(
         table, options = _stacked_groups(workspace, groups, options, used, notes)
     if unused := [one for one in (*workspace.arrays, *workspace.unread) if one not in used]:
         notes.reading["unused variables"] = workspace.described(unused)
+    # `ignore` may name a variable that gave no column, which the table's reader would not know.
     left_out = {name for address in unused for name in (dotted(address), address[-1])}
     still_there = [name for name in ignored if name in table or name not in left_out]
     return table, options | {"ignore": still_there}
@@ -128,7 +130,7 @@ class _Group:
 
     Attributes:
         trials: How many trials each person has. A long table counts as one person.
-        names_people: Whether one of the other variables is a column of participants.
+        names_people: Whether another variable names the participant of each entry.
     """
 
     def __init__(
@@ -144,7 +146,10 @@ class _Group:
         self._named = _named_columns(options)
         self._companions = others
         arrays = {name: workspace.arrays[own] for name, own in self._companions.items()}
-        self.names_people = any(arrays[name].size > 1 for name in self._playing("participant"))
+        entries = workspace.arrays[address].size
+        self.names_people = any(
+            arrays[name].size == entries for name in self._playing("participant")
+        )
         lengths = [arrays[name].size for name in self._playing("perturbation")]
         self._responses = one_vector_a_person(
             workspace, address, lengths, are_named=self.names_people
@@ -156,7 +161,8 @@ class _Group:
     def _playing(self, role: str) -> list[str]:
         """Return the companions that an option names for a role, or else that suggest it."""
         wanted = names(self._options.get(role)) or recognised(self._companions, role)
-        return [name for name in wanted if name in self._companions]
+        ignored = names(self._options.get("ignore"))
+        return [name for name in wanted if name in self._companions and name not in ignored]
 
     def table(self, response: str, used: set[Address], notes: Notes) -> pd.DataFrame:
         """Return the trials with the responses under this name, and add to what was `used`."""
