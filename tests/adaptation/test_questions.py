@@ -313,6 +313,12 @@ def test_an_unclear_sign_comes_with_the_other_questions():
         ml.read(learners(rate=0))
 
 
+def test_a_value_marks_its_trials_however_it_was_typed():
+    spellings = np.resize(["Cach\u00e9", "cache\u0301 "], len(HIDDEN))
+    file = bare(HIDDEN, kind=np.where(HIDDEN.feedback == "none", spellings, "vu"))
+    assert_same(ml.read(file, no_feedback="kind=cach\u00e9"), HIDDEN)
+
+
 def test_deleted_rows_take_the_others_marks_and_repeat_no_break():
     truth = learners(unseen=SCATTERED, rests=RESTS)
     file = bare(truth, haze=(truth.feedback == "none") + 2, wait=60 * truth.break_follows)

@@ -1,6 +1,7 @@
 """The labels, flags and codes that labs put in their cells, and what `codes` says they mean."""
 
 import re
+import unicodedata
 from typing import TypeAlias
 
 import numpy as np
@@ -59,7 +60,7 @@ def labels_of(column: pd.Series) -> tuple[Integers, list[str]]:
 
 def label_of(value: object) -> str:
     """Return one spelling for 360, 360.0 and "360", and for "No FB" and "no_fb"."""
-    text = str(value).strip()
+    text = unicodedata.normalize("NFKC", str(value)).strip()
     try:
         return as_text(float(text))
     except ValueError:
