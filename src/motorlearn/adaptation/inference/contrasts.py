@@ -3,8 +3,9 @@
 One condition follows another, so whatever the model gets wrong about what carries over shows up as
 a change in its parameters. Two checks guard against that:
 
-- *Refit.* A slow memory that outlasts the washout speeds relearning, though no rate has changed.
-  A single state can only call that a higher rate. So its claims must survive a fit with two.
+- *Refit.* A slow memory that outlasts the washout speeds relearning, though no rate has changed,
+  and a single state can only call that a higher rate. A washout that is labelled as part of an
+  exposure pulls that exposure's rate towards its own. A claim must survive a fit without either.
 - *Reproduce.* The fitted curves must show the difference in early learning that people show.
 """
 
@@ -21,11 +22,14 @@ from motorlearn.adaptation.models.single_rate import SingleRate
 from motorlearn.adaptation.models.two_rate import TwoRate
 from motorlearn.analysis.checks import FAILS, PASSES, Check
 from motorlearn.analysis.estimates import EXCLUDES_ZERO, noted, with_interval
-from motorlearn.core.arrays import Booleans, Floats, Integers
+from motorlearn.core.arrays import Floats, Integers
 from motorlearn.core.space import Space
 
 _WITH_TWO_RATES = {"rate": "rate_fast", "retention": "retention_fast"}
 """The two-rate parameter that takes the place of each single-rate one."""
+
+_SHORTEST_WASHOUT = 10
+"""A judgement. Shorter runs without a perturbation are taken for catch trials."""
 
 # These three are judgements, which were tried on real and on synthetic studies of savings.
 _EARLY = 3
@@ -63,34 +67,63 @@ def check_contrasts(
     if plan.design.conditions is None:
         return []
     return [
-        *_refits(plan, parameters),
+        *_refits(plan, plan.design.conditions, parameters),
         *_reproductions(plan, plan.design.conditions, observed, residual),
     ]
 
 
-def _refits(plan: Plan, parameters: pd.DataFrame) -> Iterator[Contrast]:
-    """Fit two rates in the same manner, and look there for each claim of a single-rate fit."""
-    claims = parameters[
-        noted(parameters, EXCLUDES_ZERO) & parameters["parameter"].isin(list(_WITH_TWO_RATES))
-    ]
-    if type(plan.model) is not SingleRate or claims.empty:
+def _refits(plan: Plan, conditions: Integers, parameters: pd.DataFrame) -> Iterator[Contrast]:
+    """Fit again, allowing for what the fit could have mistaken, and look there for each claim."""
+    claims = parameters[noted(parameters, EXCLUDES_ZERO)]
+    changes = {}  # How the refit differs, and what it thereby allows for.
+    if len(claims) and (apart := _with_washout_apart(plan, conditions)):
+        plan = apart
+        changes["the washout apart"] = "the label of the washout"
+    renamed = {}
+    if type(plan.model) is SingleRate and claims["parameter"].isin(list(_WITH_TWO_RATES)).any():
+        plan = _with_two_rates(plan)
+        renamed = _WITH_TWO_RATES
+        changes = {"two rates": "a slow memory", **changes}
+    if not changes:
         return
-    two_rates = _with_two_rates(plan)
-    refitted = two_rates.parameters(two_rates.fit())
+
+    refitted = plan.parameters(plan.fit())
     differences = refitted[refitted["level"] == "difference"]
+    how = f"with {' and '.join(changes)}"
     for _, claim in claims.iterrows():
-        name = _WITH_TWO_RATES[claim.parameter]
+        name = renamed.get(claim.parameter, claim.parameter)
         is_same = (differences["group"] == claim.group) & (differences["parameter"] == name)
         again = differences[is_same].iloc[0]
         holds = again.lower > 0 if claim.lower > 0 else again.upper < 0
         where = f"{name} {with_interval(again)}"
-        verdict = PASSES if holds else FAILS
         yield Contrast(
-            Check("refit with two rates", claim.group, where, again.estimate, verdict),
+            Check(f"refit {how}", claim.group, where, again.estimate, PASSES if holds else FAILS),
             [claim.parameter],
-            f"No change in {claim.parameter} ({claim.group}) is claimed, since a slow memory may "
-            f"explain it: with two rates, the difference is {where}.",
+            f"No change in {claim.parameter} ({claim.group}) is claimed, since "
+            f"{' or '.join(changes.values())} may explain it: {how}, the difference is {where}.",
         )
+
+
+def _with_washout_apart(plan: Plan, conditions: Integers) -> Plan | None:
+    """Give baseline and washout a condition of their own, if a washout is part of an exposure."""
+    design = plan.design
+    runs = _runs(plan, conditions)
+    is_perturbed = runs["perturbation"] != 0
+    exposures = runs.loc[is_perturbed, "condition"].unique()
+    if len(exposures) < len(design.levels) - design.uncompared:
+        return None  # A washout is itself one of the conditions that are compared.
+    is_apart = ~is_perturbed & runs["condition"].isin(exposures)
+    is_apart &= runs["length"] >= _SHORTEST_WASHOUT
+    follows_learning = is_perturbed.groupby(runs["person"]).cummax()
+    if not (is_apart & follows_learning).any():
+        return None
+    design = replace(
+        design,
+        levels=(*design.levels, "baseline and washout"),
+        conditions=np.where(np.repeat(is_apart, runs["length"]), len(design.levels), conditions),
+        uncompared=design.uncompared + 1,
+    )
+    return replace(plan, design=design)
 
 
 def _with_two_rates(plan: Plan) -> Plan:
@@ -108,7 +141,8 @@ def _reproductions(
     plan: Plan, conditions: Integers, observed: Floats, residual: Floats
 ) -> Iterator[Contrast]:
     """Compare the observed and the fitted difference in early learning, person by person."""
-    exposures = _first_exposures(plan, conditions)
+    runs = _runs(plan, conditions)
+    exposures = runs[runs["perturbation"] != 0].drop_duplicates(["person", "condition"])
     sign = np.sign(_felt(plan))
     signed = pd.DataFrame({"observed": observed * sign, "fitted": (observed - residual) * sign})
     for name, (earlier, later) in plan.design.pairs.items():
@@ -140,24 +174,13 @@ def _felt(plan: Plan) -> Floats:
     return shown.groupby(plan.data.person).ffill().fillna(0).to_numpy()
 
 
-def _first_exposures(plan: Plan, conditions: Integers) -> pd.DataFrame:
-    """Find each person's first run of one perturbation other than 0, in each condition.
-
-    Returns:
-        One row a run, with its `person`, `condition`, `start` and `length`.
-    """
-    keys = np.column_stack([plan.data.person, conditions, _felt(plan)])
-    start = np.flatnonzero(np.diff(keys, axis=0, prepend=np.nan).any(axis=1))
-    runs = pd.DataFrame(
-        {
-            "person": plan.data.person[start],
-            "condition": conditions[start],
-            "start": start,
-            "length": np.diff(start, append=len(keys)),
-        }
+def _runs(plan: Plan, conditions: Integers) -> pd.DataFrame:
+    """Cut people's trials into runs of one perturbation in one condition, with one row a run."""
+    trials = pd.DataFrame(
+        {"person": plan.data.person, "condition": conditions, "perturbation": _felt(plan)}
     )
-    is_perturbed: Booleans = keys[start, -1] != 0
-    return runs[is_perturbed].drop_duplicates(["person", "condition"])
+    start = np.flatnonzero((trials != trials.shift()).any(axis=1))
+    return trials.take(start).assign(start=start, length=np.diff(start, append=len(trials)))
 
 
 def _early_changes(
@@ -166,7 +189,7 @@ def _early_changes(
     """Return each column's early mean in one exposure minus another's, for all who had both."""
     first, second = (exposures[exposures["condition"] == number] for number in (earlier, later))
     both = first.merge(second, on="person", suffixes=("_first", "_second"))
-    early = both[["length_first", "length_second"]].min(axis=1).to_numpy() // _EARLY
+    early = both[["length_first", "length_second"]].to_numpy(int).min(axis=1) // _EARLY
     person = np.arange(len(both)).repeat(early)
     since = np.arange(len(person)) - (early.cumsum() - early)[person]
 

@@ -37,7 +37,8 @@ _MANNERS = {
 
 _CAUSES = (
     "Either the schedule was misread, or people did something that the model lacks. Look for "
-    "trials that were unseen or clamped (`feedback`, `no_feedback`, `clamp`, `schedule`)."
+    "unseen or clamped trials (`feedback`, `no_feedback`, `clamp`, `clamp_error`, `schedule`), and "
+    "at what was measured (`response_is_error`, `perturbation_scale`, `gain_of`, `baseline`)."
 )
 _MOST_ESTIMATES = 6
 _MOST_UNCLEAR_DIFFERENCES = 2

@@ -55,7 +55,7 @@ def fit(data: CursorData, model: CursorModel, space: Space, options: FitOptions)
     return Fit(
         kind="bomi.fit",
         title=f"{model.name} fitted to {who(parameters['participant'].unique().tolist())}",
-        finding=prose.fit_finding(jobs[0], parameters, scores, views),
+        finding=prose.fit_finding(fits, parameters, scores, views),
         tables={
             "parameters": parameters,
             "combinations": combinations,

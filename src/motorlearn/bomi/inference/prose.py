@@ -8,6 +8,7 @@ from motorlearn.analysis.checks import Check, failure_in_words, outcome_in_words
 from motorlearn.analysis.estimates import FIXED, ON_LOWER_BOUND, ON_UPPER_BOUND, UNDETERMINED, noted
 from motorlearn.bomi.inference.cautions import if_synthetic
 from motorlearn.bomi.inference.checks import CAUSES
+from motorlearn.bomi.inference.moments import MISFIT
 from motorlearn.bomi.inference.person import Job, PersonFit
 from motorlearn.bomi.inference.prediction import FRESH_RUNS
 from motorlearn.bomi.model import CursorModel
@@ -42,14 +43,20 @@ def some_but_not_others(some: Sequence[str], others: Sequence[str], most: int = 
 
 
 def fit_finding(
-    job: Job, parameters: pd.DataFrame, scores: pd.DataFrame, views: Sequence[Check]
+    fits: Sequence[PersonFit],
+    parameters: pd.DataFrame,
+    scores: pd.DataFrame,
+    views: Sequence[Check],
 ) -> str:
     """Say any failure first, then what was found, and then how the other checks went."""
+    job = fits[0].job
     sentences = [
         *failure_in_words(job.model.name, views, CAUSES),
         _accuracy_and_estimates(job, parameters, scores),
-        *outcome_in_words(views, parameters["participant"].unique().tolist()),
+        *outcome_in_words(views, [fit.participant for fit in fits]),
     ]
+    if misfitted := [fit.participant for fit in fits if fit.estimate.misfit > MISFIT]:
+        sentences.append(f"By the search's own test, it misses details for {who(misfitted)}.")
     return " ".join(sentences)
 
 
