@@ -65,6 +65,7 @@ nav:
       - Reaching protocols: formats/reaching.md
       - Result folders: formats/results.md
   - Reference:
+      - Checking a fit: checking-fits.md
       - Python API: api.md
       - Performance: performance.md
       - Architecture: architecture.md
