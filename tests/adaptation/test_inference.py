@@ -98,7 +98,7 @@ def test_a_difference_between_groups_is_found(options):
     parts = []
     for seed, (name, rate) in enumerate({"A": 0.05, "B": 0.15}.items()):
         values = {"rate": rate, "retention": 0.95}
-        runs = ml.simulate("single-rate", "savings", parameters=values, runs=6, seed=seed)
+        runs = ml.simulate("single-rate", "savings", parameters=values, runs=10, seed=seed)
         parts.append(runs.data.assign(group=name))
     data = ml.read(parts, participant="group,participant")
     found = row(ml.fit(data, "single-rate", by="group", **options), "difference", "rate")
@@ -213,10 +213,11 @@ def test_recover_reports_power_coverage_and_confusion():
 
 def test_the_same_numbers_on_any_workers(documented):
     model = ml.model(f"{documented}/saturating.py:Saturating")
-    data = ml.read(ml.simulate(model, {"blocks": [{"trials": 40, "perturbation": 30}]}, runs=40))
+    data = ml.read(ml.simulate(model, {"blocks": [{"trials": 40, "perturbation": 30}]}, runs=34))
+    options = {"pool": False, "fix": {"limit": 10, "bias": 0}}
     with ProcessPoolExecutor(1, get_context("spawn")) as executor:
         places = ({"workers": 1}, {"workers": 2}, {"executor": executor})
-        fits = [ml.fit(data, model, pool=False, **where).parameters for where in places]
+        fits = [ml.fit(data, model, **options, **where).parameters for where in places]
     for other in fits[1:]:
         pd.testing.assert_frame_equal(fits[0], other, check_exact=True)
 

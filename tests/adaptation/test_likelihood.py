@@ -13,8 +13,8 @@ from scipy.special import expit
 from scipy.stats import multivariate_normal
 
 import motorlearn as ml
-from motorlearn.adaptation.inference.pooling import SPREAD_FREEDOM, SPREAD_SCALES, sample_pooled
-from motorlearn.adaptation.inference.sampler import sample_alone
+from motorlearn.adaptation.inference.pooling import SPREAD_FREEDOM, SPREAD_SCALES, PooledChains
+from motorlearn.adaptation.inference.sampler import Chains
 from motorlearn.adaptation.inference.scoring import score
 from motorlearn.adaptation.inference.search import best_fit, starting_points
 from motorlearn.adaptation.likelihood.coordinates import PRIOR_SD, Coordinates
@@ -114,29 +114,50 @@ def test_the_search_goes_round_a_region_where_the_model_fails():
 
 def test_people_alone_have_the_conjugate_posterior():
     likelihood, means = synthetic(TwoMeans)
-    draws = sample_alone(likelihood, starting_points(likelihood, 0), np.random.default_rng(1))
+    chains = Chains(likelihood, starting_points(likelihood, 0), np.random.default_rng(1))
+    chains.run(thinning=3)
+    draws = chains.draws.people
     precision = np.linalg.inv(NOISE_OF_A_MEAN)
     covariance = np.linalg.inv(precision + np.linalg.inv(PRIOR))
     assert_standard_normal(draws, (means @ precision @ covariance)[:, None, None], covariance)
 
 
-def test_a_pooled_group_has_the_posterior_that_quadrature_gives():
-    likelihood, means = synthetic(TwoMeans)
-    groups = np.zeros(PEOPLE, dtype=int)
-    starts = starting_points(likelihood, 0)
-    draws = sample_pooled(likelihood, starts, groups, np.random.default_rng(1))
+class WithoutGibbs(PooledChains):
+    """Once warm, these leave the groups to the joint move, so that no exact draw hides a fault."""
 
+    def sweep(self, *, tuning):
+        if tuning:
+            return super().sweep(tuning=tuning)
+        placement = self.placement(self.means, self.spreads)
+        self.move_people(placement, tuning=tuning)
+        self.axis_chances[:] = 1
+        return self.move_groups(placement, tuning=tuning)
+
+
+@pytest.mark.parametrize(("kind", "thinning"), [(PooledChains, 4), (WithoutGibbs, 12)])
+def test_each_pooled_group_has_the_posterior_that_quadrature_gives(kind, thinning):
+    likelihood, means = synthetic(TwoMeans)
+    groups = np.array([0, 1, 0, 0, 1, 0])
+    chains = kind(likelihood, starting_points(likelihood, 0), groups, np.random.default_rng(1))
+    chains.run(thinning)
+    for group in (0, 1):
+        draws = chains.draws
+        assert_pooled_posterior(draws.means[group], draws.spreads[group], means[groups == group])
+
+
+def assert_pooled_posterior(drawn_means, drawn_spreads, means):
+    people = len(means)
     # Given the two spreads all is normal, so only they need a grid.
-    spreads = np.array(list(product(np.geomspace(0.15, 6, 20), repeat=2)))
+    spreads = np.array(list(product(np.geomspace(0.15, 20, 20), repeat=2)))
     prior_squares = SPREAD_FREEDOM * SPREAD_SCALES["logit"] ** 2
     weights = (spreads**-SPREAD_FREEDOM * np.exp(-prior_squares / (2 * spreads**2))).prod(axis=1)
     centres = np.empty((len(spreads), 2))
     covariances = np.empty((len(spreads), 2, 2))
     for index, spread in enumerate(spreads):
         between = NOISE_OF_A_MEAN + np.diag(spread**2)
-        joint = np.kron(np.eye(PEOPLE), between) + np.kron(np.ones((PEOPLE, PEOPLE)), PRIOR)
+        joint = np.kron(np.eye(people), between) + np.kron(np.ones((people, people)), PRIOR)
         weights[index] *= multivariate_normal(cov=joint).pdf(means.ravel())
-        covariances[index] = np.linalg.inv(PEOPLE * np.linalg.inv(between) + np.linalg.inv(PRIOR))
+        covariances[index] = np.linalg.inv(people * np.linalg.inv(between) + np.linalg.inv(PRIOR))
         centres[index] = covariances[index] @ np.linalg.solve(between, means.sum(axis=0))
 
     def moments(values):
@@ -144,8 +165,8 @@ def test_a_pooled_group_has_the_posterior_that_quadrature_gives():
 
     centre, between_centres = moments(centres)
     covariance = between_centres + np.average(covariances, 0, weights)
-    assert_standard_normal(draws.means, centre, covariance)
-    assert_standard_normal(np.log(draws.spreads), *moments(np.log(spreads)))
+    assert_standard_normal(drawn_means, centre, covariance)
+    assert_standard_normal(np.log(drawn_spreads), *moments(np.log(spreads)))
 
 
 def test_scoring_uses_both_outputs():

@@ -33,7 +33,7 @@ def test_least_squares_matches_liddy(shared):
     )
     file = shared / "data/liddy2026/results_model_published.mat"
     bound = {"retention": (0.1, 0.999), "rate": (0.005, 0.75), "break_length": (1, 2)}
-    data = ml.read(file, response="HA_Cycle", trials="1:51")
+    data = ml.read(file, response="HA_Cycle", trials="1:51", feedback="normal")
     ours = estimates(ml.fit(data, "single-rate", method="least-squares", bound=bound))
     assert len(ours) == 72
     ours = ours.loc[oracle.index, ["retention", "rate"]]
@@ -41,7 +41,9 @@ def test_least_squares_matches_liddy(shared):
 
 
 def test_the_median_curve_of_the_stepped_rotation(shared):
-    data = ml.read(shared / "data/stepped2rate/reachdevs_steps_30.csv", exclude="test")
+    data = ml.read(
+        shared / "data/stepped2rate/reachdevs_steps_30.csv", exclude="test", as_read=True
+    )
     fit = ml.fit(data, average="median")
     expected = [0.994311, 0.468412, 0.045104, 0.122979]
     np.testing.assert_allclose(estimates(fit, "group")[LEARNING].iloc[0], expected, atol=1e-3)

@@ -7,17 +7,32 @@ taken from the draws' ranks, so they mean the same on any scale and for any tail
 See Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021), Bayesian Analysis 16:667-718.
 """
 
+import threading
 from typing import NamedTuple
 
 import numpy as np
 
-from motorlearn.core.arrays import Floats
+from motorlearn.core.arrays import Booleans, Floats
 
 DIAGNOSTIC_COLUMNS = ("r_hat", "ess")
 """The last columns of parameters.csv. They are empty where an interval was not sampled."""
 
 _TAIL = 0.05
 """The tail ESS is that of the quantiles this far from either end, as its authors define it."""
+_one_thread = threading.Lock()
+
+
+class Standard(NamedTuple):
+    """The highest R-hat and the lowest ESS at which chains count as converged."""
+
+    r_hat: float
+    ess: float
+
+
+FOR_GROUPS = Standard(r_hat=1.01, ess=400)
+"""What those authors recommend. It holds for groups and differences, on which findings rest."""
+FOR_PEOPLE = Standard(r_hat=1.05, ess=0)
+"""A judgement for the many lesser quantities, the worst of which would take far longer."""
 
 
 class Diagnostics(NamedTuple):
@@ -32,6 +47,10 @@ class Diagnostics(NamedTuple):
     r_hat: Floats
     ess: Floats
 
+    def meet(self, standard: Standard) -> Booleans:
+        """Mark the quantities that have converged."""
+        return (self.r_hat <= standard.r_hat) & (self.ess >= standard.ess)
+
     def at(self, *index: int) -> tuple[float, float]:
         """Return one quantity's R-hat and ESS."""
         return float(self.r_hat[index]), float(self.ess[index])
@@ -41,9 +60,19 @@ def diagnose(draws: Floats) -> Diagnostics:
     """Return the diagnostics (...) of draws (..., chain, draw)."""
     from arviz_stats.base.array import array_stats  # Slow to import, and only samplers need it.
 
-    with np.errstate(divide="ignore", invalid="ignore"):
+    # ArviZ swaps the process's warning filters, which two threads at once could leave switched off.
+    with _one_thread, np.errstate(divide="ignore", invalid="ignore"):
         r_hat = array_stats.rhat(draws, method="rank")
         bulk = array_stats.ess(draws, method="bulk")
         tail = array_stats.ess(draws, method="tail", prob=_TAIL)
     # Chains that never moved give 0 / 0, which must not pass for agreement.
     return Diagnostics(np.where(np.isnan(r_hat), np.inf, r_hat), np.minimum(bulk, tail))
+
+
+def plain_r_hat(draws: Floats) -> Floats:
+    """Return the split R-hat of the same draws, not of their ranks: a far quicker first look."""
+    from arviz_stats.base.array import array_stats
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        r_hat: Floats = array_stats.rhat(draws, method="split")
+    return r_hat

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from motorlearn.adaptation.inference.estimates import Fitted
-from motorlearn.adaptation.inference.pooling import WORST_R_HAT
+from motorlearn.adaptation.inference.tables import population_table
 from motorlearn.adaptation.parameters import NOISE
 from motorlearn.adaptation.trials import Trials
+from motorlearn.analysis.convergence import FOR_GROUPS, FOR_PEOPLE, Standard
 from motorlearn.analysis.estimates import ON_LOWER_BOUND, ON_UPPER_BOUND, UNDETERMINED, noted
 from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.words import counted, listed
@@ -55,8 +56,9 @@ def fit_cautions(fitted: Fitted, parameters: pd.DataFrame, pool: bool | None) ->
         pool: The user's option, or None if they left it to the number of people.
     """
     estimates = fitted.estimates
-    if estimates.reliability is not None and estimates.r_hat is not None:
-        yield from _pooling_cautions(fitted, estimates.reliability, estimates.r_hat)
+    yield from _convergence_cautions(parameters, population_table(fitted))
+    if estimates.reliability is not None:
+        yield from _pooling_cautions(fitted, estimates.reliability)
     elif pool is None and not fitted.likelihood.least_squares and estimates.person_count > 1:
         yield "There are too few people to pool, so each was fitted alone."
 
@@ -85,25 +87,48 @@ def fit_cautions(fitted: Fitted, parameters: pd.DataFrame, pool: bool | None) ->
         yield "A group or schedule with one person has no interval."
 
 
-def listed_parameters(fitted: Fitted, marked: Booleans) -> str:
-    """Name the parameters of the marked axes, each once. It is "" if none is marked."""
-    names = np.array(fitted.likelihood.coordinates.parameter_names)
-    return listed(list(dict.fromkeys(names[marked])))
-
-
-def _pooling_cautions(fitted: Fitted, reliability: Floats, r_hat: Floats) -> Iterator[str]:
+def _pooling_cautions(fitted: Fitted, reliability: Floats) -> Iterator[str]:
     yield (
         "People's estimates are pulled towards their group, so do not run a t-test on them: "
         "rely on the differences that `by` gives, with their own intervals."
     )
-    if weak := listed_parameters(fitted, reliability < _LOWEST_RELIABILITY):
+    names = np.array(fitted.likelihood.coordinates.parameter_names)
+    if weak := listed(list(dict.fromkeys(names[reliability < _LOWEST_RELIABILITY]))):
         yield f"For {weak}, a person's estimate says more about the group than about that person."
-    if unsettled := listed_parameters(fitted, r_hat > WORST_R_HAT):
+
+
+def _convergence_cautions(parameters: pd.DataFrame, population: pd.DataFrame) -> Iterator[str]:
+    """Say what the chains had reached, wherever their work limit came before their standard."""
+    is_person = parameters["level"] == "participant"
+    shortfalls = []
+    if len(rows := _unconverged(parameters[~is_person], FOR_GROUPS)):
+        levels = listed([f"{level}s" for level in rows["level"].unique()])
+        shortfalls.append(f"For {levels}, {_shortfall(rows, FOR_GROUPS)}.")
+    if len(rows := _unconverged(parameters[is_person], FOR_PEOPLE)):
+        people = counted(rows["participant"].nunique(), "participant")
+        shortfalls.append(f"For {people}, {_shortfall(rows, FOR_PEOPLE)}.")
+    if len(rows := _unconverged(population, FOR_PEOPLE)):
+        shortfalls.append(f"For the spread between people, {_shortfall(rows, FOR_PEOPLE)}.")
+    if shortfalls:
         yield (
-            f"The sampler's chains disagree on {unsettled} (R-hat up to {r_hat.max():.2f}), so "
-            "those intervals are rough. The data may not determine them: try another seed, `fix`, "
-            "or a simpler model."
+            f"The sampler reached its work limit before it converged. {' '.join(shortfalls)} Those "
+            "intervals are rough: see how far another `seed` moves them. If the data hardly "
+            "determine a parameter, `fix` it or try a simpler model."
         )
+
+
+def _unconverged(rows: pd.DataFrame, standard: Standard) -> pd.DataFrame:
+    """Return the rows that were sampled, and fall short of the standard."""
+    return rows[(rows["r_hat"] > standard.r_hat) | (rows["ess"] < standard.ess)]
+
+
+def _shortfall(rows: pd.DataFrame, standard: Standard) -> str:
+    names = listed(list(rows["parameter"].unique()))
+    reached = f"R-hat is up to {rows['r_hat'].max():.3f} (the aim is {standard.r_hat:g})"
+    if standard.ess:
+        ess = int(rows["ess"].min())
+        reached += f" and the effective sample size down to {ess} (the aim is {standard.ess:g})"
+    return f"{reached} in {names}"
 
 
 def _undetermined(parameters: pd.DataFrame) -> list[str]:

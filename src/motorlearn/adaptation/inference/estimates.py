@@ -10,12 +10,13 @@ from scipy.special import stdtrit
 
 from motorlearn.adaptation.inference.convergence import (
     Convergence,
-    diagnose_differences,
-    diagnose_values,
+    converge_alone,
+    converge_pooled,
+    settle_roughly,
 )
 from motorlearn.adaptation.inference.design import Design
-from motorlearn.adaptation.inference.pooling import r_hat, sample_pooled
-from motorlearn.adaptation.inference.sampler import Draws, sample_alone
+from motorlearn.adaptation.inference.pooling import PooledChains
+from motorlearn.adaptation.inference.sampler import Chains, Draws
 from motorlearn.adaptation.inference.search import best_fit, starting_points
 from motorlearn.adaptation.likelihood.interface import Likelihood
 from motorlearn.adaptation.trials import Trials
@@ -29,6 +30,9 @@ from motorlearn.core.seeds import stream
 
 FEWEST_POOLED = 4
 """Pooling needs this many more people than groups, to learn how much people differ."""
+_THINNING_POOLED = 4
+_THINNING_ALONE = 2
+"""The sweeps between the first draws. They are tuned so that an easy posterior needs no more."""
 _RESAMPLES = 2000
 """Resampling people's estimates costs almost nothing, so it is done often."""
 _NORMAL_FREEDOM = 1e9
@@ -43,28 +47,36 @@ class Intervals(NamedTuple):
     upper: Floats
 
 
+class PopulationDraws(NamedTuple):
+    """Draws of each group's normal distribution, on the unbounded scale, as (group, draw, axis)."""
+
+    means: Floats
+    spreads: Floats
+
+
 @dataclass(frozen=True, eq=False)
 class Estimates:
     """What a fit found. The last dimension of each array is the cube's axes.
 
     Attributes:
-        cube: Each unit's estimate, as a point of the cube. All else is in the parameters' units.
-        people: Each person's estimate and interval. Average curves have no people.
+        cube: Each unit's estimate, as a point of the cube.
+        people: Each person's estimate and interval, in the parameters' units, as are the groups'.
+            Average curves have no people.
         groups: Each group's estimate, as (group, axis).
         group_draws: Draws of those, which give their intervals, as (group, draw, axis). They are
             NaN where there are too few people.
+        population: After pooling, the distributions that people come from.
         reliability: After pooling, the share of the variance between people that their own data
             resolve.
-        r_hat: After pooling, the worst split R-hat among the groups' means.
-        convergence: How well the chains agree, if any were run.
+        convergence: How well the chains agree, if they were diagnosed.
     """
 
     cube: Floats
     people: Intervals
     groups: Floats
     group_draws: Floats
+    population: PopulationDraws | None = None
     reliability: Floats | None = None
-    r_hat: Floats | None = None
     convergence: Convergence | None = None
 
     @property
@@ -88,39 +100,56 @@ def can_pool(groups: Integers) -> bool:
     return bool(len(groups) - group_count >= FEWEST_POOLED)
 
 
-def estimate_pooled(likelihood: Likelihood, groups: Integers, seed: int) -> Estimates:
-    """Return posterior means for people, and the median person of each group."""
+def estimate_pooled(
+    likelihood: Likelihood, groups: Integers, seed: int, *, rough: bool = False
+) -> Estimates:
+    """Return posterior means for people, and the posterior median of each group's typical person.
+
+    The typical person has the group's mean on the unbounded scale.
+
+    Args:
+        likelihood: People's likelihoods.
+        groups: The number of each person's group, counted from 0.
+        seed: The seed of all draws.
+        rough: Whether to save time by stopping before the chains converge, with no diagnostics.
+            That suits synthetic experiments, over which the noise in intervals' ends averages out.
+    """
     coordinates = likelihood.coordinates
     starts = np.concatenate([starting_points(part, seed) for part in likelihood.parts()])
-    draws = sample_pooled(likelihood, starts, groups, stream(seed, "pooled"))
+    chains = PooledChains(likelihood, starts, groups, stream(seed, "pooled"))
+    chains.run(_THINNING_POOLED)
+    convergence = None
+    if rough:
+        settle_roughly(chains)
+    else:
+        convergence = converge_pooled(chains)
+    draws = chains.draws
     people = Intervals(*np.empty((3, len(likelihood), likelihood.size)))
     for person, own_draws in enumerate(draws.people):  # One by one, to save memory.
-        values = _drawn_values(likelihood, own_draws)
+        values = coordinates.unbounded_to_values(_joined(own_draws))
         people.estimate[person] = values.mean(axis=0)
         people.lower[person], people.upper[person] = np.quantile(values, TAILS, axis=0)
+    population = PopulationDraws(_joined(draws.means), _joined(draws.spreads))
+    group_draws = coordinates.unbounded_to_values(population.means)
     return Estimates(
         cube=coordinates.values_to_cube(people.estimate),
         people=people,
-        groups=coordinates.unbounded_to_values(np.median(draws.means, axis=(1, 2))),
-        group_draws=np.stack([_drawn_values(likelihood, means) for means in draws.means]),
+        groups=np.median(group_draws, axis=1),
+        group_draws=group_draws,
+        population=population,
         reliability=_reliability(draws, groups),
-        r_hat=r_hat(draws.means).max(axis=0),
-        convergence=Convergence(
-            diagnose_values(coordinates, draws.people),
-            diagnose_values(coordinates, draws.means),
-            diagnose_differences(coordinates, draws.means),
-        ),
+        convergence=convergence,
     )
 
 
 def _reliability(draws: Draws, groups: Integers) -> Floats:
     """Return 1 - the posterior variance of a person's place in their group / that of the group."""
-    variances = [
-        (own - draws.means[group]).var(axis=(0, 1))
+    between_people = (draws.spreads**2).mean(axis=(1, 2))
+    unresolved = [
+        (own - draws.means[group]).var(axis=(0, 1)) / between_people[group]
         for own, group in zip(draws.people, groups, strict=True)
     ]
-    between_people = (draws.spreads**2).mean(axis=(0, 1))
-    reliability: Floats = (1 - np.mean(variances, axis=0) / between_people).clip(0, 1)
+    reliability: Floats = (1 - np.mean(unresolved, axis=0)).clip(0, 1)
     return reliability
 
 
@@ -161,7 +190,7 @@ def estimate_alone(
     random = stream(seed, "people")
     draws = np.array([_resampled_means(values, random) for values in members])
     diagnostics = Diagnostics(*np.concatenate([part.convergence.people for part in parts], axis=1))
-    return Estimates(cube, people, means, draws, convergence=Convergence(diagnostics, None, {}))
+    return Estimates(cube, people, means, draws, convergence=Convergence(diagnostics, {}))
 
 
 class _PartFit(NamedTuple):
@@ -178,30 +207,32 @@ def _fit_part(seed: int, task: tuple[int, tuple[Likelihood, Likelihood]]) -> _Pa
     number, (minimised, sampled) = task
     optima = best_fit(minimised, seed)
     starts = starting_points(sampled, seed) if minimised.least_squares else optima.points
-    samples = sample_alone(sampled, starts, stream(seed, "alone", number))
+    chains = Chains(sampled, starts, stream(seed, "alone", number))
+    chains.run(_THINNING_ALONE)
+    samples, convergence = converge_alone(chains)
     # The sampled likelihood has axes for noise that least squares lacks.
     labels = [(axis.parameter.name, axis.condition) for axis in sampled.coordinates.axes]
     shared = [labels.index((a.parameter.name, a.condition)) for a in minimised.coordinates.axes]
-    draws = np.stack([_drawn_values(sampled, sample)[:, shared] for sample in samples])
-    lower, upper = np.quantile(draws, TAILS, axis=1)
+    draws = [sampled.coordinates.unbounded_to_values(_joined(own))[:, shared] for own in samples]
+    lower, upper = np.stack([np.quantile(own, TAILS, axis=0) for own in draws], axis=1)
     estimate = minimised.coordinates.cube_to_values(optima.best)
     # A best fit on a bound lies outside any central interval, which is extended to hold it.
     people = Intervals(estimate, np.minimum(lower, estimate), np.maximum(upper, estimate))
-    diagnostics = Diagnostics(*np.array(diagnose_values(sampled.coordinates, samples))[..., shared])
+    return _PartFit(optima.best, people, draws[0][None], _on_axes(convergence, shared))
+
+
+def _on_axes(convergence: Convergence, axes: list[int]) -> Convergence:
+    """Renumber the diagnostics of people alone by these axes, which include any that differ."""
     differences = {
-        ((0, shared.index(first)), (0, shared.index(second))): found
-        for ((_, first), (_, second)), found in diagnose_differences(
-            sampled.coordinates, samples[:1]
-        ).items()
+        ((0, axes.index(first)), (0, axes.index(second))): found
+        for ((_, first), (_, second)), found in convergence.differences.items()
     }
-    return _PartFit(
-        optima.best, people, draws[:1].copy(), Convergence(diagnostics, None, differences)
-    )
+    return Convergence(Diagnostics(*(array[:, axes] for array in convergence.people)), differences)
 
 
-def _drawn_values(likelihood: Likelihood, draws: Floats) -> Floats:
-    """Turn unbounded draws (draw, chain, axis) into values (draw, axis), with the chains joined."""
-    return likelihood.coordinates.unbounded_to_values(draws.reshape(-1, likelihood.size))
+def _joined(draws: Floats) -> Floats:
+    """Join the chains of draws (..., draw, chain, axis), into (..., draw, axis)."""
+    return draws.reshape(*draws.shape[:-3], -1, draws.shape[-1])
 
 
 def _resampled_means(values: Floats, random: np.random.Generator) -> Floats:

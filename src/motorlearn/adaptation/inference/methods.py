@@ -1,6 +1,9 @@
 """How a fit was made, as a paragraph for a paper."""
 
+import numpy as np
+
 from motorlearn.adaptation.inference.averages import RESAMPLES
+from motorlearn.adaptation.inference.convergence import Convergence
 from motorlearn.adaptation.inference.estimates import Fitted
 from motorlearn.adaptation.inference.pooling import SPREAD_FREEDOM, SPREAD_SCALES
 from motorlearn.adaptation.inference.sampler import CHAINS
@@ -30,6 +33,8 @@ def fit_methods(model: str, manner: str, fitted: Fitted, *, set_aside: bool) -> 
     if set_aside:
         sentences.append(f"A response was treated as missing if it lay {RULE}.")
     sentences.append(_how_intervals_were_found(manner))
+    if fitted.estimates.convergence is not None:
+        sentences.append(_how_far_chains_converged(fitted.estimates.convergence))
     if fitted.design.differ:
         sentences.append(
             f"Only {listed(fitted.design.differ)} differed between conditions; states carried over "
@@ -42,11 +47,11 @@ def _how_intervals_were_found(manner: str) -> str:
     if manner == "pooled":
         return (
             "People's parameters were drawn from a normal distribution for each group. Its mean "
-            f"had {_PRIOR}. Its variance, common to all groups, had a scaled inverse chi-squared "
-            f"prior ({SPREAD_FREEDOM} degrees of freedom; scale {SPREAD_SCALES['logit']:g} for "
-            f"rates and retentions, {SPREAD_SCALES['log']:g} otherwise). The posterior was sampled "
-            f"with {CHAINS} Markov chains. People's estimates are posterior means, and a group's "
-            "values are those of its median person."
+            f"had {_PRIOR}. Its variance, which was also the group's own, had a scaled inverse "
+            f"chi-squared prior ({SPREAD_FREEDOM} degrees of freedom; scale "
+            f"{SPREAD_SCALES['logit']:g} for rates and retentions, {SPREAD_SCALES['log']:g} "
+            "otherwise). People's estimates are posterior means. A group's are posterior medians "
+            "for its typical person, whose logits are the group's mean logits."
         )
     if manner in ("mean", "median"):
         return (
@@ -61,3 +66,24 @@ def _how_intervals_were_found(manner: str) -> str:
         f"{_PRIOR}, and were extended to hold the best fit. A group's values are means, with a "
         "bootstrap over people."
     )
+
+
+def _how_far_chains_converged(convergence: Convergence) -> str:
+    reached = f"at most {_rounded_up(convergence.people.r_hat.max())} for people"
+    if convergence.groups is not None:
+        headline = [convergence.groups, *convergence.differences.values()]
+        r_hat = max(diagnostics.r_hat.max() for diagnostics in headline)
+        ess = min(diagnostics.ess.min() for diagnostics in headline)
+        which = "groups and differences" if convergence.differences else "groups"
+        reached += (
+            f" and {_rounded_up(r_hat)} for {which}, whose bulk and tail effective sample sizes "
+            f"were at least {int(ess)}"
+        )
+    return (
+        f"The posterior was sampled with {CHAINS} Markov chains. Their rank-normalised R-hat "
+        f"(Vehtari et al. 2021, Bayesian Analysis 16:667) was {reached}."
+    )
+
+
+def _rounded_up(r_hat: float) -> str:
+    return f"{np.ceil(1000 * r_hat) / 1000:.3f}"

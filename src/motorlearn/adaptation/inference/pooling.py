@@ -2,33 +2,30 @@
 
 On each axis of the unbounded scale, the model is
 
-    a person's z  ~ Normal(μ of their group, τ²)
-    a group's μ   ~ Normal(the default, PRIOR_SD²)
-    the spread τ² ~ k s² / χ²(k), with k = SPREAD_FREEDOM and s from SPREAD_SCALES
+    a person's z   ~ Normal(μ of their group, τ² of their group)
+    a group's μ    ~ Normal(the default, PRIOR_SD²)
+    its spread τ²  ~ k s² / χ²(k), with k = SPREAD_FREEDOM and s from SPREAD_SCALES
 
-A sweep moves the people as `sampler` does, and then draws μ and τ exactly, given the people (Gibbs
-sampling; Gelman et al. 2013, Bayesian Data Analysis, 3rd edition, chapter 11).
+A sweep draws μ and τ exactly, given the people (Gibbs sampling; Gelman et al. 2013, Bayesian Data
+Analysis, 3rd edition, chapter 11), and then moves the people as `sampler` does.
 
 That alone mixes slowly wherever people's own data say little. The people then stay near μ, and μ
 near the people; and a small τ keeps the people close, which keeps τ small. So each sweep ends with
-a move that changes μ or τ and carries the people along, each as far as their data leave them free.
+a move that changes μ and τ and carries the people along, each as far as their data leave them free.
 This is a partly non-centred update, in the terms of Papaspiliopoulos, Roberts and Sköld (2007),
-Statistical Science 22:59-73. How far each person goes (their shrinkage, and its diagonal f) is
-frozen after the warm-up. If it depended on the chain's place, the moves would not be reversible.
+Statistical Science 22:59-73.
 """
 
 import numpy as np
+from scipy.special import expit
 
-from motorlearn.adaptation.inference.sampler import (
-    CHAINS,
-    KEPT,
-    REFIT_EVERY,
-    Chains,
-    Draws,
-    prior_cost,
-    squared_length,
+from motorlearn.adaptation.inference.proposals import (
+    GroupApproximation,
+    crank_nicolson,
+    diagonals,
     tuned,
 )
+from motorlearn.adaptation.inference.sampler import CHAINS, WARM_UP, Chains, Draws, Placement
 from motorlearn.adaptation.likelihood.coordinates import PRIOR_SD, Axis
 from motorlearn.adaptation.likelihood.interface import Likelihood
 from motorlearn.core.arrays import Floats, Integers
@@ -48,92 +45,44 @@ A rate that differs between two conditions has two axes: the mean of its two log
 difference, which is the contrast.
 """
 
-WORST_R_HAT = 1.15
-"""Above this the chains count as disagreeing. It trades time against rough ends of intervals."""
-
 # The constants below are tuning. They change how quickly the chains mix, not what they converge to.
-_WARM_UP = 300
-_THINNING = 6
-_FURTHER_WARM_UP = 200
-_FURTHER_THINNINGS = (20, 60)
-"""Chains that disagree are run on with each of these in turn."""
-_MOST_FURTHER_WORK = 5e8
-"""They are not if the trials times that run's sweeps, warm-up aside, would exceed this."""
-_SWEEPS_BEFORE_POOLING = 2 * REFIT_EVERY
-"""People leave their modes before μ and τ move, since modes would understate the spread."""
-_FIRST_STRIDE = 1.5
+_TARGET_ACCEPTANCE = 0.35
+_TAIL_FREEDOM = 3
 _WIDEST_FIRST_SPREAD = 1.0
 _SD_PER_MEDIAN_DEVIATION = 1.5  # It is 1.48 for a normal distribution.
 _JUST_OVER_ONE = 1.05  # These two keep the weights of `_axis_chances` finite and above 0.
 _NEARLY_ONE_SWEEP = 0.9
 
 _IMPOSSIBLE = -1e99
-"""Stands for a log ratio of minus infinity, which `group_sums` would spread to others as NaN.
-
-That is how a failed proposal shows, since a `Likelihood`'s cost may be infinite but never NaN.
-"""
+"""Stands for a log ratio of minus infinity, which `group_sums` would spread to others as NaN."""
 
 
-def sample_pooled(
-    likelihood: Likelihood, starts: Floats, groups: Integers, random: np.random.Generator
-) -> Draws:
-    """Sample people together with the normal distributions of their groups.
-
-    If the chains disagree on a group's mean, they run on for longer, and the new draws replace the
-    old. They may still disagree at the end, so check `r_hat`.
+class PooledChains(Chains):
+    """Everyone's chains, with `means` (μ) and `spreads` (τ) sampled too. Each chain has its own.
 
     Args:
         likelihood: People's likelihoods.
         starts: Points of the cube from which to look for each mode, as (person, start, axis).
         groups: The number of each person's group, counted from 0.
         random: The source of all draws.
-    """
-    chains = PooledChains(likelihood, starts, groups, random)
-    draws = chains.run(_WARM_UP, _THINNING)
-    for thinning in _FURTHER_THINNINGS:
-        work = likelihood.rows * thinning * KEPT / CHAINS
-        if r_hat(draws.means).max() < WORST_R_HAT or work > _MOST_FURTHER_WORK:
-            break
-        draws = chains.run(_FURTHER_WARM_UP, thinning)
-    return draws
-
-
-def r_hat(draws: Floats) -> Floats:
-    """Return a split R-hat (..., axis) of draws (..., draw, chain, axis): 1 if the chains agree.
-
-    It is sqrt(1 + the variance between chains' means / the variance within a chain). For n draws a
-    chain the standard form has (n - 1) / n in place of the 1, so it is slightly lower. Each chain's
-    halves count as two chains, so that a drift shows too. The number of draws must be even.
-    """
-    halves = np.concatenate(np.split(draws, 2, axis=-3), axis=-2)
-    within = halves.var(axis=-3, ddof=1).mean(axis=-2)
-    between = halves.mean(axis=-3).var(axis=-2, ddof=1)
-    ratio: Floats = np.sqrt(1 + between / np.maximum(within, 1e-30))  # A chain may never move.
-    return ratio
-
-
-class PooledChains(Chains):
-    """Everyone's chains, with `means` (μ) and `spreads` (τ) sampled too. Each chain has its own.
-
-    The arguments are those of `sample_pooled`.
 
     Attributes:
-        membership: 1 where a person is in a group and otherwise 0, as (group, person).
+        design: The design matrix, as (person, group), whose coefficients are the μ. It has 1 where
+            a person is in a group, and otherwise 0.
         group_sizes: How many people each group has, as (group, 1, 1).
         prior_squares: k s² of the spread's prior, for each axis.
-        shift_strides: For each axis, the size of `shift_means` in posterior standard deviations.
-        scale_strides: The same for `scale_spread`.
-        shift_directions: For each axis, the change in μ of one stride, as (group, axis, axis).
-        log_spread_sds: For each axis, roughly the posterior standard deviation of log τ.
-        following: f, the diagonal of each person's shrinkage, as (person, axis). For one axis that
-            their own data give to within sigma, f = sigma² / (sigma² + τ²): 0 where those data hold
-            them, and 1 where they only follow their group.
-        axis_chances: The cumulative probabilities with which those two moves choose their axis.
+        following: f, the diagonal of each person's shrinkage, as (person, 1, axis). For one axis
+            that their own data give to within sigma, f = sigma² / (sigma² + τ²): 0 where those data
+            hold them, and 1 where they only follow their group.
+        group_following: Its mean in each group, as (group, 1, axis).
+        group_approximation: What shapes the steps of `move_groups`.
+        group_strides: How far those steps go on each axis, as (group, 1, axis).
+        axis_chances: The probability that such a step includes each axis, likewise.
     """
 
-    shift_directions: Floats
-    log_spread_sds: Floats
     following: Floats
+    group_following: Floats
+    group_approximation: GroupApproximation
     axis_chances: Floats
 
     def __init__(
@@ -141,12 +90,11 @@ class PooledChains(Chains):
     ) -> None:
         super().__init__(likelihood, starts, random)
         self.groups = groups
-        self.membership = (groups == np.arange(groups.max() + 1)[:, None]).astype(float)
-        self.group_sizes = self.membership.sum(axis=1)[:, None, None]
+        self.design = (groups[:, None] == np.arange(groups.max() + 1)).astype(float)
+        self.group_sizes = self.design.sum(axis=0)[:, None, None]
         prior_scales = np.array([_prior_scale(axis) for axis in self.coordinates.axes])
         self.prior_squares = SPREAD_FREEDOM * prior_scales**2
-        self.shift_strides = np.full(likelihood.size, _FIRST_STRIDE)
-        self.scale_strides = np.full(likelihood.size, _FIRST_STRIDE)
+        self.group_strides: Floats = np.ones((len(self.group_sizes), 1, likelihood.size))
         self._start_near_the_groups(prior_scales)
 
     def _start_near_the_groups(self, prior_scales: Floats) -> None:
@@ -155,32 +103,32 @@ class PooledChains(Chains):
         A person alone may sit in an odd local optimum. So medians are used, and the new search
         starts from points all along the line from each person to their group.
         """
-        self.means = np.stack([np.median(self.points[row > 0], axis=0) for row in self.membership])
-        means = self.means[self.groups]
-        spreads = _SD_PER_MEDIAN_DEVIATION * np.median(np.abs(self.points - means), axis=0)
+        members = [self.points[column > 0] for column in self.design.T]
+        self.means = np.stack([np.median(points, axis=0) for points in members])
+        deviations = [np.abs(own - mean) for own, mean in zip(members, self.means, strict=True)]
+        spreads = _SD_PER_MEDIAN_DEVIATION * np.stack([np.median(d, axis=0) for d in deviations])
         self.spreads = np.clip(spreads, prior_scales, _WIDEST_FIRST_SPREAD)
         # The chains still coincide, so their dimension serves as that of the starts.
-        shares = np.linspace(0, 1, self.count)[:, None]
-        self.go_to_modes(self.points + shares * (means - self.points))
+        shares = np.linspace(0, 1, CHAINS)[:, None]
+        self.go_to_modes(self.points + shares * (self.means[self.groups] - self.points))
 
     def sweep(self, *, tuning: bool) -> None:
-        """Update the people, μ and τ, and then by turns shift or scale them along one axis."""
-        self.move_people(tuning=tuning)
-        if self.sweeps < _SWEEPS_BEFORE_POOLING:
+        """Update μ and τ, then the people, and then all of them together."""
+        if self.sweeps < WARM_UP[0]:  # People first leave their modes, which would understate τ.
+            self.move_people(self.placement(self.means, self.spreads), tuning=tuning)
             return
         self.draw_means()
         self.draw_spreads()
-        axis = int(np.searchsorted(self.axis_chances[:-1], self.random.random()))
-        if self.sweeps % 2:
-            self.shift_means(axis, tuning=tuning)
-        else:
-            self.scale_spread(axis, tuning=tuning)
+        placement = self.placement(self.means, self.spreads)
+        self.move_people(placement, tuning=tuning)
+        self.move_groups(placement, tuning=tuning)
 
     def draw_means(self) -> None:
         """Draw each μ, given τ and the group's n people.
 
         It is normal, with the precision n / τ² + 1 / PRIOR_SD². Its mean is the mean of the
-        people and the default, each weighted by its own precision.
+        people and the default, each weighted by its own precision. Groups share no people, so
+        their μ are independent.
         """
         person_precision = self.spreads**-2
         precision = self.group_sizes * person_precision + PRIOR_SD**-2
@@ -189,97 +137,108 @@ class PooledChains(Chains):
         self.means = expected + self.random.standard_normal(expected.shape) / np.sqrt(precision)
 
     def draw_spreads(self) -> None:
-        """Draw τ, given μ and all N people: τ² = (Σ (z - μ)² + k s²) / χ²(N + k)."""
-        squares = ((self.points - self.means[self.groups]) ** 2).sum(axis=0) + self.prior_squares
-        freedom = len(self.points) + SPREAD_FREEDOM
-        self.spreads = np.sqrt(squares / self.random.chisquare(freedom, squares.shape))
+        """Draw each τ, given μ and the group's n people: τ² = (Σ (z - μ)² + k s²) / χ²(n + k)."""
+        squares = self.group_sums((self.points - self.for_people(self.means)) ** 2)
+        chi_squares = self.random.chisquare(self.group_sizes + SPREAD_FREEDOM, squares.shape)
+        self.spreads = np.sqrt((squares + self.prior_squares) / chi_squares)
 
-    def shift_means(self, axis: int, *, tuning: bool) -> None:
-        """Propose to move each group's mean, and each member by as much as their own data allow.
+    def placement(self, means: Floats, spreads: Floats) -> Placement:
+        """Return where people's approximations would lie, if their groups had this μ and τ.
 
-            μ' = μ + δ        z' = z + δ shrinkage
-
-        δ is a normal draw times the axis's row of `shift_directions`. The move is a translation, so
-        its Jacobian is 1, and -δ is as likely as δ. The ratio is therefore just the posterior's:
-        the members' likelihoods, their normal densities, and the prior of μ. Given τ the groups are
-        independent, so each is accepted or refused by itself.
+        They were fitted at μ₀ and τ₀. If μ moves by δ, a person's centre moves by δ shrinkage, and
+        so falls behind μ by δ (I - shrinkage). If τ changes, each axis of their posterior is
+        stretched about μ by (τ / τ₀)^f.
         """
-        lengths = self.shift_strides[axis] * self.random.standard_normal(self.means.shape[:2])
-        delta = lengths[..., None] * self.shift_directions[:, None, axis]
-        means = self.means + delta
-        points = self.points + delta[self.groups] @ self.approximation.shrinkage
+        fitted = self.group_approximation
+        shifts = _levelled_off(means - fitted.means, fitted.means, self.group_following)
+        lags = self.for_people(shifts) @ self._held
+        log_ratios = np.log(spreads) - fitted.log_spreads
+        stretches = np.exp(self.following * log_ratios[self.groups])
+        person_means = self.for_people(means)
+        centres = person_means + (self._offsets - lags) * stretches
+        return Placement(person_means, spreads[self.groups], centres, stretches)
+
+    def move_groups(self, old: Placement, *, tuning: bool) -> None:
+        """Propose a new μ and τ on some axes, with everyone keeping their place in their posterior.
+
+        Each chosen axis's pair of μ and log τ takes a Crank-Nicolson step, and `placement` carries
+        the people along. Stepping back would undo that. Beside the step's own term and the change
+        in people's costs and `prior_cost`, the log ratio has these, with ε = log τ' - log τ:
+
+            + ε Σf                           the Jacobian: each z is stretched by exp(ε f)
+            - ε n                            the factor 1 / τ in n people's normal densities
+            - ε k + k s² (τ⁻² - τ'⁻²) / 2    the prior of log τ, which is τ^-k exp(-k s² / 2τ²)
+
+        and the prior of μ. Groups are independent, so each is accepted or refused by itself.
+        """
+        chosen = self.random.random(self.means.shape) < self.axis_chances
+        u = self.group_approximation.standardised(self.means, self.spreads)
+        new_u, by_axis = crank_nicolson(u, self.group_strides * chosen, _TAIL_FREEDOM, self.random)
+        means, spreads = self.group_approximation.restored(new_u)
+        new = self.placement(means, spreads)
+        points = new.centres + (self.points - old.centres) * (new.stretches / old.stretches)
         costs = self.cost(points)
 
-        by_person = self._log_ratios(points, costs, means, self.spreads)
-        log_ratio = self.group_sums(np.maximum(by_person, _IMPOSSIBLE))
+        power = self.group_sizes * (self.group_following - 1) - SPREAD_FREEDOM  # Σf - n - k
+        by_axis += power * np.log(spreads / self.spreads)
+        by_axis += self.prior_squares / 2 * (self.spreads**-2 - spreads**-2)
         defaults = self.coordinates.centre
-        nearer = squared_length(self.means - defaults) - squared_length(means - defaults)
-        log_ratio += nearer / (2 * PRIOR_SD**2)
+        by_axis += ((self.means - defaults) ** 2 - (means - defaults) ** 2) / (2 * PRIOR_SD**2)
+        by_person = self.costs + old.prior_cost(self.points) - costs - new.prior_cost(points)
+        log_ratio = by_axis.sum(axis=-1) + self.group_sums(np.fmax(by_person, _IMPOSSIBLE))
 
         accepted = self.accept(log_ratio)  # (group, chain)
         self.move_to(points, costs, where=accepted[self.groups])
         np.copyto(self.means, means, where=accepted[..., None])
+        np.copyto(self.spreads, spreads, where=accepted[..., None])
         if tuning:
-            self.shift_strides[axis] = tuned(self.shift_strides[axis], accepted.mean())
+            surplus = chosen * (accepted[..., None] - _TARGET_ACCEPTANCE)
+            self.group_strides = tuned(self.group_strides, surplus.mean(axis=1, keepdims=True))
 
-    def scale_spread(self, axis: int, *, tuning: bool) -> None:
-        """Propose to widen or narrow one spread, and people's distances from their means with it.
-
-            log τ' = log τ + ε        z' = μ + (z - μ) exp(ε f)
-
-        ε is a normal draw, and f is the person's `following`. The move is undone by -ε, which is as
-        likely as ε. Beside the change in people's costs and `prior_cost`, the log ratio has
-
-            + ε Σf                           the Jacobian: each z is stretched by exp(ε f)
-            - ε N                            the factor 1 / τ in N people's normal densities
-            - ε k + k s² (τ⁻² - τ'⁻²) / 2    the prior of log τ, which is τ^-k exp(-k s² / 2τ²)
-
-        Everyone shares τ, so a chain is accepted or refused for all people together.
-        """
-        stride = self.scale_strides[axis] * self.log_spread_sds[axis]
-        epsilon = np.zeros_like(self.spreads)  # (chain, axis), and 0 on every other axis
-        epsilon[:, axis] = stride * self.random.standard_normal(self.count)
-        spreads = self.spreads * np.exp(epsilon)
-        means = self.means[self.groups]
-        points = means + (self.points - means) * np.exp(epsilon * self.following[:, None])
-        costs = self.cost(points)
-
-        log_ratio = self._log_ratios(points, costs, self.means, spreads).sum(axis=0)
-        power = self.following.sum(axis=0) - len(points) - SPREAD_FREEDOM  # Σf - N - k
-        log_ratio += (epsilon * power).sum(axis=-1)
-        log_ratio += (self.spreads**-2 - spreads**-2) @ self.prior_squares / 2
-
-        accepted = self.accept(log_ratio)  # (chain,)
-        self.move_to(points, costs, where=accepted)
-        np.copyto(self.spreads, spreads, where=accepted[:, None])
-        if tuning:
-            self.scale_strides[axis] = tuned(self.scale_strides[axis], accepted.mean())
-
-    def refit_proposals(self) -> None:
+    def refit(self, draws: Draws) -> None:
         """Refit people's approximations, and work out from them how far μ and τ can move."""
-        super().refit_proposals()
+        super().refit(draws)
         shrinkage = self.approximation.shrinkage
-        # With z integrated out, a person tells of μ with the precision (J⁻¹ + Π⁻¹)⁻¹ = Π C J.
-        from_people = self.group_sums(shrinkage @ self.approximation.information)
-        covariance = np.linalg.inv(from_people + np.eye(self.likelihood.size) / PRIOR_SD**2)
-        # A row of the covariance over its own axis's standard deviation moves that axis by one
-        # standard deviation, and every other by as much as is expected to go with it.
-        self.shift_directions = covariance / np.sqrt(_diagonals(covariance))[..., None]
+        self._held = np.eye(self.likelihood.size) - shrinkage
+        self.following = diagonals(shrinkage)
+        # Were their likelihood normal, a person would tell of μ with the precision
+        # (I - shrinkage) / τ², and of log τ with 2 (1 - f)². The prior of log τ adds 2k.
+        from_people = self.group_sums(self._held) / draws.usual_spreads**2
+        self.group_approximation = GroupApproximation.of(
+            draws.means,
+            draws.spreads,
+            mean_precision=from_people + np.eye(self.likelihood.size) / PRIOR_SD**2,
+            log_spread_precision=2 * self.group_sums((1 - self.following) ** 2)
+            + 2 * SPREAD_FREEDOM,
+        )
+        self.group_following = self.group_sums(self.following) / self.group_sizes
+        self.axis_chances = _axis_chances(self.group_following)
+        self._offsets = self.approximation.centres - self.for_people(self.group_approximation.means)
 
-        # Likewise they tell of log τ with the precision 2 (1 - f)². The 1 stands in for the prior.
-        self.following = _diagonals(shrinkage)
-        self.log_spread_sds = (2 * ((1 - self.following) ** 2).sum(axis=0) + 1) ** -0.5
-        self.axis_chances = _axis_chances(self.following.mean(axis=0))
+    def for_people(self, coefficients: Floats) -> Floats:
+        """Multiply the design matrix by an array (group, ...), into (person, ...)."""
+        return _times(self.design, coefficients)
 
     def group_sums(self, values: Floats) -> Floats:
         """Sum an array (person, ...) over each group's people, into (group, ...)."""
-        sums: Floats = self.membership @ values.reshape(len(values), -1)
-        return sums.reshape(-1, *values.shape[1:])
+        return _times(self.design.T, values)
 
-    def _log_ratios(self, points: Floats, costs: Floats, means: Floats, spreads: Floats) -> Floats:
-        """Return how far a proposal lowers each (person, chain)'s cost plus `prior_cost`."""
-        now = self.costs + prior_cost(self.points, self.means[self.groups], self.spreads)
-        return now - costs - prior_cost(points, means[self.groups], spreads)
+
+def _times(matrix: Floats, array: Floats) -> Floats:
+    product: Floats = matrix @ array.reshape(len(array), -1)
+    return product.reshape(-1, *array.shape[1:])
+
+
+def _levelled_off(shifts: Floats, means: Floats, following: Floats) -> Floats:
+    """Return shifts of μ, cut to what people's likelihoods would feel of them.
+
+    Towards an end of its range a parameter hardly changes with its logit, so the data stop pulling
+    back, where a normal approximation would pull ever harder. People move by about f δ. That is
+    turned into the change in the cube, and back into logits at the slope where they started.
+    """
+    start = expit(means)
+    felt = (expit(means + following * shifts) - start) / (following * start * (1 - start))
+    return np.where(np.abs(felt) < np.abs(shifts), felt, shifts)
 
 
 def _prior_scale(axis: Axis) -> float:
@@ -289,16 +248,12 @@ def _prior_scale(axis: Axis) -> float:
 
 
 def _axis_chances(following: Floats) -> Floats:
-    """Return cumulative probabilities that favour the axes on which Gibbs sampling is slowest.
+    """Return probabilities that favour the axes on which Gibbs sampling is slowest, up to 1.
 
     Where people follow their group by the share f, the draws of μ take about 1 / (1 - f) sweeps to
     forget their past. The weight is that time, kept finite at f = 1, less nearly all of the one
     sweep that any axis takes. It runs from 0.05 to 19.
     """
     weights = 1 / (_JUST_OVER_ONE - following) - _NEARLY_ONE_SWEEP
-    chances: Floats = weights.cumsum() / weights.sum()
+    chances: Floats = weights / weights.max(axis=-1, keepdims=True)
     return chances
-
-
-def _diagonals(matrices: Floats) -> Floats:
-    return np.diagonal(matrices, axis1=-2, axis2=-1)

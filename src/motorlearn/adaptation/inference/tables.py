@@ -26,6 +26,7 @@ from motorlearn.core.result import TAILS
 
 READING = {"reading": "How the data were read"}
 """The heading under which every result shows `reading_table`."""
+_POPULATION_COLUMNS = ("group", "parameter", "change", "spread", "lower", "upper")
 
 # How near to an end of its range an estimate counts as on it, as a share of the range. The search
 # stops exactly on a bound, so these judgements need allow for little more than rounding.
@@ -67,6 +68,33 @@ def parameter_table(model: str, fitted: Fitted) -> pd.DataFrame:
     rows += _person_rows(fitted, levels)
     table = pd.DataFrame(rows, columns=_Row._fields).assign(model=model)
     return table[[*PARAMETER_COLUMNS, *DIAGNOSTIC_COLUMNS]]
+
+
+def population_table(fitted: Fitted) -> pd.DataFrame:
+    """Return how much each group's people differ. Unless they were pooled, it has no rows.
+
+    `spread` is their standard deviation in the logit of a parameter's place in its range. One that
+    differs between conditions has a row for its mean over them, and one for each `change`.
+    """
+    estimates = fitted.estimates
+    levels = fitted.design.levels
+    names = levels if fitted.design.conditions is None else ("",)
+    diagnostics = estimates.convergence and estimates.convergence.spreads
+    rows = []
+    for group, draws in enumerate(estimates.population.spreads if estimates.population else ()):
+        for index, axis in enumerate(fitted.likelihood.coordinates.axes):
+            spread, lower, upper = np.quantile(draws[:, index], [0.5, *TAILS])
+            what = (names[group], axis.parameter.name, _change(levels, axis.condition))
+            rows.append((*what, spread, lower, upper, *_diagnostics(diagnostics, group, index)))
+    return pd.DataFrame(rows, columns=[*_POPULATION_COLUMNS, *DIAGNOSTIC_COLUMNS])
+
+
+def _change(levels: Sequence[str], condition: int | None) -> str:
+    """Name an axis's contrast: its condition minus the mean of those before. It may have none."""
+    if not condition:
+        return ""
+    earlier = levels[0] if condition == 1 else f"mean of {', '.join(levels[:condition])}"
+    return f"{levels[condition]} - {earlier}"
 
 
 class _Row(NamedTuple):
@@ -137,12 +165,14 @@ def _group_rows(fitted: Fitted, levels: Sequence[_Level]) -> Iterator[_Row]:
 
 
 def _difference_rows(fitted: Fitted, levels: Sequence[_Level]) -> Iterator[_Row]:
-    """Yield each later level minus each earlier one, for the parameters that can differ."""
+    """Yield each later level minus each earlier one that is compared, for the parameters that can differ."""
     values = fitted.estimates.groups
     draws = fitted.estimates.group_draws
     convergence = fitted.estimates.convergence
     for first, second in combinations(levels, 2):
         label = f"{second.label} - {first.label}"
+        if label not in fitted.design.pairs:
+            continue
         for name, first_axis in first.axes.items():
             second_axis = second.axes[name]
             if first_axis is None or second_axis is None:
