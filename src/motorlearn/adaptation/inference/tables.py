@@ -165,7 +165,7 @@ def _group_rows(fitted: Fitted, levels: Sequence[_Level]) -> Iterator[_Row]:
 
 
 def _difference_rows(fitted: Fitted, levels: Sequence[_Level]) -> Iterator[_Row]:
-    """Yield each later level minus each earlier one that is compared, for the parameters that can differ."""
+    """Yield each difference that the design compares, for the parameters that can differ."""
     values = fitted.estimates.groups
     draws = fitted.estimates.group_draws
     convergence = fitted.estimates.convergence
