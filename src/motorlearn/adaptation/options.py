@@ -65,7 +65,8 @@ class ReadOptions(ColumnOptions, common.SheetOptions, total=False):
     ignore: Annotated[Names, _COLUMN]
     """Columns to leave out."""
     codes: Annotated[str | Mapping[Any, str | float], Option(metavar="CODE=MEANING")]
-    """What the codes for feedback or perturbations mean, as in 360=clamp,empty=0."""
+    """What the codes for feedback or perturbations mean, as in 360=clamp,empty=0. With
+    empty=above, an empty perturbation repeats the one above it."""
     schedule: Annotated["ProtocolLike | pd.DataFrame", Option(metavar="FILE")]
     """A protocol or a table that holds the schedule, if the data do not."""
     sign: Annotated[str, Option(choices=("same", "opposite", "each"))]
@@ -81,11 +82,12 @@ class ReadOptions(ColumnOptions, common.SheetOptions, total=False):
     """The perturbation is a gain, on a movement of this extent in the responses' unit."""
     clamp_error: Annotated[str, Option(choices=("zero", "perturbation"))]
     """The error in a clamp: zero whatever the perturbation's column holds, or what it holds."""
-    gap_unit: Annotated[str, Option(choices=("seconds", "minutes"))]
+    gap_unit: Annotated[str, Option(choices=("milliseconds", "seconds", "minutes"))]
     """The unit of the times between trials. By default seconds."""
     zeros: Annotated[str, Option(choices=("padding", "missing", "responses"))]
     """What responses of exactly 0 are: missing where they come in runs or end a person's trials
-    ("padding"), missing everywhere, or true responses."""
+    ("padding"), missing everywhere, or true responses. "padding" also covers a long run of any
+    other value that ends a person's trials."""
     as_read: bool
     """Take the data as they were read, though they look misread. It does not say which trials were
     seen."""

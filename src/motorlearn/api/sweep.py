@@ -1,6 +1,7 @@
 """The verb `sweep`: it finds the model and the protocol that a study names, and has it run."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -17,9 +18,10 @@ from motorlearn.api import catalogue
 from motorlearn.api.families import family_named
 from motorlearn.api.reading import read
 from motorlearn.core.errors import InputError
-from motorlearn.core.model import Model, Protocol
+from motorlearn.core.model import Data, Model, Protocol
 from motorlearn.core.options import checked, declarations, documented
 from motorlearn.core.parallel import running
+from motorlearn.core.questions import Question, as_cautions
 from motorlearn.core.results import Sweep
 from motorlearn.io.files import FilePath, located
 from motorlearn.io.results import load
@@ -51,20 +53,24 @@ def sweep(study: FilePath | Mapping[str, Any], **options: Unpack[SweepOptions]) 
         keys["seed"] = options["seed"]
     with running(options.get("workers"), options.get("executor")):
         with files.located():
-            plan = _plan(Study(**keys), files)
+            plan, questions = _plan(Study(**keys), files)
             pilot = run_pilot(plan)
         totals = run_plan(plan, pilot, options.get("executor"), keep_in=options.get("partial"))
-    return summarise(plan, totals, files.fingerprints())
+    result = summarise(plan, totals, files.fingerprints())
+    return replace(result, cautions=(*as_cautions(questions), *result.cautions))
 
 
-def _plan(study: Study, files: StudyFiles) -> Plan:
+def _plan(study: Study, files: StudyFiles) -> tuple[Plan, list[Question]]:
+    """Return the plan, and what the data that it replays leave open."""
     study.check_size()  # Before any file is read.
     fit = files.find(study.fit)
     if isinstance(fit, Path):
         fit = load(fit)
     model = catalogue.as_fitted(_model(study, files), fit)
-    protocol = _protocol(study, model, files)
-    return make_plan(study, model, protocol, fit, partial(_read_setting, model, files))
+    like = None if study.like is None else _data(study.like, model, files)
+    protocol = _protocol(study, like, model, files)
+    plan = make_plan(study, model, protocol, fit, partial(_read_setting, model, files))
+    return plan, like.questions([model]) if like else []
 
 
 def _model(study: Study, files: StudyFiles) -> Model:
@@ -74,7 +80,7 @@ def _model(study: Study, files: StudyFiles) -> Model:
     return catalogue.model(study.model)
 
 
-def _protocol(study: Study, model: Model, files: StudyFiles) -> Protocol:
+def _protocol(study: Study, like: Data | None, model: Model, files: StudyFiles) -> Protocol:
     """Return the protocol that the keys `protocol` and `like` describe between them."""
     source = study.protocol
     settings = {}
@@ -85,24 +91,24 @@ def _protocol(study: Study, model: Model, files: StudyFiles) -> Protocol:
             source = None
         elif isinstance(source, PathLike) or str(source).casefold().endswith(".toml"):
             source = files.find(source)
-    if study.like is not None:
+    if like:
         if source is not None:
             raise InputError("give either like or a protocol's file, not both.")
-        source = _protocol_of_data(study.like, model, files)
+        source = like.protocol
     with located("protocol"):
         if source is None and settings:  # They are a whole protocol, not changes to the default.
             return catalogue.protocol(model, settings)
         return catalogue.protocol(model, source, **settings)
 
 
-def _protocol_of_data(like: object, model: Model, files: StudyFiles) -> Protocol:
+def _data(like: object, model: Model, files: StudyFiles) -> Data:
     reading: dict[str, Any] = dict(like) if isinstance(like, Mapping) else {"file": like}
     with located("like"):
         source = files.find(reading.pop("file", None))
         data = read(source, **reading)
         if data.family != model.family:
             raise InputError(f"{model.name} is no model of {family_named(data.family).subject}.")
-    return data.protocol
+    return data
 
 
 def _read_setting(model: Model, files: StudyFiles, name: str, value: object) -> object:

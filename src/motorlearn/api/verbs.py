@@ -15,7 +15,7 @@ from motorlearn.core.options import declarations, documented, for_the_record
 from motorlearn.core.parallel import running
 from motorlearn.core.parameters import parameter_sets
 from motorlearn.core.parsing import check_count
-from motorlearn.core.questions import in_words, require_answers
+from motorlearn.core.questions import as_cautions, require_answers
 from motorlearn.core.record import recorded
 from motorlearn.core.result import Result
 from motorlearn.core.results import Comparison, Fit, Inspection, Recovery, Simulation
@@ -216,8 +216,7 @@ def _data_of(protocol: object) -> Data | None:
 
 def _with_questions(result: AnyResult, data: Data, models: Sequence[Model] = ()) -> AnyResult:
     """Put any open questions first among the cautions, for a verb that does not stop for them."""
-    questions = [f"A fit of the data will ask: {one}" for one in in_words(data.questions(models))]
-    return replace(result, cautions=(*questions, *result.cautions))
+    return replace(result, cautions=(*as_cautions(data.questions(models)), *result.cautions))
 
 
 def _origin(source: object) -> dict[str, Any]:

@@ -58,6 +58,11 @@ def in_words(questions: Iterable[Question]) -> list[str]:
     return texts
 
 
+def as_cautions(questions: Iterable[Question]) -> list[str]:
+    """Return open questions as the cautions of a verb that does not stop for them."""
+    return [f"A fit of the data will ask: {one}" for one in in_words(questions)]
+
+
 def require_answers(questions: Iterable[Question]) -> None:
     """Stop with all open questions at once, so that the user need answer only once."""
     asked = in_words(questions)

@@ -11,7 +11,7 @@ from motorlearn.io.tables import numbers
 
 GAP = "gap_after"
 """The column that gains the seconds from each trial to the next, for models to read."""
-SECONDS = {"seconds": 1, "minutes": 60}
+SECONDS = {"milliseconds": 0.001, "seconds": 1, "minutes": 60}
 """How many seconds each `gap_unit` has."""
 
 # A gap is a break if it exceeds the person's median gap in both of these ways. They are judgements,
