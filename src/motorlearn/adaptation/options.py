@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from motorlearn.core.parameters import Values
+    from motorlearn.io.files import FilePath
     from motorlearn.io.protocols import ProtocolLike
 
 MAX_EXPERIMENTS = 1000
@@ -133,11 +134,12 @@ class RecoverOptions(common.InferenceOptions, total=False):
     """How many people there are in one experiment, in all."""
     experiments: Annotated[int, Option(within=(1, MAX_EXPERIMENTS))]
     """How often the experiment is repeated. By default 10 times, or 40 to look for an effect."""
-    typical: Annotated["str | Values", Option(metavar="VALUES")]
-    """The typical person's parameters, as in rate=0.1,motor_noise=4, or in Python a pilot's fit. By
-    default the model's own."""
-    spread: Annotated[float, Option(default=0.5, within=(0, 3))]
-    """The standard deviation of a parameter between people, in logits."""
+    typical: Annotated["FilePath | Values", Option(metavar="FIT|VALUES")]
+    """A pilot's fit or its folder, or the typical person's parameters, as in
+    rate=0.1,motor_noise=4. By default the model's own."""
+    spread: Annotated[float, Option(within=(0, 3))]
+    """The standard deviation of a parameter between people, in logits. By default the pilot's, with
+    its uncertainty, or else 0.5."""
     effect: Annotated[str | Mapping[str, float], Option(metavar="VALUES")]
     """The change to look for, which is added to parameters, as in rate=0.05."""
     by: Annotated[str, _COLUMN]

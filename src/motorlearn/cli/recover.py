@@ -23,7 +23,7 @@ def recover(
     **options: Any,
 ) -> None:
     """Ask whether an experiment would find the parameters and tell the models apart."""
-    output = Output("recover", out, options, [like])
+    output = Output("recover", out, options, [like, options["typical"]])
     plan = chosen_protocol(like, protocol, options)
     with on_cluster(scheduler) as cluster:
         result = ml.recover(models, plan, **_RECOVERING.given(options), **cluster)

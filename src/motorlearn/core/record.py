@@ -63,7 +63,7 @@ def _plain(value: Any) -> Any:
             return {"shape": list(value.shape), "sha256": sha256(value.tobytes()).hexdigest()}
         case np.generic() | np.ndarray():
             return _plain(value.tolist())
-        case PathLike() | str() if os.path.isfile(value):  # noqa: PTH113
+        case PathLike() | str() if os.path.exists(value):  # noqa: PTH110
             return Path(value).name
         case None | bool() | int() | float() | str():
             return value

@@ -39,6 +39,7 @@ class Fit(Result):
         scores: How closely the model follows each participant.
         trials: One row a trial, with what was observed and what the model predicts.
         summary: For tables of trials, the rows of `parameters` that the report leads with.
+        population: For tables of trials, how much people differ, if they were pooled.
         reading: For tables of trials, which column was taken for what.
         combinations: For cursor recordings, products of parameters, which are often tighter.
         draws: For cursor recordings, parameter sets that fit about equally well, with the
@@ -50,6 +51,7 @@ class Fit(Result):
     scores: pd.DataFrame
     trials: pd.DataFrame
     summary: pd.DataFrame
+    population: pd.DataFrame
     reading: pd.DataFrame
     combinations: pd.DataFrame
     draws: xr.DataArray

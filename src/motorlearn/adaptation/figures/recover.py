@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from motorlearn.adaptation.figures.curves import draw_schedule
+from motorlearn.analysis.estimates import EXCLUDES_ZERO, noted
 from motorlearn.analysis.recovery_figures import confusion_matrices, recovered_against_true
 from motorlearn.core.results import Recovery
 from motorlearn.report import style
@@ -42,12 +43,12 @@ def _effects(power: pd.DataFrame, recovered: pd.DataFrame) -> style.ReportFigure
 
 
 def _draw_experiments(panel: Axes, rows: pd.DataFrame) -> None:
-    """Draw each experiment's estimate of one effect, coloured by whether it excludes zero."""
+    """Draw each experiment's estimate of one effect, coloured by whether a fit would claim it."""
     rows = rows.sort_values("estimate").assign(rank=np.arange(1, len(rows) + 1))
-    is_clear = (rows["lower"] > 0) | (rows["upper"] < 0)
+    is_claimed = noted(rows, EXCLUDES_ZERO)
     for some, colour, label in (
-        (rows[is_clear], style.MODEL, "excludes zero"),
-        (rows[~is_clear], style.GREY, "includes zero"),
+        (rows[is_claimed], style.MODEL, "claimed"),
+        (rows[~is_claimed], style.GREY, "not claimed"),
     ):
         panel.vlines(some["rank"], some["lower"], some["upper"], color=colour, linewidth=1)
         panel.plot(some["rank"], some["estimate"], ".", color=colour, label=label)

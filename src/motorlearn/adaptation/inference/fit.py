@@ -49,6 +49,7 @@ def fit(data: Trials, model: TrialModel, space: Space, options: FitOptions) -> F
         tables={
             "parameters": checks.parameters,
             "summary": summary,
+            "population": tables.population_table(fitted),
             "checks": checks.table,
             "scores": scores,
             "trials": trials,

@@ -34,6 +34,7 @@ class Plan:
         space: Its free and fixed parameters.
         design: The groups or conditions.
         options: The options of `fit`. Only `seed` must be given.
+        rough: Whether a pooled fit may stop before it has converged, as a synthetic one may.
     """
 
     data: Trials
@@ -41,6 +42,7 @@ class Plan:
     space: Space
     design: Design
     options: FitOptions
+    rough: bool = False
 
     @property
     def is_least_squares(self) -> bool:
@@ -88,7 +90,7 @@ class Plan:
         likelihood = self.likelihood(self.space, least_squares=self.is_least_squares)
         likelihood = likelihood.without(self.aside)
         if self.manner == "pooled":
-            estimates = estimate_pooled(likelihood, groups, seed)
+            estimates = estimate_pooled(likelihood, groups, seed, rough=self.rough)
             return Fitted(self.data, self.design, likelihood, estimates)
         with_noise = None
         if self.is_least_squares:  # Its curve has no bias, so its intervals have none either.

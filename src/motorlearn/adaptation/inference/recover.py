@@ -1,6 +1,6 @@
 """Ask whether an experiment would find the parameters, an effect, and the right model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -8,21 +8,17 @@ import numpy as np
 import pandas as pd
 
 from motorlearn.adaptation.inference import recovery, scoring
-from motorlearn.adaptation.inference.estimates import (
-    Estimates,
-    Fitted,
-    Intervals,
-    can_pool,
-    estimate_alone,
-    estimate_pooled,
-)
-from motorlearn.adaptation.inference.synthetic import Population
-from motorlearn.adaptation.inference.tables import parameter_table
+from motorlearn.adaptation.inference.checks import checked
+from motorlearn.adaptation.inference.design import FEWEST_IN_A_GROUP
+from motorlearn.adaptation.inference.estimates import Estimates, Fitted, Intervals
+from motorlearn.adaptation.inference.pilot import Pilot
+from motorlearn.adaptation.inference.plan import Plan
+from motorlearn.adaptation.inference.synthetic import ASSUMED_SPREAD, GROUPS, Population
 from motorlearn.adaptation.model import TrialModel
 from motorlearn.adaptation.options import RecoverOptions
 from motorlearn.adaptation.protocol import TrialProtocol
 from motorlearn.adaptation.trials import Trials
-from motorlearn.adaptation.wild import wild_trials
+from motorlearn.analysis.convergence import DIAGNOSTIC_COLUMNS
 from motorlearn.analysis.ranking import TIE
 from motorlearn.analysis.recovery import (
     BEST_CASE,
@@ -37,16 +33,15 @@ from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.errors import InputError
 from motorlearn.core.model import citations
 from motorlearn.core.parallel import parallel_map
-from motorlearn.core.parameters import Parameter, Values, find
+from motorlearn.core.parameters import Parameter, find
 from motorlearn.core.progress import progress
-from motorlearn.core.result import Result
 from motorlearn.core.results import Recovery
 from motorlearn.core.seeds import child_seed, stream
-from motorlearn.core.words import counted
+from motorlearn.core.space import Space
+from motorlearn.core.words import counted, listed
 
 MAX_TRIALS_AN_EXPERIMENT = 5_000_000
 FEWEST_TRIALS = 10
-_FEWEST_PEOPLE_FOR_AN_EFFECT = 4  # Each of two groups needs two people to have an interval.
 # Power is one share of the experiments, so it needs more of them than people's accuracy does.
 _EXPERIMENTS = 10
 _EXPERIMENTS_FOR_AN_EFFECT = 40
@@ -65,11 +60,14 @@ def recover(
     models: Sequence[TrialModel], protocol: TrialProtocol, options: RecoverOptions
 ) -> Recovery:
     """Simulate experiments from each model, and analyse them as `fit` and `compare` would."""
-    effect = _effect(models, options)
+    declared = [parameter for model in models for parameter in model.parameters]
+    effect = _effect(declared, options)
+    pilot = Pilot.of(options.get("typical"), declared)
     schedule = protocol.table()
-    _check_size(options["participants"], len(schedule), has_effect=bool(effect))
+    in_groups = bool(effect) and "by" not in options
+    _check_size(options["participants"], len(schedule), in_groups=in_groups)
     experiments = options.get("experiments", _EXPERIMENTS_FOR_AN_EFFECT if effect else _EXPERIMENTS)
-    populations = _populations(models, protocol, effect, options)
+    populations = _populations(models, protocol, pilot, effect, options)
 
     tasks = [(population, number) for population in populations for number in range(experiments)]
     run = partial(_run_experiment, models, options["seed"])
@@ -99,52 +97,79 @@ def recover(
             "schedule": schedule,
         },
         shown={
-            "power": "The effect: how often its 90% interval excluded zero on the right side",
+            "power": "The effect: how often it was claimed, on the right side of zero",
             **HEADINGS,
         },
         cautions=(
             BEST_CASE,
-            "The answer depends on the noise and the spread: set `typical` from a pilot's fit.",
+            *_assumptions(populations, pilot, options),
             f"A share of {counted(experiments, 'experiment')} is uncertain by up to {margin:.0%} "
             "either way. `experiments` runs more.",
         ),
-        methods=_methods(models, experiments, options),
+        methods=_methods(models, experiments, pilot, options),
         citations=citations(models),
     )
 
 
-def _methods(models: Sequence[TrialModel], experiments: int, options: RecoverOptions) -> str:
+def _methods(
+    models: Sequence[TrialModel], experiments: int, pilot: Pilot, options: RecoverOptions
+) -> str:
+    spread = (
+        f"with an SD of {options.get('spread', ASSUMED_SPREAD):g} in the logit of a parameter's "
+        "place in its range (less for bias and noise, and half of it for a change between "
+        "conditions)"
+    )
+    if pilot.has_spreads and "spread" not in options:
+        spread = (
+            "with SDs that each experiment drew from their intervals in a pilot's fit or, where "
+            f"that gave none, {spread}"
+        )
     methods = (
         f"With motorlearn, {counted(experiments, 'experiment')} of "
         f"{counted(options['participants'], 'participant')} were simulated from each model. People "
-        f"varied about the typical values with an SD of {options['spread']:g} in the logit of a "
-        "parameter's place in its range (less for bias and noise, and half of it for a change "
-        "between conditions). Each experiment was fitted by likelihood, pooled where there were "
-        "enough people."
+        f"varied about the typical values {spread}. Each experiment was fitted by likelihood, "
+        "pooled where there were enough people, and checked."
     )
     if len(models) > 1:
         methods += " Models were compared on held-out trials."
     return methods
 
 
-def _check_size(participants: int, trials: int, *, has_effect: bool) -> None:
-    fewest = _FEWEST_PEOPLE_FOR_AN_EFFECT if has_effect else 1
+def _assumptions(
+    populations: Sequence[Population], pilot: Pilot, options: RecoverOptions
+) -> Iterator[str]:
+    """Yield a caution about any spread between people that rests on no evidence."""
+    if "spread" in options:
+        return
+    if not pilot.has_spreads:
+        yield (
+            "The answer depends on the noise and on the spread between people, which was assumed. "
+            "A pilot's pooled fit, given as `typical`, supplies both."
+        )
+        return
+    axes = [axis for population in populations for axis in population.coordinates.axes]
+    names = [
+        f"the change in {axis.parameter.name}" if axis.condition else axis.parameter.name
+        for axis in axes
+        if not pilot.spread(0, axis)
+    ]
+    if assumed := list(dict.fromkeys(names)):
+        yield f"The pilot does not say how people differ in {listed(assumed)}, so that was assumed."
+
+
+def _check_size(participants: int, trials: int, *, in_groups: bool) -> None:
+    fewest = len(GROUPS) * FEWEST_IN_A_GROUP if in_groups else 1
     parsing.check_count("`participants`", participants, fewest, MAX_TRIALS_AN_EXPERIMENT // trials)
     if trials < FEWEST_TRIALS:
         raise InputError(f"The protocol needs at least {FEWEST_TRIALS} trials.")
 
 
-def _declared(models: Sequence[TrialModel], name: str) -> Parameter:
-    """Return the parameter of this name in any of the models."""
-    return find([parameter for model in models for parameter in model.parameters], name)
-
-
-def _effect(models: Sequence[TrialModel], options: RecoverOptions) -> dict[str, float]:
+def _effect(declared: Sequence[Parameter], options: RecoverOptions) -> dict[str, float]:
     """Return the change in each parameter that the option `effect` names."""
     effect = {}
     for name, value in parsing.values("`effect`", options.get("effect")).items():
         # A change may be any finite number, so it is checked without the parameter's own limits.
-        unlimited = Parameter(_declared(models, name).name, 0, (0, 1), "linear")
+        unlimited = Parameter(find(declared, name).name, 0, (0, 1), "linear")
         [effect[name]] = unlimited.check([value])
     if options.get("by") is not None and not effect:
         raise InputError(
@@ -153,30 +178,14 @@ def _effect(models: Sequence[TrialModel], options: RecoverOptions) -> dict[str, 
     return effect
 
 
-def _typical(models: Sequence[TrialModel], typical: str | Values | None) -> dict[str, float]:
-    """Return the values that the option `typical` gives. Of a fit, they are the first group's."""
-    if isinstance(typical, Result | pd.DataFrame):
-        table = typical.tables.get("parameters") if isinstance(typical, Result) else typical
-        if table is None or not {"parameter", "estimate"} <= set(table.columns):
-            raise InputError(
-                "`typical` holds no estimates. Give the result of a fit, or its parameters."
-            )
-        if "level" in table:
-            table = table[table["level"] != "difference"]
-        firsts = table.groupby("parameter")["estimate"].first()
-        typical = {str(name): value for name, value in firsts.items()}
-    values = parsing.values("`typical`", typical)
-    return {name: _declared(models, name).check([value]).item() for name, value in values.items()}
-
-
 def _populations(
     models: Sequence[TrialModel],
     protocol: TrialProtocol,
+    pilot: Pilot,
     effect: Mapping[str, float],
     options: RecoverOptions,
 ) -> list[Population]:
-    """Plan each model's experiment, with those typical values and effects that are its own."""
-    typical = _typical(models, options.get("typical"))
+    """Plan each model's experiment, with those effects that are its own."""
     populations = []
     for model in models:
         names = [parameter.name for parameter in model.parameters]
@@ -185,8 +194,8 @@ def _populations(
             model,
             protocol,
             participants=options["participants"],
-            typical={name: typical[name] for name in names if name in typical},
-            spread=options["spread"],
+            pilot=pilot,
+            spread=options.get("spread"),
             effect=own_effect,
             by=options.get("by") if own_effect else None,
         )
@@ -197,37 +206,34 @@ def _populations(
 def _run_experiment(
     models: Sequence[TrialModel], seed: int, task: tuple[Population, int]
 ) -> _Outcome:
-    """Draw one experiment, fit its true model, and let all the models compete on it."""
+    """Draw one experiment, fit and check its true model, and let all the models compete on it."""
     population, number = task
     model = population.model
-    design = population.design
     seed = child_seed(seed, model.name, number)
     data, true_people = population.draw(stream(seed, "people"))
-    wild = wild_trials(data)
-    likelihood = model.likelihood(data, conditions=design.conditions, differ=design.differ)
-    likelihood = likelihood.without(wild)
-    if can_pool(design.groups):
-        estimates = estimate_pooled(likelihood, design.groups, seed)
-    else:
-        estimates = estimate_alone(likelihood, design.groups, seed)
-    rows = _beside_the_truth(Fitted(data, design, likelihood, estimates), population, true_people)
-    choices = _choices(data, wild, models, model.label, seed) if len(models) > 1 else []
+    space = Space.of(model.parameters)
+    plan = Plan(data, model, space, population.design, {"seed": seed}, rough=True)
+    fitted = plan.fit()
+    rows = checked(plan, fitted).parameters
+    rows = rows.assign(model=model.label, true=_true_values(plan, fitted, population, true_people))
+    rows = rows.drop(columns=list(DIAGNOSTIC_COLUMNS)).dropna(subset="lower")
+    choices = _choices(data, plan.wild, models, model.label, seed) if len(models) > 1 else []
     return _Outcome(rows.assign(experiment=number + 1), choices)
 
 
-def _beside_the_truth(fitted: Fitted, population: Population, true_people: Floats) -> pd.DataFrame:
-    """Return the rows of parameters.csv that have intervals, with the column `true`."""
+def _true_values(
+    plan: Plan, fitted: Fitted, population: Population, true_people: Floats
+) -> "pd.Series[float]":
+    """Return the true value for each row of parameters.csv."""
     # Posing the truth as a fit without error lays it out in the same rows, differences included.
     true_groups = population.coordinates.unbounded_to_values(population.centres)
     exact = Estimates(
         cube=fitted.estimates.cube,
         people=Intervals(true_people, true_people, true_people),
-        groups=true_groups,
+        groups=true_groups if len(true_people) > 1 else true_people,
         group_draws=true_groups[:, None],
     )
-    rows = parameter_table(population.model.label, fitted)
-    truth = parameter_table(population.model.label, fitted._replace(estimates=exact))
-    return rows.assign(true=truth["estimate"]).dropna(subset="lower")
+    return plan.parameters(fitted._replace(estimates=exact))["estimate"]
 
 
 def _choices(

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 import pandas as pd
 
 from motorlearn.adaptation.parameters import NOISE
+from motorlearn.analysis.estimates import EXCLUDES_ZERO, noted
 from motorlearn.analysis.ranking import TIE
 from motorlearn.analysis.recovery import coverage
 from motorlearn.core.words import counted, listed
@@ -19,7 +20,7 @@ _POWER_COLUMNS = (
 
 
 def power_table(recovered: pd.DataFrame, changed: Collection[str]) -> pd.DataFrame:
-    """Return how often each effect's interval excluded zero on the right side.
+    """Return how often each effect was claimed: it excluded zero on the right side, and held up.
 
     For a true effect of 0 either side counts, so the power is then the rate of false positives.
 
@@ -32,7 +33,8 @@ def power_table(recovered: pd.DataFrame, changed: Collection[str]) -> pd.DataFra
     table = []
     for (model, parameter, difference), rows in by_effect:
         true = round(rows["true"].iloc[0], 12)  # Rounding error must not give 0 a sign.
-        found = ((rows["lower"] > 0) & (true >= 0)) | ((rows["upper"] < 0) & (true <= 0))
+        is_on_its_side = ((rows["lower"] > 0) & (true >= 0)) | ((rows["upper"] < 0) & (true <= 0))
+        found = is_on_its_side & noted(rows, EXCLUDES_ZERO)
         table.append(
             {
                 "model": model,

@@ -4,7 +4,7 @@ People are normal on the unbounded scale, as pooling assumes, so they obey every
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ import pandas as pd
 from motorlearn.adaptation.compiler.recording import record
 from motorlearn.adaptation.compiler.steps import simulation_loop
 from motorlearn.adaptation.inference.design import Design
+from motorlearn.adaptation.inference.pilot import Pilot, Spread
 from motorlearn.adaptation.likelihood.coordinates import CONDITION, Axis, Coordinates
 from motorlearn.adaptation.likelihood.kalman import idle_parameters, simplified_for
 from motorlearn.adaptation.model import TrialModel
@@ -20,11 +21,13 @@ from motorlearn.adaptation.protocol import TrialProtocol
 from motorlearn.adaptation.trials import Trials, numeric_columns
 from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
-from motorlearn.core.parameters import parameter_sets
+from motorlearn.core.parameters import Parameter, parameter_sets
 from motorlearn.core.space import Space
 
 GROUPS = ("control", "treated")
 _GROUP_COLUMN = "simulated group"
+ASSUMED_SPREAD = 0.5
+"""The standard deviation between people, in logits, unless the user or a pilot gives one."""
 
 # Noise and bias have wide ranges, on which the same spread in logits would be far too much. These
 # shares of it, and that of a change between conditions, are judgements.
@@ -45,7 +48,7 @@ class Population:
         design: Its groups or conditions.
         coordinates: The parameters in which people differ.
         centres: Each group's typical person on the unbounded scale, as (group, axis).
-        spreads: The standard deviation between people on each axis of that scale.
+        spreads: The standard deviation between each group's people on that scale, likewise.
     """
 
     model: TrialModel
@@ -53,7 +56,7 @@ class Population:
     design: Design
     coordinates: Coordinates
     centres: Floats
-    spreads: Floats
+    spreads: Spread
 
     @classmethod
     def of(
@@ -62,8 +65,8 @@ class Population:
         protocol: TrialProtocol,
         *,
         participants: int,
-        typical: Mapping[str, float],
-        spread: float,
+        pilot: Pilot,
+        spread: float | None,
         effect: Mapping[str, float],
         by: str | None,
     ) -> "Population":
@@ -73,8 +76,8 @@ class Population:
             model: The model that its people follow.
             protocol: What happens to each of them.
             participants: How many there are in all.
-            typical: The typical person's parameters, where they are not the defaults.
-            spread: The standard deviation between people, in logits.
+            pilot: What is known of people. The model's defaults fill in for the rest.
+            spread: The standard deviation between people, in logits, if not the pilot's.
             effect: What is added to some parameters. It may be empty.
             by: The protocol's column whose later conditions have the effect. If None, the second
                 half of the people have it.
@@ -94,20 +97,24 @@ class Population:
         idle = idle_parameters(simplified_for(record(model), schedule), space)
         if unused := set(effect) & set(idle):
             raise InputError(f"{min(unused)} has no effect in this protocol.")
-        coordinates = Coordinates(Space(space.declared, idle), design.differ, len(design.levels))
-        control = {p.name: p.default for p in space.declared} | dict(typical)
+        control = {p.name: pilot.typical.get(p.name, p.default) for p in space.declared}
         treated = control | {name: control[name] + change for name, change in effect.items()}
         for values in (control, treated):
             parameter_sets(model.parameters, values)  # It refuses values that mean nothing.
+        declared = space.declared
+        if spread is None:
+            declared = tuple(_as_in_pilot(p, pilot, treated[p.name]) for p in declared)
+        coordinates = Coordinates(Space(declared, idle), design.differ, len(design.levels))
         centres = _centres(coordinates, design, control, treated)
-        shares = np.array([_share_of_spread(axis) for axis in coordinates.axes])
-        return cls(model, blank, design, coordinates, centres, spread * shares)
+        spreads = _spreads(coordinates, design, pilot, spread)
+        return cls(model, blank, design, coordinates, centres, spreads)
 
     def draw(self, random: np.random.Generator) -> tuple[Trials, Floats]:
         """Return an experiment's data, and everyone's true values as (person, axis)."""
         coordinates = self.coordinates
         centres = self.centres[self.design.groups]
-        people = centres + self.spreads * random.standard_normal(centres.shape)
+        deviations = random.standard_normal(centres.shape)
+        people = centres + self.spreads.draw(random.spawn(1)[0])[self.design.groups] * deviations
         cube = coordinates.unbounded_to_cube(people)
 
         equations = record(self.model).given(coordinates.parameter_expressions())
@@ -151,6 +158,23 @@ def _centres(
     return coordinates.cube_to_unbounded(cube)
 
 
-def _share_of_spread(axis: Axis) -> float:
-    share = _SHARE_OF_SPREAD.get(axis.parameter.name, 1)
-    return share * _SHARE_FOR_A_CHANGE if axis.condition else share
+def _as_in_pilot(parameter: Parameter, pilot: Pilot, treated: float) -> Parameter:
+    """Give a parameter the range that the pilot's logits refer to, unless the effect leaves it."""
+    low, high = pilot.ranges.get(parameter.name, parameter.range)
+    return replace(parameter, range=(low, high)) if low < treated < high else parameter
+
+
+def _spreads(coordinates: Coordinates, design: Design, pilot: Pilot, given: float | None) -> Spread:
+    """Return the spread that was given, or else the pilot's, or else an assumed one."""
+
+    def of_axis(group: int, axis: Axis) -> tuple[float, float, float]:
+        if given is None and (known := pilot.spread(group, axis)):
+            return known
+        spread = ASSUMED_SPREAD if given is None else given
+        spread *= _SHARE_OF_SPREAD.get(axis.parameter.name, 1)
+        spread *= _SHARE_FOR_A_CHANGE if axis.condition else 1
+        return (spread, spread, spread)
+
+    groups = range(design.group_count)
+    quantiles = [[of_axis(group, axis) for axis in coordinates.axes] for group in groups]
+    return Spread(*np.moveaxis(np.array(quantiles, dtype=float), -1, 0))

@@ -26,7 +26,10 @@ from motorlearn.core.result import TAILS
 
 READING = {"reading": "How the data were read"}
 """The heading under which every result shows `reading_table`."""
-_POPULATION_COLUMNS = ("group", "parameter", "change", "spread", "lower", "upper")
+_POPULATION_COLUMNS = (
+    *("group", "parameter", "change"),
+    *("spread", "lower", "upper", "range_low", "range_high"),
+)
 
 # How near to an end of its range an estimate counts as on it, as a share of the range. The search
 # stops exactly on a bound, so these judgements need allow for little more than rounding.
@@ -85,7 +88,8 @@ def population_table(fitted: Fitted) -> pd.DataFrame:
         for index, axis in enumerate(fitted.likelihood.coordinates.axes):
             spread, lower, upper = np.quantile(draws[:, index], [0.5, *TAILS])
             what = (names[group], axis.parameter.name, _change(levels, axis.condition))
-            rows.append((*what, spread, lower, upper, *_diagnostics(diagnostics, group, index)))
+            mixing = _diagnostics(diagnostics, group, index)
+            rows.append((*what, spread, lower, upper, *axis.parameter.range, *mixing))
     return pd.DataFrame(rows, columns=[*_POPULATION_COLUMNS, *DIAGNOSTIC_COLUMNS])
 
 
