@@ -53,6 +53,17 @@ def test_the_share_missed_is_measured_without_the_noise(missed, expected):
     assert check.verdict == expected
 
 
+@pytest.mark.parametrize(("offset", "expected"), [(0, None), (0.5, None), (5, "fails")])
+def test_without_a_curve_only_a_gross_miss_counts(offset, expected):
+    person, trial = np.indices((5, 100)).reshape(2, -1)
+    noise = np.random.default_rng(0).normal(0, 1, len(trial))
+    residuals = Residuals(person, noise, noise + offset)
+    view = trial_view("", person, trial + 1)
+    assert check_view(residuals, view) is None
+    check = check_view(residuals, view._replace(needs_no_curve=True))
+    assert (check and check.verdict) == expected
+
+
 def test_the_worst_cell_is_named_with_its_direction_and_size():
     person, trial = np.indices((5, 100)).reshape(2, -1)
     residual = np.where(trial // 4 == 10, -7.0, 0)

@@ -32,6 +32,11 @@ def test_a_model_that_learns_too_fast_fails_and_says_so_first(runs):
     assert set(notes["gamma"]) == {"fixed"}
 
 
+def test_a_model_that_hardly_learns_cannot_hide_its_miss_in_its_own_noise(runs):
+    fit = ml.fit(runs, fix=TRUTH | {"eta": TRUTH["eta"] / 30})
+    assert fit.checks.query("verdict == 'fails'").group.nunique() == 3
+
+
 @pytest.mark.parametrize(
     ("misfit", "verdicts"), [(0.01, ["passes"]), (20, ["misses"]), (float("nan"), [])]
 )

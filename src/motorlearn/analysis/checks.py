@@ -40,6 +40,8 @@ _CLEAR_CURVE = 4
 """A view is usable if the curve's variance is at least this many times its noise."""
 _CLEAR_MISS = 3
 """U is 0 unless the residuals' mean square is at least this many times their noise."""
+_GROSS_MISS = 10
+"""From this many times, a miss needs no clear curve. It is a judgement, far beyond chance."""
 
 # Bins hold 4 trials, but fewer or more if that would not give from 12 to 50 of them.
 _TRIALS_A_BIN = 4
@@ -107,12 +109,14 @@ class View(NamedTuple):
         cell: Each trial's cell, counted from 0, or -1 if it has none.
         describe: Names a cell, given a mark on each of its trials.
         counts_offset: Whether a residual that is the same in every cell counts as a miss.
+        needs_no_curve: Whether a gross miss counts even if the data's curve is lost in the noise.
     """
 
     name: str
     cell: Integers
     describe: Callable[[Booleans], str]
     counts_offset: bool = False
+    needs_no_curve: bool = False
 
 
 def trial_view(name: str, person: Integers, trial: Integers) -> View:
@@ -137,7 +141,7 @@ def trial_span(numbers: Integers) -> str:
 
 
 def check_view(residuals: Residuals, view: View, group: str = "") -> Check | None:
-    """Measure U in one view, or return None if it shows no clear curve to be missed."""
+    """Measure U in one view, or return None if it shows no clear curve, nor a gross miss."""
     cells = _Cells(residuals, view.cell)
     if len(cells.numbers) < _FEWEST_CELLS:
         return None
@@ -152,10 +156,12 @@ def check_view(residuals: Residuals, view: View, group: str = "") -> Check | Non
         curve_noise = miss_noise = float(np.mean(_mean_of_known(runs, axis=-2) ** 2))
 
     curve_variance = float(_mean_of_known(observed, axis=0).var())
-    if not curve_variance > _CLEAR_CURVE * curve_noise:
-        return None
     miss = _mean_of_known(residual, axis=0)
     mean_square = float(np.mean(miss**2))
+    if not curve_variance > _CLEAR_CURVE * curve_noise:
+        if not (view.needs_no_curve and mean_square > _GROSS_MISS * miss_noise > 0):
+            return None
+        curve_variance = _CLEAR_CURVE * curve_noise  # The most that it can be, so U is the least.
     share = 0.0
     if mean_square >= _CLEAR_MISS * miss_noise:
         share = (mean_square - miss_noise) / (curve_variance - curve_noise)

@@ -18,10 +18,15 @@ CAUSES = (
     "units, targets and cursor map with `motorlearn inspect`, and at any `fix` or `bound`."
 )
 """What a finding says of a failure."""
+_NOISIER = 2
+"""Runs may have this many times the person's variance, which is itself uncertain. A judgement."""
 
 
 def curve_checks(fit: PersonFit) -> Iterator[Check]:
-    """Check each measure's curve over the fitted trials, if it stands clear of the noise."""
+    """Check each measure's curve over the fitted trials.
+
+    One person's curve is often lost in the noise, so a gross miss counts without one.
+    """
     trials = np.flatnonzero(fit.fitted)
     person = np.zeros_like(trials)
     for measure in ("reaching_error", "straightness"):
@@ -34,20 +39,24 @@ def curve_checks(fit: PersonFit) -> Iterator[Check]:
         noise = _with_own_scatter(curve.runs[:, trials] - predicted, residual, fit.job.seed)
         residuals = Residuals(person, observed, residual, noise)
         name = measure.replace("_", " ")
-        view = trial_view(f"{name} over trials", person, trials + 1)
+        view = trial_view(f"{name} over trials", person, trials + 1)._replace(needs_no_curve=True)
         if check := check_view(residuals, view, fit.participant):
             yield check._replace(where=f"{name} in {check.where}")
 
 
 def _with_own_scatter(simulated: Floats, residual: Floats, seed: int) -> Floats:
-    """Add to the residuals of runs (run, trial) any scatter that the person has beyond theirs.
+    """Give the residuals of runs (run, trial) about the scatter that the person has.
 
     People can be far noisier than the fitted model, and their scatter is no curve that it missed.
-    It is measured by the steps from trial to trial, which a slow miss hardly moves.
+    Nor may a far noisier model hide its misses in its own noise. Scatter is measured by the steps
+    from trial to trial, which a slow miss hardly moves.
     """
     known = np.isfinite(residual)
     own_variance = np.mean(np.diff(residual[known]) ** 2) / 2
     model_variance = np.mean(np.diff(simulated[:, known]) ** 2) / 2
+    if model_variance > _NOISIER * own_variance:
+        shrunk: Floats = simulated * np.sqrt(_NOISIER * own_variance / model_variance)
+        return shrunk
     lacking = np.sqrt(max(own_variance - model_variance, 0))
     return simulated + stream(seed, "fit check").normal(0, lacking, simulated.shape)
 
