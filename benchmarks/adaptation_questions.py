@@ -1,4 +1,4 @@
-"""How often each question before a fit is asked needlessly, and what the questions cost in time.
+"""How often the questions before a fit are asked needlessly or missed, and their cost in time.
 
 The synthetic studies are well specified, have no feedback column, and come from the simulator
 below, which shares no code with motorlearn's.
@@ -44,6 +44,10 @@ REAL = {
 
 LEARNERS = {"usual": (0.08, 0.3), "fast": (0.4, 0.9), "slow": (0.005, 0.04)}
 """The range of the typical person's rate."""
+PLANTED = {
+    "errors as responses": "rotation - hand_angle",
+    "responses a fifth of their size": "hand_angle / 5",
+}
 
 
 def schedules(rng):
@@ -115,6 +119,20 @@ def synthetic(studies, seed):
             show(f"  {question} ({design})", count)
 
 
+def planted(studies, seed):
+    """Count the stops for usual learners who saw every trial, with their responses misrecorded."""
+    rng = np.random.default_rng(seed)
+    designs = ("step", "ramp", "random")
+    stopped = Counter()
+    for number in range(studies):
+        design = designs[number % len(designs)]
+        table = study(rng, *schedules(rng)[design], LEARNERS["usual"])
+        for fault, formula in PLANTED.items():
+            stopped[fault, design] += bool(asked(table.eval(f"hand_angle = {formula}")))
+    for (fault, design), count in sorted(stopped.items()):
+        show(f"Studies that stop for {fault} ({design})", f"{count} of {studies // len(designs)}")
+
+
 def share_of_time(file):
     """Show the questions' share of reading, from a profile, and reading's share of a fit."""
     with cProfile.Profile() as profile:
@@ -130,7 +148,9 @@ def share_of_time(file):
 
 if __name__ == "__main__":
     given = [int(argument) for argument in sys.argv[1:]]
-    synthetic(*given, *(210, 0)[len(given) :])
+    studies, seed = *given, *(210, 0)[len(given) :]
+    synthetic(studies, seed)
+    planted(studies, seed)
     for name, options in REAL.items():
         show(name, "", " ".join(asked(DATA / name, **options)) or "no question")
     share_of_time(DATA / "ruttle2021/active_reaches.csv")

@@ -153,6 +153,30 @@ KINDS = {
         "padding",
         {"zeros": "padding"},
     ),
+    "padding with another value": (
+        PLAIN.assign(response=PLAIN.response.mask(STOPPED & (PLAIN.participant != "s2"))),
+        PLAIN.assign(response=PLAIN.response.mask(STOPPED & (PLAIN.participant != "s2"), -1)),
+        "repeated responses",
+        {"zeros": "padding"},
+    ),
+    "one person in another unit": (
+        PLAIN[PLAIN.participant != "s2"],
+        PLAIN.assign(response=PLAIN.response.mask(PLAIN.participant == "s2", np.radians)),
+        "one unit.* s2 differ",
+        {"exclude": "s2"},
+    ),
+    "probes beside a flag for the cursor": (
+        *changed(
+            PROBED, lambda t: bare(t, feedback=1, kind=np.where(t.trial > 80, "Probe", "no probe"))
+        ),
+        "probes clamps",
+        {"clamp": "kind=probe"},
+    ),
+    "a measure of the cursor, empty where it was hidden": (
+        *changed(HIDDEN, lambda t: bare(t, endpoint=t.response.where(t.feedback == "normal"))),
+        "'endpoint' is empty",
+        {"no_feedback": "endpoint=empty"},
+    ),
     "rests, flagged before": (
         *changed(RESTED, lambda t: bare(t, rested=t.break_follows, feedback="normal")),
         "breaks",
@@ -167,6 +191,11 @@ KINDS = {
         *changed(RESTED, lambda t: bare(t, rest_min=t.break_follows * t.trial / 20)),
         "breaks",
         {"gap_after": "rest_min", "gap_unit": "minutes"},
+    ),
+    "intervals in milliseconds": (
+        *changed(RESTED, lambda t: bare(t, iti_ms=1500 + 60_000 * t.break_follows)),
+        "breaks",
+        {"gap_after": "iti_ms", "gap_unit": "milliseconds"},
     ),
     "waits in seconds": (
         *changed(RESTED, lambda t: bare(t, wait=4 + 86 * flagged_late(t))),
@@ -342,6 +371,91 @@ def test_a_gain_with_responses_from_the_target():
     file = as_gain(PLAIN, 0)
     assert {"gain_of": "DISTANCE"} in offered(ml.read(file))
     assert_same(ml.read(file, gain_of=80), PLAIN)
+
+
+def test_a_gain_in_percent():
+    file = as_gain(PLAIN, 80).eval("perturbation = 100 * perturbation")
+    answer = {"gain_of": pytest.approx(80, abs=0.31), "perturbation_scale": 0.01}
+    assert answer in offered(ml.read(file))
+    assert_same(ml.read(file, gain_of=80, perturbation_scale=0.01), PLAIN)
+
+
+@pytest.mark.parametrize(
+    "perturbation", [STEP, 20.0 * (TRIAL // 8 % 2)], ids=["a long run", "short runs"]
+)
+@pytest.mark.parametrize("in_radians", ["response", "perturbation"])
+def test_radians_beside_degrees_stop_a_fit_on_any_schedule(perturbation, in_radians):
+    degrees = learners(perturbation)
+    file = degrees.assign(**{in_radians: np.radians(degrees[in_radians])})
+    factor = np.pi / 180 if in_radians == "response" else 180 / np.pi
+    truth = file.assign(perturbation=factor * file.perturbation)
+    data = ml.read(file)
+    with pytest.raises(ml.InputError, match="radians"):
+        ml.fit(data)
+    assert {"perturbation_scale": pytest.approx(factor, rel=1e-3)} in offered(data)
+    assert_same(ml.read(file, perturbation_scale=factor), truth)
+
+
+def test_slow_learners_are_told_from_a_smaller_unit_by_their_noise():
+    slow = learners(STEP / 4, rate=0.006, people=40)
+    assert slow.query("48 < trial <= 80").response.median() < 0.25 * 5
+    assert not ml.read(slow, sign="same").questions()
+    shrunk = learners(STEP / 4).eval("response = response / 5")
+    assert "perturbation's unit" in ml.read(shrunk).questions()[0].asks
+
+
+def test_someone_who_does_not_learn_is_not_in_another_unit():
+    idle = learners(rate=0).response
+    table = PLAIN.assign(response=PLAIN.response.mask(PLAIN.participant == "s2", idle))
+    assert not ml.read(table).questions()
+
+
+def test_a_perturbation_that_is_written_once_a_block():
+    file = bare(PLAIN, perturbation=PLAIN.perturbation.where(PLAIN.trial.isin([1, 17, 81])))
+    with pytest.raises(ml.InputError, match="`codes='empty=above'`"):
+        ml.read(file)
+    assert_same(ml.read(file, codes="empty=above"), PLAIN)
+    with pytest.raises(ml.InputError, match="no value above it"):
+        ml.read(file[1:], codes="empty=above")
+
+
+@pytest.mark.parametrize("save", ["to_csv", "to_excel"])
+@pytest.mark.parametrize("lost", ["#N/A", "#DIV/0!"])
+def test_a_failed_formula_is_no_empty_perturbation(tmp_path, save, lost):
+    truth = PROBED[PROBED.participant == "s0"].assign(
+        response=lambda t: t.response.mask(t.trial == 9)
+    )
+    file = bare(truth, perturbation=truth.perturbation.mask(LATE)).astype(object).fillna(lost)
+    path = tmp_path / ("a.csv" if save == "to_csv" else "a.xlsx")
+    getattr(file, save)(path, index=False)
+    for codes in (None, "empty=0", "empty=above"):
+        with pytest.raises(ml.InputError, match=f"line 82 has '{lost}' in 'perturbation'"):
+            ml.read(path, codes=codes)
+    assert_same(ml.read(path, codes="empty=clamp"), truth)
+
+
+def test_an_option_takes_a_column_by_the_files_own_name():
+    file = bare(CLAMPED).rename(columns={"participant": "subject", "perturbation": "rotation"})
+    data = ml.read(file, only="subject=s1,s2", clamp="rotation=5", no_feedback="trial=81:110")
+    assert_same(data, CLAMPED[CLAMPED.participant.isin(["s1", "s2"])])
+
+
+def test_a_sweep_shows_the_questions_of_the_data_that_it_replays(tmp_path):
+    KINDS["a flag for the cursor"][1].to_csv(tmp_path / "a.csv", index=False)
+    study = {"model": "single-rate", "runs": 2, "grid": {"rate": [0.1]}}
+    like = {"file": tmp_path / "a.csv"}
+    assert "Which trials were seen" in ml.sweep(study | {"like": like}).cautions[0]
+    answered = ml.sweep(study | {"like": like | {"feedback": "lamp"}})
+    assert not any("will ask" in caution for caution in answered.cautions)
+
+
+def test_a_simulations_folder_stands_for_its_table_but_no_other_does(tmp_path):
+    runs = ml.simulate("single-rate", runs=2)
+    ml.save(runs, tmp_path / "runs")
+    np.testing.assert_allclose(ml.read(tmp_path / "runs").response, runs.data.response, atol=1e-4)
+    (tmp_path / "runs/result.nc").unlink()
+    with pytest.raises(ml.InputError):
+        ml.read(tmp_path / "runs")
 
 
 def test_errors_in_another_unit_are_asked_about_until_the_unit_is_given():

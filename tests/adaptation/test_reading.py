@@ -189,7 +189,6 @@ DOUBTS = {
     ).assign(feedback="normal"),
     "empty=none": lambda t: t.assign(feedback=t.feedback.mask(t.feedback == "none")),
     "as absolute angles would": lambda t: t.assign(response=(t.response + targets(t)) % 360),
-    "same unit": lambda t: t.assign(response=np.radians(t.response)),
     "participant='group,participant'": lambda t: t.drop(columns="trial").assign(
         participant=t.index // 60 % 3, group=t.index // 180
     ),

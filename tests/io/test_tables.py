@@ -230,6 +230,15 @@ def test_a_file_that_unpacks_too_far_is_refused(tmp_path, monkeypatch, name):
         read_table(tmp_path / name)
 
 
+@pytest.mark.parametrize(("ending", "library", "limit"), [("bz2", bz2, 1), ("xz", lzma, 2)])
+def test_slower_compression_has_a_smaller_limit(tmp_path, monkeypatch, ending, library, limit):
+    monkeypatch.setattr("motorlearn.io.packed.MAX_UNPACKED_BYTES", 2**23)
+    path = tmp_path / f"a.csv.{ending}"
+    path.write_bytes(library.compress(bytes(2**20)) * 3)
+    with pytest.raises(InputError, match=f"unpacks to more than the limit of {limit} MB"):
+        read_table(path)
+
+
 def test_a_declared_size_is_enough_to_refuse_a_file(tmp_path):
     with ZipFile(workbook(tmp_path), "a") as archive:
         archive.writestr("xl/worksheets/sheet2.xml", "")

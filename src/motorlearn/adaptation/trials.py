@@ -71,6 +71,12 @@ class Trials(Data):
         return float(np.quantile(sizes, _LARGE_RESPONSE) or sizes.max())
 
     @cached_property
+    def largest_felt(self) -> float:
+        """The size of the largest perturbation on a normal trial, or 0 if there is none."""
+        sizes = self.table["perturbation"].abs()
+        return float(sizes.where(self.table["feedback"] == "normal", 0).max())
+
+    @cached_property
     def mirror(self) -> Floats:
         """For each row, -1 if the person's first perturbation opposes most people's, else 1."""
         signs = np.sign(self.table["perturbation"].to_numpy())

@@ -34,7 +34,7 @@ class SheetOptions(TypedDict, total=False):
     """The option of every reader of tables."""
 
     sheet: Annotated[str, Option(metavar="NAME")]
-    """The sheet of a workbook, or the table of a MATLAB file, if it holds several."""
+    """The sheet of a workbook, or the variable of a MATLAB or R file, if several hold tables."""
 
 
 class WorkerOptions(TypedDict, total=False):

@@ -18,7 +18,7 @@ from motorlearn.core.results import Reproduction, Sweep
 from motorlearn.io.files import FilePath, as_path
 from motorlearn.io.folder import new_folder
 from motorlearn.io.netcdf import write_netcdf
-from motorlearn.io.results import RESULT_FILE, write_csv, write_result
+from motorlearn.io.results import DATA_TABLE, RESULT_FILE, write_csv, write_result
 from motorlearn.report.page import image_address, render, write_figure
 from motorlearn.report.style import ReportFigure, styled
 
@@ -86,7 +86,7 @@ def _write_data(result: Result, folder: Path) -> None:
     """Write what `read` takes of a result as a file of its own."""
     data = result.data
     if isinstance(data, pd.DataFrame):
-        write_csv(data, folder / "data.csv")
+        write_csv(data, folder / DATA_TABLE)
     elif data is not None:
         content = data.attrs["content"]
         name = "interface.nc" if content == "interface" else "data.nc"

@@ -1,6 +1,6 @@
 """The verb `sweep`: it finds the model and the protocol that a study names, and has it run."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from os import PathLike
@@ -60,7 +60,7 @@ def sweep(study: FilePath | Mapping[str, Any], **options: Unpack[SweepOptions]) 
     return replace(result, cautions=(*as_cautions(questions), *result.cautions))
 
 
-def _plan(study: Study, files: StudyFiles) -> tuple[Plan, list[Question]]:
+def _plan(study: Study, files: StudyFiles) -> tuple[Plan, Sequence[Question]]:
     """Return the plan, and what the data that it replays leave open."""
     study.check_size()  # Before any file is read.
     fit = files.find(study.fit)
@@ -70,7 +70,7 @@ def _plan(study: Study, files: StudyFiles) -> tuple[Plan, list[Question]]:
     like = None if study.like is None else _data(study.like, model, files)
     protocol = _protocol(study, like, model, files)
     plan = make_plan(study, model, protocol, fit, partial(_read_setting, model, files))
-    return plan, like.questions([model]) if like else []
+    return plan, [] if like is None else like.questions([model])
 
 
 def _model(study: Study, files: StudyFiles) -> Model:
@@ -91,7 +91,7 @@ def _protocol(study: Study, like: Data | None, model: Model, files: StudyFiles) 
             source = None
         elif isinstance(source, PathLike) or str(source).casefold().endswith(".toml"):
             source = files.find(source)
-    if like:
+    if like is not None:
         if source is not None:
             raise InputError("give either like or a protocol's file, not both.")
         source = like.protocol

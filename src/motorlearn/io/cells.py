@@ -8,19 +8,23 @@ import pandas as pd
 
 from motorlearn.core.arrays import Floats, Integers
 
-_MISSING_WORDS = (
-    *("na", "n/a", "n.a.", "nan", "-nan", "null", "<na>", "missing"),
-    *("#n/a", "#div/0!", "#num!"),
-)
-MISSING = frozenset(
-    {"", ".", "-", "--", "–", "—", "NaN", "-NaN"}
-    | {spelling for word in _MISSING_WORDS for spelling in (word, word.upper(), word.title())}
+
+def _in_any_case(*words: str) -> frozenset[str]:
+    return frozenset(spelling for word in words for spelling in (word, word.upper(), word.title()))
+
+
+LOST = _in_any_case("missing", "#n/a", "#div/0!", "#num!")
+"""What stands for a value that should be there, but was lost or could not be calculated."""
+MISSING = (
+    LOST
+    | _in_any_case("na", "n/a", "n.a.", "nan", "-nan", "null", "<na>")
+    | {"", ".", "-", "--", "–", "—", "NaN", "-NaN"}
 )
 """What programs, spreadsheets and people put in a cell that has no value."""
 
 UNCALCULATED = "a formula that was never calculated"
 """What stands for a spreadsheet's formula that has no saved value."""
-_ERROR = re.compile(rf"#[A-Z]+[!?]$|{UNCALCULATED}$")
+_ERROR = re.compile(rf"#[A-Z/0]+[!?]$|#N/A$|{UNCALCULATED}$")
 
 LEADING_ZERO = re.compile(r"0\d+$")
 """A label such as participant 007, which must not become the number 7."""

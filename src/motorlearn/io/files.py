@@ -71,7 +71,7 @@ def located(place: object) -> Iterator[None]:
     except InputError as error:
         if str(error).startswith(str(place)):
             raise
-        raise InputError(f"{place}: {error}") from None
+        raise type(error)(f"{place}: {error}") from None
 
 
 def check_version(version: int, newest_known: int) -> None:

@@ -4,13 +4,15 @@ import bz2
 import gzip
 import lzma
 from collections.abc import Callable
-from io import BufferedIOBase
+from io import BufferedIOBase, BytesIO
 from pathlib import Path
 
 from motorlearn.core.errors import InputError
 
 MAX_UNPACKED_BYTES = 2**28
-"""Room for several million rows, yet little enough to count through in about a second."""
+"""Room for several million rows, yet little enough to unpack in about a second."""
+_SLOWER_TO_UNPACK = {".bz2": 8, ".xz": 4}
+"""About how many times slower than gzip these are. Their limits are as many times smaller."""
 
 _OPENERS: dict[str, Callable[[Path], BufferedIOBase]] = {
     ".gz": gzip.GzipFile,
@@ -18,6 +20,10 @@ _OPENERS: dict[str, Callable[[Path], BufferedIOBase]] = {
     ".xz": lzma.LZMAFile,
 }
 _CHUNK_BYTES = 2**20
+
+
+class TooLargeError(InputError):
+    """A file unpacks to more than its limit. Finding that out takes time, so it is done once."""
 
 
 def unpacked(path: Path, compression: str) -> bytes:
@@ -29,12 +35,13 @@ def unpacked(path: Path, compression: str) -> bytes:
     """
     if compression not in _OPENERS:
         return path.read_bytes()
+    limit = MAX_UNPACKED_BYTES // _SLOWER_TO_UNPACK.get(compression, 1)
+    content = BytesIO()
     with _OPENERS[compression](path) as file:
-        # These formats do not state their size reliably, so it is counted before anything is kept.
-        while file.read(_CHUNK_BYTES):
-            check_unpacked_size(file.tell(), MAX_UNPACKED_BYTES)
-        file.seek(0)
-        return file.read()
+        # These formats do not state their size reliably, so it is counted on the way.
+        while content.write(file.read(_CHUNK_BYTES)):
+            check_unpacked_size(content.tell(), limit)
+    return content.getvalue()
 
 
 def bare_name(path: Path) -> str:
@@ -45,7 +52,7 @@ def bare_name(path: Path) -> str:
 def check_unpacked_size(size: int, limit: int) -> None:
     """Refuse a file whose content would take more than `limit` bytes."""
     if size > limit:
-        raise InputError(
+        raise TooLargeError(
             f"it unpacks to more than the limit of {limit / 2**20:,.0f} MB. Save only the data "
             "that are needed, or split them among several files."
         )

@@ -16,6 +16,8 @@ from motorlearn.io.files import FilePath, as_path, reading
 from motorlearn.io.netcdf import read_netcdf, write_netcdf
 
 RESULT_FILE = "result.nc"
+DATA_TABLE = "data.csv"
+"""The file in a result's folder that holds a simulation's table."""
 _TEXTS = ("kind", "title", "finding", "methods")
 _NUMERIC_KINDS = "biuf"
 """NumPy's letters for booleans, integers and floats, which netCDF stores as they are."""

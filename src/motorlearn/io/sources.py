@@ -1,6 +1,5 @@
 """What a user hands to `read`, before any family has said that it is theirs."""
 
-from contextlib import suppress
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -12,6 +11,8 @@ import xarray as xr
 from motorlearn.core.errors import InputError
 from motorlearn.core.result import Result
 from motorlearn.io.files import FilePath, as_path, existing_file
+from motorlearn.io.packed import TooLargeError
+from motorlearn.io.results import DATA_TABLE, RESULT_FILE
 from motorlearn.io.tables import read_table
 
 Content: TypeAlias = FilePath | pd.DataFrame | xr.Dataset
@@ -31,6 +32,8 @@ class Source:
         self.path: Path | None = None
         if isinstance(self.content, str | PathLike):
             path = as_path(self.content)
+            if _is_simulation(path):
+                path = self.content = path / DATA_TABLE
             self.path = path if path.is_dir() else existing_file(path)
 
     @property
@@ -49,10 +52,18 @@ class Source:
         if isinstance(self.content, pd.DataFrame):
             return list(self.content.columns)
         if self.path and not self.is_folder and self.suffix != ".nc":
-            # What is wrong with a file, or which sheet is meant, is for its reader to say.
-            with suppress(InputError):
+            try:
                 return list(read_table(self.path, header=None, rows=5).columns)
+            except TooLargeError:
+                raise
+            except InputError:
+                pass  # What else is wrong, or which sheet is meant, is for its reader to say.
         return []
+
+
+def _is_simulation(path: Path) -> bool:
+    """Whether `simulate` left a table here. In anyone's own folder, other files may count too."""
+    return path.is_dir() and all((path / name).is_file() for name in (RESULT_FILE, DATA_TABLE))
 
 
 def _content(given: object) -> Content:

@@ -1,10 +1,10 @@
 """Tables as people save them: as text, in a spreadsheet, or from MATLAB or R."""
 
 import io
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import charset_normalizer
 import numpy as np
@@ -12,7 +12,14 @@ import pandas as pd
 
 from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
-from motorlearn.io.cells import LEADING_ZERO, MISSING, decimal_mark, distinct_texts, parse_numbers
+from motorlearn.io.cells import (
+    LEADING_ZERO,
+    LOST,
+    MISSING,
+    decimal_mark,
+    distinct_texts,
+    parse_numbers,
+)
 from motorlearn.io.files import FilePath, existing_file, located, reading
 from motorlearn.io.layout import (
     SAMPLE_ROWS,
@@ -50,6 +57,7 @@ def read_table(
     header: bool | None = True,
     rows: int | None = None,
     usual_names: Sequence[str] = (),
+    keeps_lost: Callable[[str], bool] = lambda _: False,
 ) -> pd.DataFrame:
     """Read a table, indexed by line number, without its titles and its empty rows and columns.
 
@@ -61,6 +69,8 @@ def read_table(
             Without one, the columns are numbered from 0.
         rows: Read only about this many.
         usual_names: Patterns for the name of the sheet or variable, which can stand in for `sheet`.
+        keeps_lost: Says by a column's name whether #N/A and its like stay in it as text. That is
+            for a column in which an empty cell has a meaning, which a failed formula must not get.
     """
     file = existing_file(path)
     if is_workspace(file):
@@ -75,10 +85,11 @@ def read_table(
 
             cells = _workbook_cells(read_sheet(file, sheet, usual_names, lines), header)
         else:
-            cells = _text_cells(file, header, lines)
+            cells = _text_cells(file, header, lines, keeps_lost)
         first_line = cells.header.data_start + 1
         cells.body.index = pd.RangeIndex(first_line, first_line + len(cells.body))
-        return tidy_table(cells.body, cells.header.names, cells.mark).iloc[:rows]
+        keeping_lost = _positions(cells.header, keeps_lost)
+        return tidy_table(cells.body, cells.header.names, cells.mark, keeping_lost).iloc[:rows]
 
 
 def numbers(table: pd.DataFrame, column: Hashable, place: object) -> Floats:
@@ -108,12 +119,18 @@ def numbers(table: pd.DataFrame, column: Hashable, place: object) -> Floats:
     return np.asarray(values)
 
 
+def _positions(header: Header, is_wanted: Callable[[str], bool]) -> list[int]:
+    return [position for position, name in enumerate(header.names or []) if is_wanted(name)]
+
+
 def _workbook_cells(cells: pd.DataFrame, has_header: bool | None) -> _Cells:
     header = find_header(first_rows(cells), has_header)
     return _Cells(header, cells.iloc[header.data_start :].infer_objects(), mark="")
 
 
-def _text_cells(file: Path, has_header: bool | None, lines: int | None) -> _Cells:
+def _text_cells(
+    file: Path, has_header: bool | None, lines: int | None, keeps_lost: Callable[[str], bool]
+) -> _Cells:
     """Work out the layout from the first lines, and then let pandas parse the whole file."""
     content = _as_utf8(file)
     first_lines = list(islice(io.TextIOWrapper(io.BytesIO(content), "utf-8"), SAMPLE_ROWS))
@@ -125,6 +142,12 @@ def _text_cells(file: Path, has_header: bool | None, lines: int | None) -> _Cell
     mark = decimal_mark([cell for row in data for cell in row], otherwise=likely_mark)
     labels = {column for row in data for column, cell in enumerate(row) if LEADING_ZERO.match(cell)}
     width = max(len(row) for row in [header.names or [], *data])
+    keeping_lost = _positions(header, keeps_lost)
+    # pandas takes columns by position here, though its type stubs allow only names.
+    missing: dict[Any, list[str]] = {
+        column: list(MISSING - LOST if column in keeping_lost else MISSING)
+        for column in range(width)
+    }
     body = pd.read_csv(
         io.BytesIO(content),
         sep=r"\s+" if separator == " " else separator,
@@ -133,7 +156,7 @@ def _text_cells(file: Path, has_header: bool | None, lines: int | None) -> _Cell
         dtype=dict.fromkeys(labels, str),
         skiprows=header.data_start,
         nrows=lines,
-        na_values=list(MISSING),
+        na_values=missing,
         keep_default_na=False,
         skip_blank_lines=False,  # Messages give line numbers.
         skipinitialspace=True,

@@ -1,6 +1,7 @@
 """Turn the cells below a header into a table of named columns of numbers or text."""
 
 from collections import Counter
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,8 @@ from motorlearn.core.arrays import Booleans, Integers
 from motorlearn.core.errors import InputError
 from motorlearn.io.cells import (
     LEADING_ZERO,
+    LOST,
+    MISSING,
     decimal_mark,
     distinct_texts,
     is_error,
@@ -20,18 +23,24 @@ _TOTALS = ("total", "grand total", "sum", "mean", "average")
 """What begins a row of summaries at the foot of a spreadsheet."""
 
 
-def tidy_table(body: pd.DataFrame, names: list[str] | None, mark: str) -> pd.DataFrame:
+def tidy_table(
+    body: pd.DataFrame, names: list[str] | None, mark: str, keeping_lost: Collection[object]
+) -> pd.DataFrame:
     """Drop remarks and what is empty, clean the columns of text, and name the columns.
 
     Args:
         body: The cells below the header, indexed by line, with columns numbered from 0.
         names: The header's cells. Without them, the columns that remain are numbered from 0.
         mark: The file's decimal mark, or "" to find each column's own.
+        keeping_lost: The positions of the columns in which `LOST` cells stay as text.
     """
     # Every kind of remark puts text in the first column.
     if len(body.columns) and not pd.api.types.is_numeric_dtype(body.iloc[:, 0]):
         body = _without_remarks(body, names)
-    cleaned = {position: numbers_or_text(column, mark) for position, column in body.items()}
+    cleaned = {
+        position: numbers_or_text(column, mark, keeps_lost=position in keeping_lost)
+        for position, column in body.items()
+    }
     body = pd.DataFrame(cleaned, index=body.index)
     filled = body.notna().to_numpy()
     used_columns = np.asarray(filled.any(axis=0))
@@ -97,11 +106,11 @@ def _footer(positions: Integers, texts: np.ndarray, stands_alone: Booleans) -> B
     return np.logical_and.accumulate(could_be_footer[::-1])[::-1]
 
 
-def numbers_or_text(column: pd.Series, mark: str = "") -> pd.Series:
+def numbers_or_text(column: pd.Series, mark: str = "", *, keeps_lost: bool = False) -> pd.Series:
     """Return a column as numbers if it holds nothing else, and otherwise as trimmed text."""
     if pd.api.types.is_numeric_dtype(column):
         return column
-    positions, texts = distinct_texts(column)
+    positions, texts = distinct_texts(column, MISSING - LOST if keeps_lost else MISSING)
     is_given = texts != ""
     if all(is_number(text) and not LEADING_ZERO.match(text) for text in texts[is_given]):
         values = parse_numbers(texts, mark or decimal_mark(texts[is_given]))

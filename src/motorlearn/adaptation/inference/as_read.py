@@ -28,7 +28,7 @@ def schedule_in_words(data: Trials) -> str:
         parts.append("the cursor taken to follow the hand on all")
     whose = ""
     if _others_differ(data, first):
-        whose = f" for {data.participants[longest]} (others' differ)"
+        whose = f" for participant {data.participants[longest]} (others' differ)"
     elif (data.mirror < 0).any():
         parts.append("mirrored for some people")
     return f"Schedule as read{whose}: {'; '.join(parts)}."

@@ -110,8 +110,8 @@ def _quoted(subject: str, rows: pd.DataFrame) -> list[str]:
     entries = []
     for _, row in quoted.iterrows():
         name = f"{row.parameter} ({row.group})" if row.group else row.parameter
-        # An interval has no width where nearly every resample ends on the same bound.
-        remark = " (as in nearly every resample)" if row.lower == row.upper else ""
+        # An interval has no width where every person, or nearly every resample, is on one bound.
+        remark = " (on a bound, with no interval)" if row.lower == row.upper else ""
         entries.append(f"{name} {with_interval(row)}{remark}")
     ending = ", and more below." if len(rows) > len(quoted) else "."
     sentences = [f"{subject}: {', '.join(entries)}{ending}"]

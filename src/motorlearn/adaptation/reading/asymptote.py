@@ -2,7 +2,8 @@
 
 Someone who sees their own error stops learning once it is cancelled. A response well beyond that
 means a clamp or another unit, and one far short of it may mean another unit. The thresholds are
-judgements: people who truly learn very little are asked about too.
+judgements: people who truly learn very little are often asked about too, since a smaller unit
+gives the same curve as weaker learning with more forgetting.
 """
 
 from collections.abc import Iterator
@@ -11,9 +12,11 @@ import numpy as np
 import pandas as pd
 
 from motorlearn.adaptation.options import ReadOptions
+from motorlearn.adaptation.reading.jumps import Jump
 from motorlearn.adaptation.reading.misread import AS_READ
-from motorlearn.adaptation.reading.notes import WRITTEN_PERTURBATION
+from motorlearn.adaptation.reading.notes import WRITTEN_PERTURBATION, Notes
 from motorlearn.adaptation.trials import Trials
+from motorlearn.adaptation.wild import scatter
 from motorlearn.core.questions import Answer, Question
 from motorlearn.io.columns import as_text
 
@@ -22,6 +25,16 @@ _LARGE_PERTURBATION = 0.5
 """A share of the person's largest. Beside a smaller one, a response may be left from before."""
 _OVERSHOOT = 1.2
 _UNDERSHOOT = 0.25
+_FULL_SIZED_NOISE = 0.15
+"""A unit that shrinks learning fourfold shrinks noise too, to below this share of the perturbation.
+
+It was chosen on seed 0 of `benchmarks/adaptation_questions.py`. A smaller share stops fewer slow
+learners, but lets more such units through.
+"""
+_DOUBTFUL_SIZES = 8
+"""Whatever the schedule, responses and perturbations that differ by this factor get a caution."""
+_IMPOSSIBLE_SIZES = 15
+"""From this factor they get the question. Radians and degrees differ by 57."""
 _CLEAR_T = 3
 _FEWEST_PEOPLE = 4
 """With fewer, the t test is over trials, since one over people would miss a gross overshoot."""
@@ -38,8 +51,18 @@ _UNITS = {
 """The factor that would take perturbations to the responses' unit, in each usual case."""
 
 
-def is_it_another_unit(data: Trials, options: ReadOptions) -> Question | None:
-    """Ask about late responses that overshoot the perturbation, or fall far short of it."""
+def is_it_another_unit(
+    data: Trials, jump: Jump | None, options: ReadOptions, notes: Notes
+) -> Question | None:
+    """Ask about responses that overshoot the perturbation, or fall far short of it."""
+    could_be_error = not options.get("response_is_error") and not (jump and jump.is_small)
+    question = _of_late_responses(data, options, could_be_error=could_be_error)
+    return question or _of_sizes(data, options, notes)
+
+
+def _of_late_responses(
+    data: Trials, options: ReadOptions, *, could_be_error: bool
+) -> Question | None:
     ratios = _late_ratios(data).dropna()
     if ratios.empty:
         return None
@@ -49,19 +72,57 @@ def is_it_another_unit(data: Trials, options: ReadOptions) -> Question | None:
     evidence = (
         f"Late in long runs of normal trials, responses are {ratio:.2g} times the perturbation."
     )
-    units = list(_unit_answers(data, ratio))
     sample = people if len(people) >= _FEWEST_PEOPLE else ratios.abs()
     standard_error = sample.std() / np.sqrt(len(sample))
     if ratio >= _OVERSHOOT and sample.mean() - 1 >= _CLEAR_T * standard_error:
-        answers = [*_clamp_answers(data, options), *units, Answer("people overshot", AS_READ)]
-        return Question("Why do responses overshoot?", evidence, answers)
+        return _too_large(data, ratio, evidence, options)
     # A perturbation of 1, 0 and -1 has no unit to be wrong in: the response is an index.
-    if ratio < _UNDERSHOOT and not data.table["perturbation"].isin([-1, 0, 1]).all():
-        answers = [*units, Answer("people learned that little", AS_READ)]
-        if not options.get("response_is_error"):  # On a ramp, an error never shows by its jumps.
-            answers.append(Answer("the response is the error", {"response_is_error": True}))
-        return Question("Are responses in the perturbation's unit?", evidence, answers)
+    if ratio >= _UNDERSHOOT or _has_only_signs(data):
+        return None
+    if could_be_error:  # On a ramp, an error never shows by its jumps.
+        error = Answer("the response is the error", {"response_is_error": True})
+        return _too_small(data, ratio, evidence, error)
+    noise = np.median([scatter(own) for own in data.each(data.response)])
+    is_shrunk = noise < _FULL_SIZED_NOISE * data.largest_felt
+    return _too_small(data, ratio, evidence) if is_shrunk else None
+
+
+def _of_sizes(data: Trials, options: ReadOptions, notes: Notes) -> Question | None:
+    """Compare large responses with the largest perturbation, which needs no long run."""
+    # Clamps do not count, since people move many times as far as a small clamped error. Nor do
+    # errors, which a quick learner keeps small.
+    if not data.largest_felt or options.get("response_is_error"):
+        return None
+    ratio = data.scale / data.largest_felt
+    evidence = f"Responses reach about {data.scale:.3g}, but perturbations {data.largest_felt:.3g}."
+    if ratio > _IMPOSSIBLE_SIZES:
+        return _too_large(data, ratio, evidence, options)
+    if ratio < 1 / _IMPOSSIBLE_SIZES:
+        return _too_small(data, ratio, evidence)
+    if not 1 / _DOUBTFUL_SIZES < ratio < _DOUBTFUL_SIZES:
+        notes.cautions.append(
+            f"{evidence} The error is their difference, so the rates are wrong unless both are in "
+            "the same unit."
+        )
     return None
+
+
+def _too_large(data: Trials, ratio: float, evidence: str, options: ReadOptions) -> Question:
+    answers = [*_clamp_answers(data, options), *_unit_answers(data, ratio)]
+    if _has_only_signs(data):
+        case = "the column only marks the perturbed trials, with the perturbation's size"
+        answers.insert(0, Answer(case, {"perturbation_scale": "SIZE"}))
+    answers.append(Answer("people overshot", AS_READ))
+    return Question("Why do responses overshoot?", evidence, answers)
+
+
+def _too_small(data: Trials, ratio: float, evidence: str, *others: Answer) -> Question:
+    answers = [*_unit_answers(data, ratio), *others, Answer("people learned that little", AS_READ)]
+    return Question("Are responses in the perturbation's unit?", evidence, answers)
+
+
+def _has_only_signs(data: Trials) -> bool:
+    return bool(data.table["perturbation"].isin([-1, 0, 1]).all())
 
 
 def _late_ratios(data: Trials) -> pd.Series:
@@ -99,10 +160,9 @@ def _baselines(table: pd.DataFrame, person: pd.Series) -> pd.Series:
 
 def _unit_answers(data: Trials, ratio: float) -> Iterator[Answer]:
     """Yield the usual changes of unit that would make the ratio an ordinary one, and any other."""
-    largest = data.table["perturbation"].where(data.table["feedback"] == "normal").abs().max()
     units = {
-        "the response is an index, with 1 for full adaptation": 1 / largest,
-        "the response is a percentage of full adaptation": 100 / largest,
+        "the response is an index, with 1 for full adaptation": 1 / data.largest_felt,
+        "the response is a percentage of full adaptation": 100 / data.largest_felt,
     }
     for case, factor in (units | _UNITS).items():
         if _UNDERSHOOT <= ratio / factor < _OVERSHOOT:

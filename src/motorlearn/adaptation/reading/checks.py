@@ -7,7 +7,6 @@ judgements between that and stopping sound data, which `as_read` lets through.
 import numpy as np
 
 from motorlearn.adaptation.options import ReadOptions
-from motorlearn.adaptation.reading.notes import Notes
 from motorlearn.adaptation.reading.responses import before_learning
 from motorlearn.adaptation.reading.selection import TrialRange
 from motorlearn.adaptation.trials import Trials
@@ -23,11 +22,6 @@ _WIDEST_SCATTER = 30
 _OFFSET_IN_LARGE_RESPONSES = 0.5
 _OFFSET_IN_SCATTERS = 3
 _OFFSET_IN_PERTURBATIONS = 0.3
-
-_DOUBTFUL_RATIO = 8
-"""Sizes that differ by this factor get only a caution, since people may learn very little."""
-_IMPOSSIBLE_RATIO = 15
-"""Beyond this they are taken to be in different units, such as radians and degrees (57)."""
 
 
 def check_start(data: Trials, options: ReadOptions) -> None:
@@ -57,30 +51,6 @@ def check_start(data: Trials, options: ReadOptions) -> None:
             "0. Subtract that with `baseline='FIRST:LAST'`, name the targets' angles with "
             "`target`, or keep them as they are with `angles='relative'`."
         )
-
-
-def check_units(data: Trials, options: ReadOptions, notes: Notes) -> None:
-    """Stop at responses that are plainly not in the perturbation's unit, or question them."""
-    # Clamps do not count, since people move many times as far as a small clamped error. Nor do
-    # errors, which a quick learner keeps small.
-    largest = data.table["perturbation"].where(data.table["feedback"] == "normal").abs().max()
-    if np.isnan(largest) or largest == 0 or options.get("response_is_error"):
-        return
-    ratio = max(largest / data.scale, data.scale / largest)
-    if ratio < _DOUBTFUL_RATIO:
-        return
-    mismatch = (
-        f"reach about {data.scale:.3g}, but perturbations {largest:.3g}. The error is their "
-        "difference, so the rates are wrong unless both are in the same unit."
-    )
-    is_answered = options.get("as_read") or "perturbation_scale" in options
-    if ratio > _IMPOSSIBLE_RATIO and not is_answered:
-        raise InputError(
-            f"responses {mismatch} Give the factor that takes perturbations to the responses' unit "
-            f"(`perturbation_scale={1 / largest:.6g}` for an adaptation index), mark any clamps "
-            "with `clamp` or `schedule`, or keep them as they are with `as_read=True`."
-        )
-    notes.cautions.append(f"Responses {mismatch}")
 
 
 def check_perturbed(data: Trials, span: TrialRange | None) -> None:

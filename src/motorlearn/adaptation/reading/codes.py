@@ -17,10 +17,12 @@ from motorlearn.io.cells import distinct_texts
 from motorlearn.io.columns import as_text, normal_name
 
 Codes: TypeAlias = dict[str, str]
-"""What each label means: a kind of feedback, or a perturbation's size as text."""
+"""What each label means: a kind of feedback, a perturbation's size as text, or `ABOVE`."""
 
 EMPTY = "empty"
 """The label of an empty cell, as in `codes='empty=0'`."""
+ABOVE = "above"
+"""What `EMPTY` means where a perturbation is written once a block, as merged cells are exported."""
 YES = ("1", "true", "yes", "y", "t", "on", "wahr")
 NO = ("0", "false", "no", "n", "f", "off", "falsch")
 FLAG_LABELS = (*YES, *NO, EMPTY)
@@ -40,8 +42,9 @@ def read_codes(options: ReadOptions, notes: Notes) -> Codes:
     codes = {}
     for value, meaning in values("`codes`", options.get("codes")).items():
         word = as_text(meaning).strip().casefold()
-        if word not in FEEDBACK and not _SIZE.fullmatch(word):
-            raise unknown("meaning", meaning, [*FEEDBACK, "a number"], "`codes`")
+        words = [*FEEDBACK, ABOVE] if label_of(value) == EMPTY else FEEDBACK
+        if word not in words and not _SIZE.fullmatch(word):
+            raise unknown("meaning", meaning, [*words, "a number"], "`codes`")
         codes[label_of(value)] = word
     if codes:
         notes.reading["codes"] = ", ".join(f"{label} is {word}" for label, word in codes.items())

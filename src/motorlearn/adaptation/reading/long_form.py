@@ -12,10 +12,10 @@ from motorlearn.adaptation.protocol import STANDARD
 from motorlearn.adaptation.reading.codes import Codes
 from motorlearn.adaptation.reading.groups import files_as_groups
 from motorlearn.adaptation.reading.notes import (
+    CLASH,
     LINE,
     MAX_ROWS,
     TARGET,
-    UNSTATED,
     WORKING_COLUMNS,
     Notes,
 )
@@ -38,8 +38,6 @@ from motorlearn.io.columns import as_text, column_named, folded_name, holds_numb
 from motorlearn.io.files import located
 from motorlearn.io.tables import numbers
 
-_AS_READ = " (as read)"
-"""Added to the name of a user's column that would clash with one of ours."""
 _REPLACED_BY_SCHEDULE = ("perturbation", "clamp_value", "breaks")
 """What a supplied schedule makes needless. The flags of feedback stay, to be checked against it."""
 
@@ -88,9 +86,9 @@ def _read_one(
     own_codes = codes if has_own_schedule else None
     long = standard_columns(table, roles, own_codes, responses, place, notes)
     _note_roles(roles, has_own_schedule, notes)
-    _note_other_columns(long, roles, notes)
 
     if _has_column_a_person(roles):
+        _note_possible_people(table, roles, notes)
         long = _repeated_for_each_person(long, roles, name)
     elif not roles["participant"]:
         long["participant"] = _on_every_row(name, len(long))
@@ -152,7 +150,7 @@ def standard_columns(
         others = _other_columns(table, roles, SCHEDULE_ROLES)
     if roles["target"] not in ([], ["target"]):  # Models read `trial.target`, whatever its name.
         if "target" in others:
-            others["target" + _AS_READ] = others.pop("target")
+            others["target" + CLASH] = others.pop("target")
         columns["target"] = columns[TARGET]
     return pd.DataFrame(columns | others, table.index)
 
@@ -181,7 +179,7 @@ def _other_columns(
     replaced.add(POSITION)
     reserved = (*STANDARD, *WORKING_COLUMNS)
     return {
-        name + _AS_READ if name in reserved else name: table[name]
+        name + CLASH if name in reserved else name: table[name]
         for name in table.columns
         if name not in replaced
     }
@@ -249,17 +247,10 @@ def _note_roles(roles: Roles, has_own_schedule: bool, notes: Notes) -> None:
         notes.reading["response"] = f"one column a person: {listed(roles['response'], 4)}"
 
 
-def _note_other_columns(long: pd.DataFrame, roles: Roles, notes: Notes) -> None:
-    """List the columns that are only kept. In a wide table, any of them could be a person."""
-    known: tuple[str, ...] = (*STANDARD, TARGET, UNSTATED, "file", *roles["target"])
-    if roles["target"]:
-        known += ("target",)
-    others = [name for name in long.columns if name not in known]
-    if others:
-        notes.reading["other columns"] = listed(others, 12)
-    with_roles = set(columns_of(roles))
-    unexplained = [name for name in others if name.removesuffix(_AS_READ) not in with_roles]
-    if unexplained and _has_column_a_person(roles):
+def _note_possible_people(wide: pd.DataFrame, roles: Roles, notes: Notes) -> None:
+    """Name a wide table's other columns of numbers, any of which could be a person."""
+    others = wide.columns.difference([*columns_of(roles), "file"], sort=False)
+    if unexplained := [name for name in others if holds_numbers(wide[name])]:
         notes.cautions.append(
             f"Not taken for participants: {listed(unexplained)}. To change that, list them all "
             "with `response`."

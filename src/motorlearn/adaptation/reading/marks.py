@@ -14,13 +14,12 @@ from motorlearn.adaptation.options import ReadOptions
 from motorlearn.adaptation.protocol import STANDARD
 from motorlearn.adaptation.reading.codes import Codes, label_of, labels_of
 from motorlearn.adaptation.reading.feedback import CLAMP, NONE, feedback_kinds
-from motorlearn.adaptation.reading.notes import LINE, SKIPPED, Notes
+from motorlearn.adaptation.reading.notes import CLASH, LINE, SKIPPED, Notes
 from motorlearn.adaptation.reading.roles import Roles, columns_of
 from motorlearn.core.arrays import Booleans, Integers
 from motorlearn.core.errors import InputError, unknown
 from motorlearn.core.parsing import names, span
 from motorlearn.core.words import counted, listed
-from motorlearn.io.columns import column_named
 
 ALL_SEEN = "normal"
 """What the option `feedback` is given, in place of a column, to say that every trial was seen."""
@@ -84,7 +83,7 @@ def _kinds_in_named_columns(
         if role in naming_only_columns(options):
             [name] = notes.roles[role]
             notes.reading[role.replace("_", " ")] = f"column {name}, laid over the schedule"
-            roles[role] = [f"{name} (as read)" if name in STANDARD else name]
+            roles[role] = [name + CLASH if name in STANDARD else name]
     notes.used.update(columns_of(roles))
     return feedback_kinds(table[columns_of(roles)].set_axis(table[LINE]), roles, codes)
 
@@ -108,7 +107,7 @@ def _marking_column(table: pd.DataFrame, name: str, option: str, notes: Notes) -
                 f"{name!r} is already read as `{role}`. In place of `{option}`, say what its "
                 f"values mean, as in `feedback={name!r}` `codes='1=normal,2=clamp,3=none'`."
             )
-    return column_named(table, name, f"`{option}`")
+    return notes.column(table, name, option)
 
 
 def _is_marked(column: pd.Series, values: list[str], option: str) -> Booleans:

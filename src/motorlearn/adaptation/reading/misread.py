@@ -9,12 +9,12 @@ import pandas as pd
 
 from motorlearn.adaptation.options import ReadOptions
 from motorlearn.adaptation.reading.notes import AS_WRITTEN, Notes
-from motorlearn.adaptation.reading.responses import FEWEST_PADDED, is_padding
+from motorlearn.adaptation.reading.responses import FEWEST_PADDED
 from motorlearn.adaptation.trials import Trials
 from motorlearn.adaptation.wild import scatter
 from motorlearn.core.parsing import names
 from motorlearn.core.questions import Answer, Question
-from motorlearn.core.words import counted, who
+from motorlearn.core.words import counted, listed, who
 
 AS_READ = {"as_read": True}
 
@@ -24,35 +24,35 @@ _SAME_PERTURBATION = 0.1
 """Perturbations within this share of the largest count as the same, as on a ramp that goes on."""
 _SHARE_THAT_KEEPS = 0.75
 """More than this share of clamps must keep the perturbation. With random signs, half would."""
-_CLEAR_T = 4
-"""A jump must be this many standard errors. Reaches have heavy tails, so 3 would be too lenient."""
-_ABRUPT = 0.1
-"""A change is abrupt from this share of the largest perturbation. A ramp's are left out."""
-_SMALLEST_JUMP = 0.5
-"""The jump at the largest perturbation, as a share of a large response. An error's is 1 or more."""
-_OTHER_UNIT = 2
-"""Errors that jump this many times more or less than the perturbation are in another unit."""
-_ROUNDING = 1e-9
-"""A sum of squares below this share of its whole is rounding error."""
+_UNCHANGED_GAINS = (1, 100)
+"""A gain that changes nothing, as a factor and as a percentage."""
+_QUIETER = 5
+"""People whose noise and responses are both this many times smaller may be in another unit."""
 
 
 def is_it_a_gain(data: Trials, options: ReadOptions) -> Question | None:
-    """Ask about a perturbation that starts at 1 or -1, and changes without ever reaching 0."""
-    normal = data.table[data.table["feedback"] == "normal"]
-    gains = normal["perturbation"]
-    first = gains.groupby(normal["participant"], observed=True).first()
+    """Ask about a perturbation that starts at 1 or 100, and changes without ever reaching 0."""
+    is_normal = data.table["feedback"] == "normal"
+    gains = data.table.loc[is_normal, "perturbation"]
     keeps_its_sign = (gains > 0).all() or (gains < 0).all()
-    starts_at_one = (first.abs() == 1).mean() >= 0.5
-    if "gain_of" in options or not (keeps_its_sign and starts_at_one and gains.nunique() > 1):
+    if "gain_of" in options or not keeps_its_sign or gains.nunique() < 2:
         return None
-    has_changed = (gains.abs() != 1).groupby(normal["participant"], observed=True).cummax()
-    at_rest = normal.loc[~has_changed, AS_WRITTEN].dropna().to_numpy()
+    people = data.person[is_normal]
+    first = gains.groupby(people).first()
+    unchanged = next((one for one in _UNCHANGED_GAINS if (first.abs() == one).mean() >= 0.5), None)
+    if unchanged is None:
+        return None
+    has_changed = (gains.abs() != unchanged).groupby(people).cummax()
+    at_rest = data.table.loc[is_normal, AS_WRITTEN][~has_changed].dropna().to_numpy()
     extent = abs(float(np.median(at_rest))) if len(at_rest) else 0
+    as_factor = {} if unchanged == 1 else {"perturbation_scale": 1 / unchanged}
     if extent > _SMALLEST_EXTENT * scatter(at_rest):
         distance = float(f"{extent:.3g}")
-        gain = Answer(f"it is a gain, and the target is {distance:g} away", {"gain_of": distance})
+        case = f"it is a gain, and the target is {distance:g} away"
+        gain = Answer(case, {"gain_of": distance, **as_factor})
     else:
-        gain = Answer("it is a gain, with the target's distance", {"gain_of": "DISTANCE"})
+        case = "it is a gain, with the target's distance"
+        gain = Answer(case, {"gain_of": "DISTANCE", **as_factor})
     return Question(
         "Is the perturbation a gain?",
         f"It starts at {first.iloc[0]:g}, stays between {gains.min():.3g} and {gains.max():.3g}, "
@@ -61,55 +61,34 @@ def is_it_a_gain(data: Trials, options: ReadOptions) -> Question | None:
     )
 
 
-def is_it_an_error(data: Trials, options: ReadOptions) -> Question | None:
-    """Ask about responses that jump with the perturbation, before anything could be learned."""
-    jump, t = _jump(data.table)
-    largest = data.table["perturbation"].where(data.table["feedback"] == "normal").abs().max()
-    if abs(t) < _CLEAR_T or not abs(jump) * largest >= _SMALLEST_JUMP * data.scale:
-        return None
-    cued = Answer("people were told of each change, and aimed accordingly", AS_READ)
-    is_converted = options.get("response_is_error")
-    # The output is the perturbation minus the error, so their jumps add up to 1.
-    error_jump = abs(1 - jump if is_converted else jump)
-    evidence = (
-        f"On the very trial that the perturbation changes, the response jumps {error_jump:.2g} "
-        "times as far."
-    )
-    scale = float(f"{error_jump * options.get('perturbation_scale', 1):.3g}")
-    in_other_unit = {"response_is_error": True, "perturbation_scale": scale}
-    answers = [Answer("it is the error, in another unit than the perturbation", in_other_unit)]
-    if 1 / _OTHER_UNIT < error_jump < _OTHER_UNIT:
-        if is_converted:
-            return None
-        answers = [Answer("it is the error that people saw", {"response_is_error": True})]
-    elif is_converted:
-        evidence += " An error would jump as far. If it is none, leave out `response_is_error`."
-    return Question("Is the response the error, and not the output?", evidence, [*answers, cued])
+def do_units_differ(data: Trials, options: ReadOptions) -> Question | None:
+    """Ask about people whose responses are far smaller than the rest's, noise and all.
 
-
-def _jump(table: pd.DataFrame) -> tuple[float, float]:
-    """Return the slope of the response on the same trial's perturbation, and its t statistic.
-
-    The response and the perturbation of the trial before are held constant, since they are all
-    that a learner has to go by. An output's slope is then 0, however fast it is learned, and an
-    error's is 1 or -1. Only abrupt changes give evidence, and only if they do not alternate.
+    Someone who hardly learns has small responses too, but is as noisy as the others.
     """
-    now = table[["response", "perturbation"]].where(table["feedback"] == "normal")
-    people = table["participant"].cat.codes
-    pairs = now.join(now.groupby(people).shift().add_suffix(" before")).dropna()
-    step = (pairs["perturbation"] - pairs["perturbation before"]).abs()
-    pairs = pairs[(step == 0) | (step >= _ABRUPT * now["perturbation"].abs().max())]
-    centred = (pairs - pairs.groupby(people).transform("mean")).to_numpy()
-    freedom = len(pairs) - people.nunique() - 3
-    if freedom < 1:
-        return 0, 0
-    present, past = np.hsplit(centred, 2)
-    response, surprise = (present - past @ np.linalg.lstsq(past, present)[0]).T
-    if surprise @ surprise <= _ROUNDING * np.sum(present[:, 1] ** 2):
-        return 0, 0
-    slope = (surprise @ response) / (surprise @ surprise)
-    unexplained = np.sum((response - slope * surprise) ** 2) + _ROUNDING * np.sum(centred**2)
-    return float(slope), float(slope * np.sqrt(surprise @ surprise * freedom / unexplained))
+    responses = pd.Series(data.response)
+    noise = responses.groupby(data.person).diff().abs().groupby(data.person).median()
+    noise = noise[noise > 0].sort_values()
+    is_above_gap = (noise > _QUIETER * noise.shift()).cummax()
+    if not is_above_gap.any():
+        return None
+    sizes = responses.abs().groupby(data.person).mean()
+    quiet, loud = (sorted(noise.index[side]) for side in (~is_above_gap, is_above_gap))
+    factor = sizes[loud].median() / sizes[quiet].median()
+    if factor < _QUIETER:
+        return None
+    fewer = [data.participants[person] for person in min(quiet, loud, key=len)]
+    return Question(
+        "Are everyone's responses in one unit?",
+        f"Those of {listed(fewer)} differ {factor:.0f}-fold in size from the others', and their "
+        "noise differs too. If the unit differs, convert them in the file.",
+        [_leaving_out(fewer, options), Answer("they are all in one unit", AS_READ)],
+    )
+
+
+def _leaving_out(people: list[str], options: ReadOptions) -> Answer:
+    excluded = ",".join([*names(options.get("exclude")), *people])
+    return Answer("they are to be left out", {"exclude": excluded})
 
 
 def was_the_clamp_zero(data: Trials, options: ReadOptions, notes: Notes) -> Question | None:
@@ -142,8 +121,7 @@ def are_they_mirrored(contrary: list[str], data: Trials, options: ReadOptions) -
         return None
     answers = [Answer("their responses or their schedule were mirrored", {"sign": "each"})]
     if len(contrary) < len(data.participants):
-        excluded = ",".join([*names(options.get("exclude")), *contrary])
-        answers.append(Answer("they are to be left out", {"exclude": excluded}))
+        answers.append(_leaving_out(contrary, options))
     return Question(
         "Was anyone mirrored?",
         f"Responses go clearly against the sign convention in {who(contrary)}.",
@@ -151,23 +129,18 @@ def are_they_mirrored(contrary: list[str], data: Trials, options: ReadOptions) -
     )
 
 
-def are_zeros_padding(data: Trials, options: ReadOptions) -> Question | None:
-    """Ask about runs of responses that are exactly 0, as in a matrix that was never filled."""
-    if "zeros" in options:
+def are_they_padding(padded: pd.DataFrame) -> Question | None:
+    """Ask about the trials that look like the part of a matrix that was never filled."""
+    if padded.empty:
         return None
-    is_padded = is_padding(data.table[AS_WRITTEN], data.table["participant"], at_the_end=False)
-    if not is_padded.any():
-        return None
-    padded = data.table[is_padded]
     first = padded.iloc[0]
-    return Question(
-        "Are the zeros padding?",
-        f"{counted(len(padded), 'response')} of {who(list(padded['participant'].unique()))} are "
-        f"exactly 0, in runs of {FEWEST_PADDED} or more; the first is trial {first['trial']} of "
-        f"{first['participant']}.",
-        [
-            Answer("such runs stand for trials that were not recorded", {"zeros": "padding"}),
-            Answer("every exact zero does", {"zeros": "missing"}),
-            Answer("they were measured", {"zeros": "responses"}),
-        ],
-    )
+    whose = f"{counted(len(padded), 'response')} of {who(list(padded['participant'].unique()))}"
+    place = f"the first is trial {first['trial']} of {first['participant']}"
+    answers = [Answer("such runs stand for trials that were not recorded", {"zeros": "padding"})]
+    measured = Answer("they were measured", {"zeros": "responses"})
+    if padded[AS_WRITTEN].any():
+        evidence = f"{whose} only repeat one value, as filled-in trials would; {place}."
+        return Question("Are the repeated responses padding?", evidence, [*answers, measured])
+    evidence = f"{whose} are exactly 0, in runs of {FEWEST_PADDED} or more; {place}."
+    answers.append(Answer("every exact zero does", {"zeros": "missing"}))
+    return Question("Are the zeros padding?", evidence, [*answers, measured])

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass, field
 
+import pandas as pd
+
 from motorlearn.adaptation.reading.roles import Roles
+from motorlearn.io.columns import column_named
 
 MAX_ROWS = 20_000_000
 """The most trials in all, so that a mistake such as a wrong trial column cannot fill the memory."""
@@ -23,6 +26,8 @@ IS_SYNTHETIC = "known to be synthetic"
 """A column that marks the people whose trials are shown to be as they were simulated."""
 WORKING_COLUMNS = (LINE, TARGET, UNSTATED, SKIPPED, IS_SYNTHETIC, AS_WRITTEN, WRITTEN_PERTURBATION)
 """The columns that are needed only while reading."""
+CLASH = " (as read)"
+"""Added to the name of a user's column that would clash with one of ours."""
 
 
 @dataclass
@@ -42,3 +47,12 @@ class Notes:
     inputs: dict[str, str] = field(default_factory=dict)
     roles: Roles = field(default_factory=dict)
     used: set[str] = field(default_factory=set)
+
+    def column(self, table: pd.DataFrame, name: str, option: str) -> str:
+        """Return the column that an option names, by its standard name or by the file's own."""
+        columns = {column: column for column in table.columns if column not in WORKING_COLUMNS}
+        # Not the trial's, whose numbers may no longer be the file's.
+        for role in ("participant", "perturbation"):
+            if len(self.roles[role]) == 1 and role in table:
+                columns.setdefault(self.roles[role][0], role)
+        return columns[column_named(pd.DataFrame(columns=list(columns)), name, f"`{option}`")]

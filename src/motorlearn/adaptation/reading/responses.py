@@ -30,10 +30,12 @@ _MOST_SHARE_BACKWARDS = 0.03
 
 FEWEST_PADDED = 5
 """So many exact zeros in a row are hardly measured, unless responses are coarsely rounded."""
+_FEWEST_REPEATED = 10
+"""Likewise for any other value at the end of a person's trials. A judgement."""
 
 
 def without_padding(table: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.DataFrame:
-    """Make missing the zeros that the option `zeros` says are no responses."""
+    """Make missing what the option `zeros` says is no response."""
     meaning = options.get("zeros", "responses")
     if meaning == "responses":
         return table
@@ -45,15 +47,23 @@ def without_padding(table: pd.DataFrame, options: ReadOptions, notes: Notes) -> 
 
 
 def is_padding(responses: pd.Series, people: pd.Series, *, at_the_end: bool) -> pd.Series:
-    """Mark long runs of exact zeros and, with `at_the_end`, any run that ends a person's trials."""
-    is_zero = responses == 0
-    if not is_zero.any():
-        return is_zero
-    run = (responses.fillna(0).ne(0) | people.ne(people.shift())).cumsum()
-    is_padded = is_zero.groupby(run).transform("sum") >= FEWEST_PADDED
-    if at_the_end:
-        is_padded |= run == run.groupby(people, observed=True).transform("last")
-    return is_zero & is_padded
+    """Mark long runs of exact zeros and, with `at_the_end`, any run that ends a person's trials.
+
+    A long run of another value counts only at the end, and only if someone else has none. It may be
+    a code such as -1, or zeros from which a baseline was subtracted.
+    """
+    recorded = responses.dropna()
+    values = recorded.to_numpy()
+    person = people.cat.codes[responses.notna()].to_numpy()
+    starts_person = np.diff(person, prepend=-1) != 0
+    run = np.cumsum(starts_person | (np.diff(values, prepend=np.nan) != 0)) - 1
+    length = np.bincount(run)[run]
+    last_rows = np.roll(starts_person, -1)
+    is_last = np.isin(run, run[last_rows])
+    is_padded = (values == 0) & ((length >= FEWEST_PADDED) | (is_last & at_the_end))
+    if (length[last_rows] < _FEWEST_REPEATED).any():
+        is_padded |= is_last & (length >= _FEWEST_REPEATED)
+    return pd.Series(is_padded, recorded.index).reindex(responses.index, fill_value=False)
 
 
 def with_prepared_responses(

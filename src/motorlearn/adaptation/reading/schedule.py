@@ -4,7 +4,14 @@ import numpy as np
 import pandas as pd
 
 from motorlearn.adaptation.protocol import FEEDBACK
-from motorlearn.adaptation.reading.codes import EMPTY, Codes, is_placeholder, labels_of, read_flags
+from motorlearn.adaptation.reading.codes import (
+    ABOVE,
+    EMPTY,
+    Codes,
+    is_placeholder,
+    labels_of,
+    read_flags,
+)
 from motorlearn.adaptation.reading.feedback import (
     CLAMP,
     KIND_OF_LABEL,
@@ -19,7 +26,7 @@ from motorlearn.adaptation.reading.roles import Roles
 from motorlearn.core.arrays import Booleans, Floats, Integers
 from motorlearn.core.errors import InputError
 from motorlearn.core.words import listed
-from motorlearn.io.cells import is_number
+from motorlearn.io.cells import LOST, is_number
 from motorlearn.io.columns import as_text
 from motorlearn.io.tables import numbers
 
@@ -36,6 +43,8 @@ _LEAST_EMPTY_SHARE = 0.1
 
 The share is a judgement.
 """
+_MOST_ALONE = 0.75
+"""Perturbations stand alone if an empty cell follows more than this share of them. A judgement."""
 
 
 def decode_schedule(
@@ -58,6 +67,9 @@ def decode_schedule(
     column = _perturbation_column(table, roles)
     kinds = feedback_kinds(table, roles, codes)
     codes = _without_feedback_codes(codes, table, roles)
+    if codes.get(EMPTY) == ABOVE:
+        table = _filled_down(table, column)
+        codes = {label: word for label, word in codes.items() if label != EMPTY}
     perturbation, coded_kinds = _read_perturbations(table, column, codes, place)
     kinds = np.where((coded_kinds != UNSAID) & (kinds != NONE), coded_kinds, kinds)
 
@@ -72,6 +84,7 @@ def decode_schedule(
             kinds[_clamps_marked_by(errors, perturbation, kinds)] = CLAMP
         perturbation = np.where((kinds == CLAMP) & np.isfinite(errors), errors, perturbation)
 
+    _check_none_lost(table.loc[_may_be_normal(kinds), column])
     is_unstated = np.isnan(perturbation) & _may_be_normal(kinds)
     if is_unstated.any() and roles["perturbation"]:
         _check_empty_means_clamp(table, roles, perturbation, kinds, is_unstated)
@@ -110,6 +123,16 @@ def _without_feedback_codes(codes: Codes, table: pd.DataFrame, roles: Roles) -> 
             label: word for label, word in codes.items() if label not in own or is_number(word)
         }
     return codes
+
+
+def _filled_down(table: pd.DataFrame, name: str) -> pd.DataFrame:
+    """Give each empty cell of a column the value above it."""
+    if pd.isna(table[name].iloc[0]):
+        raise InputError(
+            f"line {table.index[0]} has an empty {name!r} with no value above it, so "
+            "`codes='empty=above'` cannot fill it. Write in each person's first perturbation."
+        )
+    return table.assign(**{name: table[name].ffill()})
 
 
 def _read_perturbations(
@@ -152,20 +175,33 @@ def _clamps_marked_by(errors: Floats, perturbation: Floats, kinds: Integers) -> 
     return is_clamp
 
 
+def _check_none_lost(perturbations: pd.Series) -> None:
+    """Stop at a failed formula, which must not take the meaning of an empty cell."""
+    lost = perturbations[perturbations.isin(LOST)]
+    if len(lost):
+        raise InputError(
+            f"line {lost.index[0]} has {lost.iloc[0]!r} in {lost.name!r}. Correct it or, if such "
+            "cells stand for zero-error clamps, use `codes='empty=clamp'`."
+        )
+
+
 def _check_empty_means_clamp(
     table: pd.DataFrame, roles: Roles, perturbation: Floats, kinds: Integers, is_empty: Booleans
 ) -> None:
     """Stop unless an empty perturbation can only be a zero-error clamp.
 
     That is so where "no perturbation" is written as 0, and no other column marks the clamps or
-    calls these trials normal.
+    calls these trials normal. It is not so under values that each stand alone, as where only a
+    block's first trial has one.
     """
+    [name] = roles["perturbation"]
     writes_zeros = (perturbation == 0).any()
-    if not writes_zeros or roles["clamp"] or (kinds[is_empty] == NORMAL).any():
+    stand_alone = is_empty[1:][~is_empty[:-1]].sum() > _MOST_ALONE * (~is_empty).sum()
+    if not writes_zeros or stand_alone or roles["clamp"] or (kinds[is_empty] == NORMAL).any():
         raise InputError(
-            f"line {table.index[is_empty][0]} has an empty {roles['perturbation'][0]!r}, which "
-            "could mean no perturbation or a zero-error clamp. Say which: `codes='empty=0'` or "
-            "`codes='empty=clamp'`."
+            f"line {table.index[is_empty][0]} has an empty {name!r}, which could mean no "
+            "perturbation, a zero-error clamp, or the same as the cell above. Say which: "
+            "`codes='empty=0'`, `codes='empty=clamp'` or `codes='empty=above'`."
         )
 
 

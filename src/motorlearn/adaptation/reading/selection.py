@@ -11,7 +11,7 @@ from motorlearn.adaptation.reading.roles import taken_for
 from motorlearn.core.errors import InputError, unknown
 from motorlearn.core.parsing import names, trial_span
 from motorlearn.core.words import listed
-from motorlearn.io.columns import as_text, column_named
+from motorlearn.io.columns import as_text
 
 TrialRange: TypeAlias = tuple[int, int]
 """The first and the last of some trials, counted from 1."""
@@ -49,7 +49,7 @@ def chosen_people(table: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd
     if excluded:
         notes.reading["excluded"] = listed(excluded, 20)
     if only is not None:
-        column, wanted = _column_and_values(table, only)
+        column, wanted = _column_and_values(table, only, notes)
         is_kept &= _people_with(table, column, wanted, "`only`")
         if (table[is_kept].groupby("participant", observed=True)[column].nunique() > 1).any():
             raise InputError(
@@ -62,11 +62,11 @@ def chosen_people(table: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd
     return _without_absent_names(table[is_kept])
 
 
-def _column_and_values(table: pd.DataFrame, only: str) -> tuple[str, list[str]]:
+def _column_and_values(table: pd.DataFrame, only: str, notes: Notes) -> tuple[str, list[str]]:
     column, _, values = str(only).partition("=")
     if not names(values):
         raise InputError(f"`only` {only!s:.60}: write it as COLUMN=VALUE,VALUE.")
-    return column_named(table, column, "`only`"), names(values)
+    return notes.column(table, column, "only"), names(values)
 
 
 def _people_with(table: pd.DataFrame, column: str, wanted: list[str], option: str) -> pd.Series:

@@ -27,6 +27,10 @@ _RATES = (0.03, 0.15, 0.6)
 """The memories that are tried: those of a slow, a typical and a fast learner."""
 _TIME_CONSTANTS = 4
 """A memory is cut off after this many, where it has faded to under 2%."""
+_WEIGHTS = {
+    rate: np.append(0, (1 - rate) ** np.arange(round(_TIME_CONSTANTS / rate))) for rate in _RATES
+}
+"""Each memory's. The first is 0, since a trial's own perturbation comes after its response."""
 _CLIPPED_QUANTILES = (0.03, 0.97)
 """Responses are clipped to these, so that a few wild reaches do not set the slope."""
 _LARGEST_AUTOCORRELATION = 0.9
@@ -138,9 +142,7 @@ def _evidence(perturbations: Floats, responses: Floats, *, of_errors: bool) -> f
     clipped = recorded.clip(*np.quantile(recorded, _CLIPPED_QUANTILES))
     centred = clipped - clipped.mean()
     best = 0.0
-    for rate in _RATES:
-        # The first weight is 0, since a trial's own perturbation comes after its response.
-        weights = np.append(0, (1 - rate) ** np.arange(round(_TIME_CONSTANTS / rate)))
+    for rate, weights in _WEIGHTS.items():
         memory = np.convolve(perturbations, weights)[: len(responses)][is_recorded]
         if of_errors:  # An error is what learning has not yet cancelled.
             memory = perturbations[is_recorded] - rate * memory

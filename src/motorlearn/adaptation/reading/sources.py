@@ -1,6 +1,7 @@
 """Opening a file or a DataFrame as a table, before anything is known about its columns."""
 
 from collections.abc import Hashable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
@@ -8,9 +9,10 @@ import pandas as pd
 
 from motorlearn.adaptation.options import ReadOptions
 from motorlearn.adaptation.reading.notes import Notes
+from motorlearn.adaptation.reading.roles import recognised
 from motorlearn.adaptation.reading.workspace import read_variables
 from motorlearn.core.errors import InputError
-from motorlearn.io.columns import as_text
+from motorlearn.io.columns import as_text, normal_name
 from motorlearn.io.files import FilePath, existing_file, fingerprint
 from motorlearn.io.packed import bare_name
 from motorlearn.io.tables import read_table
@@ -55,10 +57,17 @@ def open_table(
         if is_workspace(path):
             table, options = read_variables(path, options, notes)
         else:
-            table = read_table(path, sheet=options.get("sheet"))
+            keeps_lost = partial(_may_be_perturbation, options)
+            table = read_table(path, sheet=options.get("sheet"), keeps_lost=keeps_lost)
     if not len(table):
         raise InputError("there are no rows of data.")
     return table, options
+
+
+def _may_be_perturbation(options: ReadOptions, name: str) -> bool:
+    if "perturbation" in options:
+        return normal_name(name) == normal_name(options["perturbation"])
+    return bool(recognised([name], "perturbation"))
 
 
 def _as_if_from_file(frame: pd.DataFrame) -> pd.DataFrame:

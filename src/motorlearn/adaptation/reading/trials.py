@@ -104,6 +104,5 @@ def _as_trials(table: pd.DataFrame) -> Trials:
 
 def _note_unused_columns(table: pd.DataFrame, notes: Notes) -> None:
     """List them all, and last, now that it is known which of the other columns had a use."""
-    notes.reading.pop("other columns", None)
     if unused := unused_columns(table, notes):
         notes.reading["unused columns"] = listed(unused, len(unused))

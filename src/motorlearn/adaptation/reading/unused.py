@@ -14,9 +14,10 @@ from motorlearn.adaptation.options import ReadOptions
 from motorlearn.adaptation.protocol import STANDARD
 from motorlearn.adaptation.reading.breaks import SECONDS, is_long
 from motorlearn.adaptation.reading.codes import EMPTY, FLAG_LABELS, YES, labels_of
-from motorlearn.adaptation.reading.feedback import NONE
-from motorlearn.adaptation.reading.marks import ALL_SEEN
-from motorlearn.adaptation.reading.notes import SKIPPED, WORKING_COLUMNS, Notes
+from motorlearn.adaptation.reading.feedback import CLAMP, NONE, NORMAL
+from motorlearn.adaptation.reading.marks import ALL_SEEN, says_all_seen
+from motorlearn.adaptation.reading.misread import AS_READ
+from motorlearn.adaptation.reading.notes import IS_SYNTHETIC, SKIPPED, WORKING_COLUMNS, Notes
 from motorlearn.core.arrays import Booleans, Integers
 from motorlearn.core.parsing import names
 from motorlearn.core.questions import Answer, Question
@@ -32,7 +33,14 @@ Otherwise any column would be a function of a perturbation that never repeats.
 """
 _MOST_SHARE_OF_BREAKS = 0.2
 """A column that marks more of the trials than this is not offered as breaks. A judgement."""
-_NAME_OF_BREAKS = re.compile(".*(break|pause).*|(is|has)?rest(?!art).*")
+_NAME_OF_BREAKS = re.compile(
+    ".*(break|pause|intertrial).*|(is|has)?rest(?!art).*|iti(m?s|sec|min)?"
+)
+_LEAST_EMPTY_SHARE = 0.1
+"""A measurement that is empty on this share of the recorded trials may be the hidden cursor's."""
+
+_WHICH_WERE_SEEN = "Which trials were seen? No column says so."
+_EVERY_TRIAL_SEEN = Answer("every trial was seen", {"feedback": ALL_SEEN})
 
 
 def unused_columns(table: pd.DataFrame, notes: Notes) -> list[str]:
@@ -52,6 +60,12 @@ def column_questions(table: pd.DataFrame, options: ReadOptions, notes: Notes) ->
     recorded = table[~table[SKIPPED]]
     asks_of_breaks = not (table["break_follows"].any() or options.get("as_read"))
     asks_what_was_seen = not _says_what_was_seen(table, options, notes)
+    asks_of_probes = not (
+        (table["feedback"] == CLAMP).any()
+        or table[IS_SYNTHETIC].all()
+        or says_all_seen(options)
+        or options.get("as_read")
+    )
     questions = []
     for name in columns:
         is_named_as_breaks = _NAME_OF_BREAKS.fullmatch(normal_name(name, ANGLE_UNIT))
@@ -59,6 +73,8 @@ def column_questions(table: pd.DataFrame, options: ReadOptions, notes: Notes) ->
             questions.append(_were_there_breaks(name, answers, options))
         elif asks_what_was_seen:
             questions += _which_were_seen(recorded, name, options)
+        elif asks_of_probes:
+            questions += _were_probes_clamps(recorded, name)
     return questions
 
 
@@ -67,6 +83,23 @@ def _says_what_was_seen(table: pd.DataFrame, options: ReadOptions, notes: Notes)
     has_option = "feedback" in options or "no_feedback" in options
     has_column = notes.roles["feedback"] or notes.roles["no_feedback"]
     return bool(has_option or has_column or (table["feedback"] == NONE).any())
+
+
+def _were_probes_clamps(table: pd.DataFrame, name: str) -> list[Question]:
+    """Ask about seen trials that are called probes. A flag for the cursor is on in clamps too."""
+    if pd.api.types.is_numeric_dtype(table[name]):
+        return []
+    _, labels = labels_of(table.loc[table["feedback"] == NORMAL, name])
+    probes = sorted({label for label in labels if re.search("(?<!no)(?<!non)probe", label)})
+    if not probes:
+        return []
+    mark = f"{name}={','.join(probes)}"
+    answers = [
+        Answer("they were clamps", {"clamp": mark}),
+        Answer("the cursor followed the hand on them", AS_READ),
+    ]
+    evidence = f"The schedule has no clamp, but the unused column {name!r} holds {listed(probes)}."
+    return [Question("Were the probes clamps?", evidence, answers, name)]
 
 
 def _were_there_breaks(name: str, answers: list[Answer], options: ReadOptions) -> Question:
@@ -103,7 +136,7 @@ def _is_rare(is_marked: Booleans) -> bool:
 def _which_were_seen(table: pd.DataFrame, name: str, options: ReadOptions) -> list[Question]:
     """Ask about a column that has a few values, changes within people, and is news."""
     if table[name].dtype != object and table[name].nunique() > _MOST_VALUES:
-        return []  # Without spelling out every value of a measurement.
+        return _were_unmeasured_trials_seen(table, name)
     positions, labels = labels_of(table[name])
     code_of_label, distinct = pd.factorize(np.array(labels))
     codes = code_of_label[positions]
@@ -114,7 +147,27 @@ def _which_were_seen(table: pd.DataFrame, name: str, options: ReadOptions) -> li
         return []
     evidence = f"The unused column {name!r} holds {listed([f'{value:.40}' for value in values])}."
     answers = list(_feedback_answers(table[name], values, options))
-    return [Question("Which trials were seen? No column says so.", evidence, answers, name)]
+    return [Question(_WHICH_WERE_SEEN, evidence, answers, name)]
+
+
+def _were_unmeasured_trials_seen(table: pd.DataFrame, name: str) -> list[Question]:
+    """Ask about a measurement that many trials lack, as the cursor's is where it was hidden."""
+    is_empty = table[name].isna()
+    if not is_empty[table["response"].notna()].mean() >= _LEAST_EMPTY_SHARE:
+        return []
+    codes = is_empty.to_numpy().astype(np.intp)
+    if not _varies_within_people(table, codes, np.array([False, True])):
+        return []
+    if _follows_from_schedule(table, codes):
+        return []
+    answers = [
+        _EVERY_TRIAL_SEEN,
+        Answer(
+            f"{name!r} is empty where the cursor was hidden", {"no_feedback": f"{name}={EMPTY}"}
+        ),
+    ]
+    evidence = f"The unused column {name!r} is empty on {is_empty.mean():.0%} of the trials."
+    return [Question(_WHICH_WERE_SEEN, evidence, answers, name)]
 
 
 def _varies_within_people(table: pd.DataFrame, codes: Integers, is_empty: Booleans) -> bool:
@@ -142,8 +195,8 @@ def _feedback_answers(
     column: pd.Series, values: list[str], options: ReadOptions
 ) -> Iterator[Answer]:
     name = str(column.name)
-    all_seen = {"feedback": ALL_SEEN}
-    yield Answer("every trial was seen", all_seen)
+    all_seen = _EVERY_TRIAL_SEEN.options
+    yield _EVERY_TRIAL_SEEN
     is_flag = set(values) <= set(FLAG_LABELS) and EMPTY not in values
     if is_flag:
         yield Answer(f"{name!r} is on where the cursor was seen", {"feedback": name})
@@ -156,7 +209,7 @@ def _feedback_answers(
     if "clamp" not in options:
         for value in values:
             yield Answer(
-                f"a value of {name!r} means a clamp", {"clamp": f"{name}={value}"} | all_seen
+                f"a value of {name!r} means a clamp", {"clamp": f"{name}={value}", **all_seen}
             )
     for case, breaks in _break_answers(column):
         yield Answer(case, {**breaks, **all_seen})

@@ -19,7 +19,7 @@ from motorlearn.adaptation.reading.companions import (
     design_columns,
     each_persons_part,
 )
-from motorlearn.adaptation.reading.notes import MAX_ROWS, Notes
+from motorlearn.adaptation.reading.notes import CLASH, MAX_ROWS, Notes
 from motorlearn.adaptation.reading.roles import ORDER, POSITION, ROLES, SCHEDULE_ROLES, recognised
 from motorlearn.adaptation.reading.samples import sampling_clock
 from motorlearn.adaptation.reading.saved_responses import (
@@ -95,7 +95,7 @@ def _stacked_groups(
     trials = np.concatenate([group.trials for group in groups])
     has_matrix = any(is_matrix(workspace.arrays[address]) for address in addresses)
     if not is_alone or (has_matrix and "group" not in table):
-        table = table.rename(columns={"group": "group (as read)"})
+        table = table.rename(columns={"group": "group" + CLASH})
         table["group"] = np.repeat(labels, [group.trials.sum() for group in groups])
         notes.used.add("group")
     # A matrix's own order numbers its people and trials, whatever a vector beside it may count.
