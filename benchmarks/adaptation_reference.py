@@ -43,27 +43,32 @@ def draw_people(count, random):
     return parameter_values(random.normal(CENTRE, SPREAD, (count, len(CENTRE))))
 
 
+def responses(people, schedule, random):
+    """Simulate a table of people's parameters, with one rate or two, as (person, trial)."""
+    retention = people.filter(regex="^retention").to_numpy().T
+    rate = people.filter(regex="^rate").to_numpy().T
+    motor_noise = people["motor_noise"].to_numpy()
+    state_noise = people["state_noise"].to_numpy()
+    states = np.zeros_like(rate)
+    trials = []
+    for rotation in schedule:
+        response = states.sum(axis=0) + random.normal(0, motor_noise)
+        trials.append(response)
+        error = np.nan_to_num(rotation - response)
+        states = retention * states + rate * error + random.normal(0, state_noise, states.shape)
+    return np.transpose(trials)
+
+
 def synthetic(people, seed, schedule=SCHEDULE):
     """Return a long table of synthetic people in two equal groups, and their true parameters."""
     random = np.random.default_rng(seed)
     truth = draw_people(people, random)
-    retention = truth[RETENTIONS].to_numpy().T
-    rate = truth[RATES].to_numpy().T
-    motor_noise = truth["motor_noise"].to_numpy()
-    state_noise = truth["state_noise"].to_numpy()
-    states = np.zeros((2, people))
-    responses = []
-    for rotation in schedule:
-        response = states.sum(axis=0) + random.normal(0, motor_noise)
-        responses.append(response)
-        error = np.nan_to_num(rotation - response)
-        states = retention * states + rate * error + random.normal(0, state_noise, states.shape)
     person = np.arange(people).repeat(len(schedule))
     table = {
         "participant": person,
         "group": np.take(["A", "B"], person % 2),
         "rotation": np.tile(schedule, people),
-        "response": np.transpose(responses).ravel(),
+        "response": responses(truth, schedule, random).ravel(),
     }
     return pd.DataFrame(table), truth
 

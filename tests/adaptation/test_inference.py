@@ -58,10 +58,10 @@ def test_one_persons_interval_equals_quadrature():
 def test_pooled_intervals_equal_quadrature():
     fit, z, likelihood = fit_levels(8)
     group, first = np.zeros((2, len(z)))
-    for spread in np.geomspace(0.1, 8, 60):
+    for spread in np.geomspace(0.05, 8, 60):
         people = norm.pdf(z[:, None], z, spread)
         each = likelihood @ people  # Each person's likelihood of the group's mean.
-        prior = norm.pdf(z, 0, 2.5) * spread**-2 * np.exp(-((0.7 / spread) ** 2))
+        prior = norm.pdf(z, 0, 2.5) * norm.pdf(np.log(spread / 0.6), 0, 0.75)
         rest = each[1:].prod(axis=0) * prior
         group += rest * each[0]
         first += likelihood[0] * (people @ rest)

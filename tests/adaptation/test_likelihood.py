@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
-from scipy.stats import multivariate_normal
+from scipy.stats import multivariate_normal, norm
 
 import motorlearn as ml
-from motorlearn.adaptation.inference.pooling import SPREAD_FREEDOM, SPREAD_SCALES, PooledChains
+from motorlearn.adaptation.inference.pooling import LOG_SPREAD_SD, SPREAD_MEDIANS, PooledChains
 from motorlearn.adaptation.inference.sampler import Chains
 from motorlearn.adaptation.inference.scoring import score
 from motorlearn.adaptation.inference.search import best_fit, starting_points
@@ -148,9 +148,8 @@ def test_each_pooled_group_has_the_posterior_that_quadrature_gives(kind, thinnin
 def assert_pooled_posterior(drawn_means, drawn_spreads, means):
     people = len(means)
     # Given the two spreads all is normal, so only they need a grid.
-    spreads = np.array(list(product(np.geomspace(0.15, 20, 20), repeat=2)))
-    prior_squares = SPREAD_FREEDOM * SPREAD_SCALES["logit"] ** 2
-    weights = (spreads**-SPREAD_FREEDOM * np.exp(-prior_squares / (2 * spreads**2))).prod(axis=1)
+    spreads = np.array(list(product(np.geomspace(0.02, 12, 20), repeat=2)))
+    weights = norm.pdf(np.log(spreads / SPREAD_MEDIANS["logit"]), 0, LOG_SPREAD_SD).prod(axis=1)
     centres = np.empty((len(spreads), 2))
     covariances = np.empty((len(spreads), 2, 2))
     for index, spread in enumerate(spreads):

@@ -30,8 +30,8 @@ from motorlearn.core.seeds import stream
 
 FEWEST_POOLED = 4
 """Pooling needs this many more people than groups, to learn how much people differ."""
-_THINNING_POOLED = 4
-_THINNING_ALONE = 2
+THINNING_POOLED = 4
+THINNING_ALONE = 2
 """The sweeps between the first draws. They are tuned so that an easy posterior needs no more."""
 _RESAMPLES = 2000
 """Resampling people's estimates costs almost nothing, so it is done often."""
@@ -117,7 +117,7 @@ def estimate_pooled(
     coordinates = likelihood.coordinates
     starts = np.concatenate([starting_points(part, seed) for part in likelihood.parts()])
     chains = PooledChains(likelihood, starts, groups, stream(seed, "pooled"))
-    chains.run(_THINNING_POOLED)
+    chains.run(THINNING_POOLED)
     convergence = None
     if rough:
         settle_roughly(chains)
@@ -208,7 +208,7 @@ def _fit_part(seed: int, task: tuple[int, tuple[Likelihood, Likelihood]]) -> _Pa
     optima = best_fit(minimised, seed)
     starts = starting_points(sampled, seed) if minimised.least_squares else optima.points
     chains = Chains(sampled, starts, stream(seed, "alone", number))
-    chains.run(_THINNING_ALONE)
+    chains.run(THINNING_ALONE)
     samples, convergence = converge_alone(chains)
     # The sampled likelihood has axes for noise that least squares lacks.
     labels = [(axis.parameter.name, axis.condition) for axis in sampled.coordinates.axes]

@@ -5,7 +5,7 @@ import numpy as np
 from motorlearn.adaptation.inference.averages import RESAMPLES
 from motorlearn.adaptation.inference.convergence import Convergence
 from motorlearn.adaptation.inference.estimates import Fitted
-from motorlearn.adaptation.inference.pooling import SPREAD_FREEDOM, SPREAD_SCALES
+from motorlearn.adaptation.inference.pooling import LOG_SPREAD_SD, SPREAD_MEDIANS
 from motorlearn.adaptation.inference.sampler import CHAINS
 from motorlearn.adaptation.likelihood.coordinates import PRIOR_SD
 from motorlearn.adaptation.wild import RULE
@@ -47,11 +47,11 @@ def _how_intervals_were_found(manner: str) -> str:
     if manner == "pooled":
         return (
             "People's parameters were drawn from a normal distribution for each group. Its mean "
-            f"had {_PRIOR}. Its variance, which was also the group's own, had a scaled inverse "
-            f"chi-squared prior ({SPREAD_FREEDOM} degrees of freedom; scale "
-            f"{SPREAD_SCALES['logit']:g} for rates and retentions, {SPREAD_SCALES['log']:g} "
-            "otherwise). People's estimates are posterior means. A group's are posterior medians "
-            "for its typical person, whose logits are the group's mean logits."
+            f"had {_PRIOR}. Its standard deviation, which was also the group's own, had a "
+            f"log-normal prior (median {SPREAD_MEDIANS['logit']:g} for rates and retentions and "
+            f"{SPREAD_MEDIANS['log']:g} otherwise; SD of the logarithm {LOG_SPREAD_SD:g}). "
+            "People's estimates are posterior means. A group's are posterior medians for its "
+            "typical person, whose logits are the group's mean logits."
         )
     if manner in ("mean", "median"):
         return (

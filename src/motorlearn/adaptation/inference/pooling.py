@@ -4,10 +4,10 @@ On each axis of the unbounded scale, the model is
 
     a person's z   ~ Normal(μ of their group, τ² of their group)
     a group's μ    ~ Normal(the default, PRIOR_SD²)
-    its spread τ²  ~ k s² / χ²(k), with k = SPREAD_FREEDOM and s from SPREAD_SCALES
+    its log τ      ~ Normal(log s, LOG_SPREAD_SD²), with s from SPREAD_MEDIANS
 
-A sweep draws μ and τ exactly, given the people (Gibbs sampling; Gelman et al. 2013, Bayesian Data
-Analysis, 3rd edition, chapter 11), and then moves the people as `sampler` does.
+A sweep draws μ and τ given the people (Gibbs sampling; Gelman et al. 2013, Bayesian Data Analysis,
+3rd edition, chapter 11), and then moves the people as `sampler` does.
 
 That alone mixes slowly wherever people's own data say little. The people then stay near μ, and μ
 near the people; and a small τ keeps the people close, which keeps τ small. So each sweep ends with
@@ -30,16 +30,21 @@ from motorlearn.adaptation.likelihood.coordinates import PRIOR_SD, Axis
 from motorlearn.adaptation.likelihood.interface import Likelihood
 from motorlearn.core.arrays import Floats, Integers
 
-SPREAD_FREEDOM = 2
-"""The spread's prior weighs as much as this many people."""
-SPREAD_SCALES = {"logit": 0.7, "log": 0.15, "linear": 0.15}
-"""The scale s of the spread's prior, by a parameter's declared scale. All are in the cube's logits.
+SPREAD_MEDIANS = {"logit": 0.6, "log": 0.2, "linear": 0.2}
+"""The median s of the spread's prior, by a parameter's declared scale, in the cube's logits.
 
 Real people's rates and retentions spread by about 0.7 logits. They take up far less of the wide
 range of a noise or a bias.
 """
+LOG_SPREAD_SD = 0.75
+"""The prior puts 90% of spreads within a factor of 3.4 of s.
+
+This and s are judgements, chosen on synthetic groups. A prior that rules out small spreads biases
+the mean of people who are much alike: a slow retention's comes out too high. One that favours them
+narrows the intervals of people who do differ, and slows the chains.
+"""
 _CONTRAST_DIVISOR = 3
-"""A contrast's s is this many times smaller. It is a judgement.
+"""A contrast's s is this many times smaller. It is a judgement too.
 
 A rate that differs between two conditions has two axes: the mean of its two logits, and their
 difference, which is the contrast.
@@ -70,7 +75,7 @@ class PooledChains(Chains):
         design: The design matrix, as (person, group), whose coefficients are the μ. It has 1 where
             a person is in a group, and otherwise 0.
         group_sizes: How many people each group has, as (group, 1, 1).
-        prior_squares: k s² of the spread's prior, for each axis.
+        spread_medians: s of the spread's prior, for each axis.
         following: f, the diagonal of each person's shrinkage, as (person, 1, axis). For one axis
             that their own data give to within sigma, f = sigma² / (sigma² + τ²): 0 where those data
             hold them, and 1 where they only follow their group.
@@ -92,12 +97,11 @@ class PooledChains(Chains):
         self.groups = groups
         self.design = (groups[:, None] == np.arange(groups.max() + 1)).astype(float)
         self.group_sizes = self.design.sum(axis=0)[:, None, None]
-        prior_scales = np.array([_prior_scale(axis) for axis in self.coordinates.axes])
-        self.prior_squares = SPREAD_FREEDOM * prior_scales**2
+        self.spread_medians = np.array([_spread_median(axis) for axis in self.coordinates.axes])
         self.group_strides: Floats = np.ones((len(self.group_sizes), 1, likelihood.size))
-        self._start_near_the_groups(prior_scales)
+        self._start_near_the_groups()
 
-    def _start_near_the_groups(self, prior_scales: Floats) -> None:
+    def _start_near_the_groups(self) -> None:
         """Take μ and τ from the modes of people alone, and find their modes again under those.
 
         A person alone may sit in an odd local optimum. So medians are used, and the new search
@@ -107,7 +111,7 @@ class PooledChains(Chains):
         self.means = np.stack([np.median(points, axis=0) for points in members])
         deviations = [np.abs(own - mean) for own, mean in zip(members, self.means, strict=True)]
         spreads = _SD_PER_MEDIAN_DEVIATION * np.stack([np.median(d, axis=0) for d in deviations])
-        self.spreads = np.clip(spreads, prior_scales, _WIDEST_FIRST_SPREAD)
+        self.spreads = np.clip(spreads, self.spread_medians, _WIDEST_FIRST_SPREAD)
         # The chains still coincide, so their dimension serves as that of the starts.
         shares = np.linspace(0, 1, CHAINS)[:, None]
         self.go_to_modes(self.points + shares * (self.means[self.groups] - self.points))
@@ -137,23 +141,34 @@ class PooledChains(Chains):
         self.means = expected + self.random.standard_normal(expected.shape) / np.sqrt(precision)
 
     def draw_spreads(self) -> None:
-        """Draw each τ, given μ and the group's n people: τ² = (Σ (z - μ)² + k s²) / χ²(n + k)."""
+        """Draw each τ, given μ and the group's n people.
+
+        Were the prior of log τ flat, τ² would be Σ (z - μ)² / χ²(n). So that is proposed, and the
+        Metropolis-Hastings ratio is just the ratio of the real prior's densities.
+        """
         squares = self.group_sums((self.points - self.for_people(self.means)) ** 2)
-        chi_squares = self.random.chisquare(self.group_sizes + SPREAD_FREEDOM, squares.shape)
-        self.spreads = np.sqrt((squares + self.prior_squares) / chi_squares)
+        proposed = np.sqrt(squares / self.random.chisquare(self.group_sizes, squares.shape))
+        accepted = self.accept(self.spread_cost(self.spreads) - self.spread_cost(proposed))
+        self.spreads = np.where(accepted, proposed, self.spreads)
+
+    def spread_cost(self, spreads: Floats) -> Floats:
+        """Return minus the log of the prior's density of log τ, but for a constant."""
+        cost: Floats = 0.5 * (np.log(spreads / self.spread_medians) / LOG_SPREAD_SD) ** 2
+        return cost
 
     def placement(self, means: Floats, spreads: Floats) -> Placement:
         """Return where people's approximations would lie, if their groups had this μ and τ.
 
         They were fitted at μ₀ and τ₀. If μ moves by δ, a person's centre moves by δ shrinkage, and
-        so falls behind μ by δ (I - shrinkage). If τ changes, each axis of their posterior is
-        stretched about μ by (τ / τ₀)^f.
+        so falls behind μ by δ (I - shrinkage). The prior gives the share f of their
+        posterior's precision. So if τ changes, that is multiplied by 1 + f (τ₀² / τ² - 1), and each
+        axis is stretched about μ to match.
         """
         fitted = self.group_approximation
         shifts = _levelled_off(means - fitted.means, fitted.means, self.group_following)
         lags = self.for_people(shifts) @ self._held
-        log_ratios = np.log(spreads) - fitted.log_spreads
-        stretches = np.exp(self.following * log_ratios[self.groups])
+        tightening = np.exp(2 * fitted.log_spreads) / spreads**2 - 1
+        stretches = 1 / np.sqrt(1 + self.following * tightening[self.groups])
         person_means = self.for_people(means)
         centres = person_means + (self._offsets - lags) * stretches
         return Placement(person_means, spreads[self.groups], centres, stretches)
@@ -163,28 +178,28 @@ class PooledChains(Chains):
 
         Each chosen axis's pair of μ and log τ takes a Crank-Nicolson step, and `placement` carries
         the people along. Stepping back would undo that. Beside the step's own term and the change
-        in people's costs and `prior_cost`, the log ratio has these, with ε = log τ' - log τ:
+        in people's costs and `prior_cost`, the log ratio has these, for each axis:
 
-            + ε Σf                           the Jacobian: each z is stretched by exp(ε f)
-            - ε n                            the factor 1 / τ in n people's normal densities
-            - ε k + k s² (τ⁻² - τ'⁻²) / 2    the prior of log τ, which is τ^-k exp(-k s² / 2τ²)
+            + Σ log(stretch' / stretch)    the Jacobian of carrying people along
+            - n log(τ' / τ)                the factor 1 / τ in n people's normal densities
 
-        and the prior of μ. Groups are independent, so each is accepted or refused by itself.
+        and the priors of μ and log τ. Groups are independent, so each is accepted or refused alone.
         """
         chosen = self.random.random(self.means.shape) < self.axis_chances
         u = self.group_approximation.standardised(self.means, self.spreads)
         new_u, by_axis = crank_nicolson(u, self.group_strides * chosen, _TAIL_FREEDOM, self.random)
         means, spreads = self.group_approximation.restored(new_u)
         new = self.placement(means, spreads)
-        points = new.centres + (self.points - old.centres) * (new.stretches / old.stretches)
+        stretches = new.stretches / old.stretches
+        points = new.centres + (self.points - old.centres) * stretches
         costs = self.cost(points)
 
-        power = self.group_sizes * (self.group_following - 1) - SPREAD_FREEDOM  # Σf - n - k
-        by_axis += power * np.log(spreads / self.spreads)
-        by_axis += self.prior_squares / 2 * (self.spreads**-2 - spreads**-2)
+        by_axis -= self.group_sizes * np.log(spreads / self.spreads)
+        by_axis += self.spread_cost(self.spreads) - self.spread_cost(spreads)
         defaults = self.coordinates.centre
         by_axis += ((self.means - defaults) ** 2 - (means - defaults) ** 2) / (2 * PRIOR_SD**2)
         by_person = self.costs + old.prior_cost(self.points) - costs - new.prior_cost(points)
+        by_person += np.log(stretches.prod(axis=-1))
         log_ratio = by_axis.sum(axis=-1) + self.group_sums(np.fmax(by_person, _IMPOSSIBLE))
 
         accepted = self.accept(log_ratio)  # (group, chain)
@@ -202,14 +217,14 @@ class PooledChains(Chains):
         self._held = np.eye(self.likelihood.size) - shrinkage
         self.following = diagonals(shrinkage)
         # Were their likelihood normal, a person would tell of μ with the precision
-        # (I - shrinkage) / τ², and of log τ with 2 (1 - f)². The prior of log τ adds 2k.
+        # (I - shrinkage) / τ², and of log τ with 2 (1 - f)². The priors add their own.
         from_people = self.group_sums(self._held) / draws.usual_spreads**2
+        of_log_spreads = 2 * self.group_sums((1 - self.following) ** 2)
         self.group_approximation = GroupApproximation.of(
             draws.means,
             draws.spreads,
             mean_precision=from_people + np.eye(self.likelihood.size) / PRIOR_SD**2,
-            log_spread_precision=2 * self.group_sums((1 - self.following) ** 2)
-            + 2 * SPREAD_FREEDOM,
+            log_spread_precision=of_log_spreads + LOG_SPREAD_SD**-2,
         )
         self.group_following = self.group_sums(self.following) / self.group_sizes
         self.axis_chances = _axis_chances(self.group_following)
@@ -241,10 +256,10 @@ def _levelled_off(shifts: Floats, means: Floats, following: Floats) -> Floats:
     return np.where(np.abs(felt) < np.abs(shifts), felt, shifts)
 
 
-def _prior_scale(axis: Axis) -> float:
+def _spread_median(axis: Axis) -> float:
     """Return s of the spread's prior. Each condition's axis but the first's is a contrast."""
-    scale = SPREAD_SCALES[axis.parameter.scale]
-    return scale / _CONTRAST_DIVISOR if axis.condition else scale
+    median = SPREAD_MEDIANS[axis.parameter.scale]
+    return median / _CONTRAST_DIVISOR if axis.condition else median
 
 
 def _axis_chances(following: Floats) -> Floats:

@@ -9,8 +9,8 @@ in the *cube*, where each axis runs from 0 to 1 over its range. Each axis has a 
 For people alone those are a fixed, wide prior. `pooling` makes them a group's, and samples them.
 
 Each posterior is roughly normal. That approximation shapes the proposals, so that one step can
-cross the whole posterior. It is learned during a warm-up, whose draws are thrown away, and is
-frozen while draws are kept. `convergence` decides how long the chains run.
+cross the whole posterior. It is learned during a warm-up, whose draws are thrown away. After that
+it is refitted only between ever longer stretches. `convergence` decides how long the chains run.
 
 All people and chains move at once, in arrays (person, chain, axis).
 """
