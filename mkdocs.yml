@@ -66,6 +66,7 @@ nav:
       - Result folders: formats/results.md
   - Reference:
       - Checking a fit: checking-fits.md
+      - Pooling and convergence: pooling.md
       - Python API: api.md
       - Performance: performance.md
       - Architecture: architecture.md
