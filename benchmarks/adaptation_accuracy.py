@@ -1,105 +1,119 @@
-"""Error, coverage and false positives of trial-by-trial fits, on synthetic groups."""
+"""People's errors in a default fit, against least squares' and against the least that is possible.
+
+No estimate has a smaller mean squared error than the posterior mean under the population that
+people really came from. That is the *true prior*, which a fit has to learn from the same people.
+
+Usage: python -m benchmarks.adaptation_accuracy [STUDIES]
+"""
 
 import sys
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
 import motorlearn as ml
-from benchmarks.adaptation_reference import (
-    CENTRE,
-    LEARNING,
-    draw_people,
-    parameter_values,
-    synthetic,
-    with_wild_trials,
+from benchmarks.adaptation_populations import (
+    LIKE_RUTTLE,
+    ONE_RATE,
+    Population,
+    bimodal,
+    in_parallel,
+    single_rate,
+    skewed,
+    two_rate,
 )
+from benchmarks.adaptation_reference import with_wild_trials
 from benchmarks.measure import show
 
-PEOPLE = 64
+REBOUND = np.repeat([0, 30, -30, np.nan], [20, 120, 15, 45])
+RELEARNING = np.repeat([0.0, 45, 0, 45], [40, 120, 120, 120])
+RAMP = np.concatenate([np.zeros(20), np.linspace(0, 30, 120), np.full(40, 30), np.zeros(40)])
+SINE = 15 * np.sin(np.arange(300) * 2 * np.pi / 50)
+
+PRECISE = Population(two_rate(0.99, 0.6, 0.03, 0.25, 2.5, 0.4), (*[0.5] * 4, 0.25, 0.3), REBOUND)
+NOISY = Population(single_rate(0.98, 0.08, 6, 0.8), (0.8, 0.8, 0.3, 0.3), RAMP, skewed)
+QUICK = Population(single_rate(0.9, 0.3, 3, 1), (0.5, 0.5, 0.25, 0.3), SINE)
+CASES = {
+    "Two rates, like Ruttle et al.": (LIKE_RUTTLE, 32),
+    "Two rates, precise, a short rebound": (PRECISE, 16),
+    "Two rates, bimodal, relearning": (replace(PRECISE, schedule=RELEARNING, shape=bimodal), 24),
+    "One rate, a step": (ONE_RATE, 32),
+    "One rate, skewed and noisy, a ramp": (NOISY, 24),
+    "One rate, quick, a sine": (QUICK, 12),
+}
+PRIOR_DRAWS = 2**15
+FIRST_SEED = 5000
 
 
-def run_study(seed):
-    """Return every method's estimates of the learning parameters, beside their true values."""
-    table, truth = synthetic(PEOPLE, seed)
-    wild = with_wild_trials(table, np.random.default_rng([seed, 1]))
-    fits = {
-        "default": ml.fit(table, by="group", seed=seed),
-        "no pooling": ml.fit(table, pool=False, seed=seed),
-        "least squares": ml.fit(table, method="least-squares", seed=seed),
-        "2% wild": ml.fit(wild, by="group", seed=seed),
+def under_the_true_prior(data, population, random):
+    """Return people's posterior means, by weighting draws of the population by their likelihood."""
+    candidates = population.parameters(PRIOR_DRAWS, random)
+    likelihood = ml.model(population.model).likelihood(data)
+    cube = likelihood.coordinates.named_to_cube({n: v.to_numpy() for n, v in candidates.items()})
+    costs = [likelihood.cost(cube[None], np.array([i]))[0] for i in range(len(likelihood))]
+    weights = softmax(-np.array(costs), axis=1)
+    return (weights @ candidates).assign(effective_draws=1 / (weights**2).sum(axis=1))
+
+
+def study(population, people, seed):
+    """Return a row for each person's each learning parameter, with every method's error."""
+    random = np.random.default_rng(seed)
+    table, truth = population.draw(people, random)
+    true = truth[population.typical.index].stack()
+
+    def fitted(table, **options):
+        data = ml.read(table, as_read=True)
+        rows = ml.fit(data, population.model, seed=seed, workers=1, **options).parameters
+        rows = rows[rows.level == "participant"].astype({"participant": int})
+        return rows.set_index(["participant", "parameter"]).loc[true.index]
+
+    default = fitted(table)
+    least_squares = fitted(table, method="least-squares")
+    best = under_the_true_prior(ml.read(table, as_read=True), population, random)
+    estimates = {
+        "default": default.estimate,
+        "least squares": least_squares.estimate,
+        "true prior": best.stack().loc[true.index],
     }
-    typical = parameter_values(np.array([CENTRE])).iloc[0]
-
-    def true_value(row):
-        if row.level == "participant":
-            return truth.at[int(row.participant), row.parameter]
-        return typical[row.parameter] if row.level == "group" else 0  # The groups are equal.
-
-    rows = pd.concat([fit.parameters.assign(method=method) for method, fit in fits.items()])
-    rows = rows[rows.parameter.isin(LEARNING)]
-    return rows.assign(study=seed, true=[true_value(row) for row in rows.itertuples()])
+    if population.centre == LIKE_RUTTLE.centre:
+        estimates["wild"] = fitted(with_wild_trials(table, random)).estimate
+    rows = pd.DataFrame({method: values - true for method, values in estimates.items()})
+    rows["covered"] = true.between(default.lower, default.upper)
+    rows["covered alone"] = true.between(least_squares.lower, least_squares.upper)
+    rows["effective draws"] = best.effective_draws.median()
+    return rows.rename_axis(["participant", "parameter"])
 
 
-def rms_errors(rows):
-    return ((rows.estimate - rows.true) ** 2).groupby(rows.parameter).mean()[LEARNING] ** 0.5
+def show_case(rows):
+    def formatted(values, form):
+        return " ".join(format(value, form) for value in values)
+
+    def show_ratio(what, first, second, target=""):
+        squares = (rows[[first, second]] ** 2).groupby("parameter", sort=False).mean()
+        ratios = np.sqrt(squares[first] / squares[second])
+        overall = np.exp(np.log(ratios).mean())
+        show(f"  {what}", f"{formatted(ratios, '.2f')}; geometric mean {overall:.2f}", target)
+
+    show_ratio("RMS error over least squares'", "default", "least squares", "< 1")
+    show_ratio("RMS error over the true prior's", "default", "true prior", "near 1")
+    if "wild" in rows:
+        show_ratio("RMS error with 2% wild trials over that without", "wild", "default", "< 1.25")
+    for what, column in (("People's", "covered"), ("Least squares'", "covered alone")):
+        shares = rows[column].groupby("parameter", sort=False).mean()
+        show(f"  {what} intervals hold the truth", formatted(shares, ".0%"), "about 90%")
+    show("  Effective draws of the true prior, a person", f"{rows['effective draws'].median():.0f}")
 
 
-def coverage(rows):
-    return rows.true.between(rows.lower, rows.upper).groupby(rows.parameter).mean()[LEARNING]
-
-
-def formatted(values, form):
-    return " ".join(format(value, form) for value in values)
-
-
-def geometric_mean(values):
-    return np.exp(np.log(values).mean())
-
-
-def show_errors(people):
-    """Compare the methods with each other, and with giving everyone their group's mean."""
-    errors = {method: rms_errors(rows) for method, rows in people.groupby("method", sort=False)}
-    default = people[people.method == "default"]
-    true_means = default.parameter.map(draw_people(10**6, np.random.default_rng(0)).mean())
-    fitted_means = default.groupby(["study", "group", "parameter"]).estimate.transform("mean")
-    errors["the true group mean"] = rms_errors(default.assign(estimate=true_means))
-    errors["the fitted group mean"] = rms_errors(default.assign(estimate=fitted_means))
-    for name, values in errors.items():
-        show(f"RMS error, {name}", formatted(values, ".4f"))
-
-    targets = {
-        "least squares": "<= 0.333",
-        "the true group mean": "< 1",
-        "the fitted group mean": "< 1",
-    }
-    for name, target in targets.items():
-        ratios = errors["default"] / errors[name]
-        measured = f"{formatted(ratios, '.2f')}; geometric {geometric_mean(ratios):.3f}"
-        show(f"Default over {name}", measured, target)
-    growth = errors["2% wild"] / errors["default"]
-    measured = f"{formatted(growth - 1, '.1%')}; geometric {geometric_mean(growth) - 1:.1%}"
-    show("Growth with 2% wild", measured, "< 25%")
-
-
-def show_coverage(rows):
-    for method, people in rows[rows.level == "participant"].groupby("method", sort=False):
-        measured = formatted(coverage(people), ".1%")
-        show(f"Coverage of people's intervals, {method}", measured, "85-95%")
-    default = rows[rows.method == "default"]
-    groups = default[default.level == "group"]
-    show("Coverage of groups' intervals", formatted(coverage(groups), ".1%"), "85-95%")
-    false_positives = 1 - coverage(default[default.level == "difference"])
-    measured = f"{formatted(false_positives, '.1%')}; all {false_positives.mean():.1%}"
-    show("Equal groups found to differ", measured, "about 10%")
-
-
-def main(studies):
-    rows = pd.concat([run_study(1000 + study) for study in range(studies)], ignore_index=True)
-    print(f"{studies} studies of {PEOPLE} synthetic people. Columns: {', '.join(LEARNING)}")
-    show_errors(rows[rows.level == "participant"])
-    show_coverage(rows)
+def main(studies=10):
+    seeds = range(FIRST_SEED, FIRST_SEED + int(studies))
+    for name, (population, people) in CASES.items():
+        columns = ", ".join(population.typical.index)
+        print(f"{name}: {studies} studies of {people} synthetic people. Columns: {columns}")
+        show_case(in_parallel(partial(study, population, people), seeds))
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 100)
+    main(*sys.argv[1:])

@@ -65,10 +65,14 @@ class Population:
         columns = np.column_stack([expit(unbounded[:, :2]), np.exp(unbounded[:, 2:])])
         return pd.DataFrame(columns, columns=["retention", "rate", *NOISES]).assign(bias=0.0)
 
+    def parameters(self, people, random):
+        """Draw a table of people's parameters."""
+        deviations = self.shape(random, (people, len(self.centre)))
+        return self.values(self.centre + deviations * self.spread)
+
     def draw(self, people, random):
         """Return a long table of synthetic people, and their true parameters."""
-        deviations = self.shape(random, (people, len(self.centre)))
-        truth = self.values(self.centre + deviations * self.spread)
+        truth = self.parameters(people, random)
         table = {
             "participant": np.arange(people).repeat(len(self.schedule)),
             "rotation": np.tile(self.schedule, people),
