@@ -12,11 +12,11 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
 
 import motorlearn as ml
 from benchmarks.adaptation_populations import (
     LIKE_RUTTLE,
+    LOG_DENSITIES,
     ONE_RATE,
     Population,
     bimodal,
@@ -44,18 +44,54 @@ CASES = {
     "One rate, skewed and noisy, a ramp": (NOISY, 24),
     "One rate, quick, a sine": (QUICK, 12),
 }
-PRIOR_DRAWS = 2**15
 FIRST_SEED = 5000
+
+CANDIDATES = 2048
+WALKERS = 24
+WARM_UP = 200
+STEPS = 500
 
 
 def under_the_true_prior(data, population, random):
-    """Return people's posterior means, by weighting draws of the population by their likelihood."""
-    candidates = population.parameters(PRIOR_DRAWS, random)
+    """Return people's posterior means, by differential-evolution Metropolis sampling.
+
+    Each person has two teams of walkers, which start at the likeliest of some draws from the
+    population. The teams take turns to step, each by differences between the other's walkers.
+    """
     likelihood = ml.model(population.model).likelihood(data)
-    cube = likelihood.coordinates.named_to_cube({n: v.to_numpy() for n, v in candidates.items()})
-    costs = [likelihood.cost(cube[None], np.array([i]))[0] for i in range(len(likelihood))]
-    weights = softmax(-np.array(costs), axis=1)
-    return (weights @ candidates).assign(effective_draws=1 / (weights**2).sum(axis=1))
+    people = len(likelihood)
+    size = len(population.centre)
+
+    def values(deviations):
+        return population.values(
+            population.centre + deviations.reshape(-1, size) * population.spread
+        )
+
+    def costs(deviations):
+        named = {name: column.to_numpy() for name, column in values(deviations).items()}
+        cube = likelihood.coordinates.named_to_cube(named)
+        return likelihood.cost(cube.reshape(people, -1, likelihood.size))
+
+    def log_posterior(deviations):
+        return LOG_DENSITIES[population.shape](deviations) - costs(deviations)
+
+    candidates = population.shape(random, (CANDIDATES, size))
+    ranked = np.argsort(costs(np.tile(candidates, (people, 1, 1))))
+    teams = [candidates[ranked[:, team : 2 * WALKERS : 2]] for team in (0, 1)]
+    densities = [log_posterior(team) for team in teams]
+    kept = []
+    for step in range(WARM_UP + STEPS):
+        own, other, density = teams[step % 2], teams[1 - step % 2], densities[step % 2]
+        first, second = random.integers(WALKERS, size=(2, WALKERS))
+        proposed = own + random.random() * (other[:, first] - other[:, second])
+        new_density = log_posterior(proposed)
+        accepted = new_density - density > -random.standard_exponential(density.shape)
+        own[accepted] = proposed[accepted]
+        density[accepted] = new_density[accepted]
+        if step >= WARM_UP:
+            kept.append(own.copy())
+    draws = values(np.concatenate(kept, axis=1))
+    return draws.groupby(np.arange(people).repeat(STEPS * WALKERS)).mean()
 
 
 def study(population, people, seed):
@@ -83,7 +119,6 @@ def study(population, people, seed):
     rows = pd.DataFrame({method: values - true for method, values in estimates.items()})
     rows["covered"] = true.between(default.lower, default.upper)
     rows["covered alone"] = true.between(least_squares.lower, least_squares.upper)
-    rows["effective draws"] = best.effective_draws.median()
     return rows.rename_axis(["participant", "parameter"])
 
 
@@ -104,7 +139,6 @@ def show_case(rows):
     for what, column in (("People's", "covered"), ("Least squares'", "covered alone")):
         shares = rows[column].groupby("parameter", sort=False).mean()
         show(f"  {what} intervals hold the truth", formatted(shares, ".0%"), "about 90%")
-    show("  Effective draws of the true prior, a person", f"{rows['effective draws'].median():.0f}")
 
 
 def main(studies=10):

@@ -28,6 +28,16 @@ def bimodal(random, shape):
     return (kinds + random.standard_normal(shape)) / np.sqrt(5)
 
 
+LOG_DENSITIES = {
+    normal: lambda x: -0.5 * (x**2).sum(axis=-1),
+    skewed: lambda x: np.where(x <= 1, x, -np.inf).sum(axis=-1),
+    bimodal: lambda x: np.logaddexp(
+        *(-0.5 * ((5**0.5 * x - k) ** 2).sum(axis=-1) for k in (-2, 2))
+    ),
+}
+"""Those of each shape's deviations (..., parameter), but for a constant."""
+
+
 @dataclass(frozen=True)
 class Population:
     """People who vary about a centre, in their learning's logits and their noises' logarithms.
@@ -65,14 +75,10 @@ class Population:
         columns = np.column_stack([expit(unbounded[:, :2]), np.exp(unbounded[:, 2:])])
         return pd.DataFrame(columns, columns=["retention", "rate", *NOISES]).assign(bias=0.0)
 
-    def parameters(self, people, random):
-        """Draw a table of people's parameters."""
-        deviations = self.shape(random, (people, len(self.centre)))
-        return self.values(self.centre + deviations * self.spread)
-
     def draw(self, people, random):
         """Return a long table of synthetic people, and their true parameters."""
-        truth = self.parameters(people, random)
+        deviations = self.shape(random, (people, len(self.centre)))
+        truth = self.values(self.centre + deviations * self.spread)
         table = {
             "participant": np.arange(people).repeat(len(self.schedule)),
             "rotation": np.tile(self.schedule, people),
