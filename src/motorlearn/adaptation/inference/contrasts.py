@@ -87,7 +87,8 @@ def _refits(plan: Plan, conditions: Integers, parameters: pd.DataFrame) -> Itera
     if not changes:
         return
 
-    refitted = plan.parameters(plan.fit())
+    # Only the side of zero is wanted. A slow memory that is not there would take long to converge.
+    refitted = plan.parameters(replace(plan, rough=True).fit())
     differences = refitted[refitted["level"] == "difference"]
     how = f"with {' and '.join(changes)}"
     for _, claim in claims.iterrows():

@@ -34,7 +34,7 @@ class Plan:
         space: Its free and fixed parameters.
         design: The groups or conditions.
         options: The options of `fit`. Only `seed` must be given.
-        rough: Whether a pooled fit may stop before it has converged, as a synthetic one may.
+        rough: Whether a pooled fit may stop before it has converged, as a check's may.
     """
 
     data: Trials
