@@ -41,7 +41,7 @@ class Diagnostics(NamedTuple):
     Attributes:
         r_hat: The rank-normalised split R-hat.
         ess: The smaller of the bulk ESS, which serves estimates, and the tail ESS, which serves the
-            ends of intervals.
+            ends of intervals. It is NaN if it was not asked for.
     """
 
     r_hat: Floats
@@ -49,24 +49,27 @@ class Diagnostics(NamedTuple):
 
     def meet(self, standard: Standard) -> Booleans:
         """Mark the quantities that have converged."""
-        return (self.r_hat <= standard.r_hat) & (self.ess >= standard.ess)
+        has_enough = (self.ess >= standard.ess) | (standard.ess == 0)
+        return (self.r_hat <= standard.r_hat) & has_enough
 
     def at(self, *index: int) -> tuple[float, float]:
         """Return one quantity's R-hat and ESS."""
         return float(self.r_hat[index]), float(self.ess[index])
 
 
-def diagnose(draws: Floats) -> Diagnostics:
-    """Return the diagnostics (...) of draws (..., chain, draw)."""
+def diagnose(draws: Floats, *, with_ess: bool = True) -> Diagnostics:
+    """Return the diagnostics (...) of draws (..., chain, draw). The ESS takes half the time."""
     from arviz_stats.base.array import array_stats  # Slow to import, and only samplers need it.
 
     # ArviZ swaps the process's warning filters, which two threads at once could leave switched off.
     with _one_thread, np.errstate(divide="ignore", invalid="ignore"):
         r_hat = array_stats.rhat(draws, method="rank")
-        bulk = array_stats.ess(draws, method="bulk")
-        tail = array_stats.ess(draws, method="tail", prob=_TAIL)
+        ess = np.full_like(r_hat, np.nan)
+        if with_ess:
+            bulk = array_stats.ess(draws, method="bulk")
+            ess = np.minimum(bulk, array_stats.ess(draws, method="tail", prob=_TAIL))
     # Chains that never moved give 0 / 0, which must not pass for agreement.
-    return Diagnostics(np.where(np.isnan(r_hat), np.inf, r_hat), np.minimum(bulk, tail))
+    return Diagnostics(np.where(np.isnan(r_hat), np.inf, r_hat), ess)
 
 
 def plain_r_hat(draws: Floats) -> Floats:

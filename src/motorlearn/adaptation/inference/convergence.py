@@ -62,7 +62,7 @@ def converge_pooled(chains: PooledChains) -> Convergence:
             differences = _diagnose_differences(coordinates, draws.means)
             spreads = diagnose(draws.spreads.swapaxes(1, 3))
             if is_last or (_all_converged(differences) and spreads.meet(FOR_PEOPLE).all()):
-                people = _diagnose_values(coordinates, draws.people)
+                people = _diagnose_values(coordinates, draws.people, with_ess=False)
                 if is_last or people.meet(FOR_PEOPLE).all():
                     return Convergence(people, differences, groups, spreads)
         chains.run_on()
@@ -115,9 +115,11 @@ def _all_converged(differences: Differences) -> bool:
     return all(difference.meet(FOR_GROUPS) for difference in differences.values())
 
 
-def _diagnose_values(coordinates: Coordinates, draws: Floats) -> Diagnostics:
+def _diagnose_values(
+    coordinates: Coordinates, draws: Floats, *, with_ess: bool = True
+) -> Diagnostics:
     """Return the diagnostics (unit, axis) of unbounded draws (unit, draw, chain, axis)."""
-    each = [diagnose(coordinates.unbounded_to_values(own).T) for own in draws]
+    each = [diagnose(coordinates.unbounded_to_values(own).T, with_ess=with_ess) for own in draws]
     return Diagnostics(*np.stack(each, axis=1))
 
 
