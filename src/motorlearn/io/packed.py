@@ -14,6 +14,9 @@ MAX_UNPACKED_BYTES = 2**28
 _SLOWER_TO_UNPACK = {".bz2": 8, ".xz": 4}
 """About how many times slower than gzip these are. Their limits are as many times smaller."""
 
+_USUAL_COMPRESSION = 4
+"""Room for a large file of measurements to have been compressed by its owner. A judgement."""
+
 _OPENERS: dict[str, Callable[[Path], BufferedIOBase]] = {
     ".gz": gzip.GzipFile,
     ".bz2": bz2.BZ2File,
@@ -47,6 +50,19 @@ def unpacked(path: Path, compression: str) -> bytes:
 def bare_name(path: Path) -> str:
     """Return a file's name without its endings: "p01" for both p01.csv and p01.csv.gz."""
     return Path(path.stem).stem if path.suffix.casefold() in _OPENERS else path.stem
+
+
+def check_declared_size(declared: int, path: Path) -> None:
+    """Refuse a file of ours whose arrays would take far more bytes than the file itself.
+
+    We store arrays whole and uncompressed, so what we wrote passes at any size.
+    """
+    stored = path.stat().st_size
+    if declared > MAX_UNPACKED_BYTES + _USUAL_COMPRESSION * stored:
+        raise TooLargeError(
+            f"it declares {declared / 2**20:,.0f} MB of values, but has only {stored:,} bytes. "
+            "It is damaged or was compressed afterwards. Copy the original again."
+        )
 
 
 def check_unpacked_size(size: int, limit: int) -> None:
