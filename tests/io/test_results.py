@@ -1,8 +1,8 @@
-"""Result files and folders."""
+"""Result files."""
 
+import codecs
 import pickle
 from hashlib import sha256
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 
 import motorlearn as ml
 from motorlearn.io.cells import unguard
-from motorlearn.io.folder import check_destination, new_folder
 from motorlearn.io.results import write_csv, write_result
 
 TEXT = st.text(st.characters(exclude_categories=["Cs"]), max_size=6)
@@ -52,47 +51,14 @@ def test_text_never_becomes_a_formula(tmp_path):
     assert (saved["value"] == -1.5).all()
 
 
-def fill(folder, text, overwrite=False):
-    with new_folder(folder, overwrite) as draft:
-        (draft / "result.nc").write_text(text)
-        (draft / f"{text}.csv").write_text(text)
-
-
-def test_overwriting_replaces_our_files_and_keeps_the_users(tmp_path):
-    fill(tmp_path / "out", "old")
-    (tmp_path / "out" / "notes.txt").write_text("mine")
-    with pytest.raises(ml.InputError, match="overwrite=True"):
-        fill(tmp_path / "out", "new")
-    fill(tmp_path / "out", "new", overwrite=True)
-    kept = {path.name: path.read_text() for path in (tmp_path / "out").glob("[!.]*")}
-    assert kept == {"result.nc": "new", "new.csv": "new", "notes.txt": "mine"}
-
-
-def test_an_interrupted_save_leaves_things_as_they_were(tmp_path):
-    fill(tmp_path / "out", "old")
-    for name in ("out", "fresh"):
-        with pytest.raises(KeyboardInterrupt), new_folder(tmp_path / name, overwrite=True):
-            raise KeyboardInterrupt
-    assert [path.name for path in tmp_path.iterdir()] == ["out"]
-    assert (tmp_path / "out" / "result.nc").read_text() == "old"
-
-
-def test_other_folders_and_inputs_are_never_overwritten(tmp_path):
-    fill(tmp_path / "out", "data")
-    with pytest.raises(ml.InputError, match="no earlier result"):
-        check_destination(tmp_path, overwrite=True)
-    with pytest.raises(ml.InputError, match="would be lost"):
-        check_destination(tmp_path / "out", True, [tmp_path / "out" / "data.csv"])
-    with pytest.raises(ml.InputError, match="cannot write there"):
-        check_destination(tmp_path / "out" / "data.csv" / "inside", overwrite=False)
-
-
-def test_the_current_folder_is_filled_in_place_and_never_replaced(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    fill(Path(), "old")
-    assert sorted(path.name for path in Path().glob("[!.]*")) == ["old.csv", "result.nc"]
-    with pytest.raises(ml.InputError, match="cannot be replaced"):
-        fill(Path(), "new", overwrite=True)
+@pytest.mark.parametrize(("name", "has_mark"), [("Zoë", True), ("田中", True), ("Zoe", False)])
+def test_excel_is_told_of_utf_8_where_that_matters(tmp_path, name, has_mark):
+    table = ml.simulate("single-rate").data.assign(participant=name)
+    write_csv(table, tmp_path / "cells.csv")
+    write_csv(pd.DataFrame({name: [1]}), tmp_path / "header.csv")
+    for file in tmp_path.iterdir():
+        assert file.read_bytes().startswith(codecs.BOM_UTF8) == has_mark
+    assert list(ml.read(tmp_path / "cells.csv").participants) == [name]
 
 
 def test_the_record_has_the_reading_options_and_no_folder_names(tmp_path):

@@ -39,7 +39,7 @@ def test_a_killed_sweep_goes_on_and_gives_the_same_numbers(tmp_path, command):
         while first.poll() is None and len(list(tmp_path.glob("out.partial/*/*.chunk"))) < 3:
             time.sleep(0.002)
         first.kill()
-    assert not (tmp_path / "out").exists()
+    assert not list((tmp_path / "out").glob("[!.]*"))
 
     notes = command(*arguments).stderr
     assert notes.startswith("Runs to make: 1,856")

@@ -16,11 +16,13 @@ from motorlearn.core.options import checked, declarations, documented
 from motorlearn.core.result import Result
 from motorlearn.core.results import Reproduction, Sweep
 from motorlearn.io.files import FilePath, as_path
-from motorlearn.io.folder import new_folder
+from motorlearn.io.folder import Destination, claimed
 from motorlearn.io.netcdf import write_netcdf
 from motorlearn.io.results import DATA_TABLE, RESULT_FILE, write_csv, write_result
 from motorlearn.report.page import image_address, render, write_figure
 from motorlearn.report.style import ReportFigure, styled
+
+_REPORT = "report.html"
 
 
 class Figures(dict[str, Figure]):
@@ -67,19 +69,25 @@ def save(result: Result, folder: FilePath, **options: Unpack[SaveOptions]) -> Pa
         ```
     """
     options = checked(SaveOptions, options)
-    with new_folder(as_path(folder), options["overwrite"]) as draft:
-        figures = _drawn(result)
+    with claimed(as_path(folder), options["overwrite"]) as destination:
+        return publish(result, destination, options.get("figures"))
+
+
+def publish(result: Result, destination: Destination, figure_format: str | None) -> Path:
+    """Write a result into a folder that has been claimed, and return the path of its report."""
+    figures = _drawn(result)
+    with destination.draft(result.record.get("inputs", {}).values()) as draft:
         write_result(result, draft / RESULT_FILE)
         for name, table in result.tables.items():
             write_csv(table, draft / Path(f"{name}.csv").name)
         _write_data(result, draft)
-        (draft / "report.html").write_text(render(result, figures), encoding="utf-8")
-        if file_format := options.get("figures"):
+        (draft / _REPORT).write_text(render(result, figures), encoding="utf-8")
+        if figure_format:
             (draft / "figures").mkdir()
             for one in figures:
-                with (draft / "figures" / f"{one.name}.{file_format}").open("wb") as file:
-                    write_figure(one.figure, file, file_format)
-    return Path(folder) / "report.html"
+                with (draft / "figures" / f"{one.name}.{figure_format}").open("wb") as file:
+                    write_figure(one.figure, file, figure_format)
+    return destination.folder / _REPORT
 
 
 def _write_data(result: Result, folder: Path) -> None:

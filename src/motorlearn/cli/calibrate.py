@@ -9,7 +9,7 @@ import typer
 import motorlearn as ml
 from motorlearn.bomi.options import CalibrateOptions
 from motorlearn.cli.options import Flags, ProtocolName, taking
-from motorlearn.cli.output import SAVING, Out, Output
+from motorlearn.cli.output import SAVING, Out, output_of
 from motorlearn.core.options import declarations
 
 _CALIBRATING = Flags(declarations(CalibrateOptions).values())
@@ -25,6 +25,6 @@ def calibrate(
     **options: Any,
 ) -> None:
     """Make an interface from free movement, for `play`, `simulate` and `sweep`."""
-    output = Output("calibrate", out, options, [postures])
-    output.deliver(ml.calibrate(postures, protocol, **_CALIBRATING.given(options)))
-    print(f"Interface: {output.folder / 'interface.nc'}", file=sys.stderr)
+    with output_of("calibrate", out, options) as output:
+        output.deliver(ml.calibrate(postures, protocol, **_CALIBRATING.given(options)))
+        print(f"Interface: {output.folder / 'interface.nc'}", file=sys.stderr)

@@ -8,7 +8,7 @@ import motorlearn as ml
 from motorlearn.api.families import options_of
 from motorlearn.cli.data import READING, read_data
 from motorlearn.cli.options import DataFiles, Flags, Scheduler, on_cluster, taking
-from motorlearn.cli.output import SAVING, Out, Output
+from motorlearn.cli.output import SAVING, Out, output_of
 
 _COMPARING = Flags(options_of("compare"))
 
@@ -24,8 +24,8 @@ def compare(
     **options: Any,
 ) -> None:
     """Score models and trivial baselines on one footing, in sample and held out."""
-    output = Output("compare", out, options, data)
-    observed = read_data(data, options)
-    with on_cluster(scheduler) as cluster:
-        result = ml.compare(observed, model, **_COMPARING.given(options), **cluster)
-    output.deliver(result)
+    with output_of("compare", out, options) as output:
+        observed = read_data(data, options)
+        with on_cluster(scheduler) as cluster:
+            result = ml.compare(observed, model, **_COMPARING.given(options), **cluster)
+        output.deliver(result)

@@ -4,7 +4,7 @@ from typing import Any
 
 from motorlearn.analysis.options import RunOptions
 from motorlearn.cli.options import Flags, taking
-from motorlearn.cli.output import SAVING, Out, Output
+from motorlearn.cli.output import SAVING, Out, output_of
 from motorlearn.core.options import declarations
 
 _RUNNING = Flags(declarations(RunOptions).values())
@@ -15,5 +15,5 @@ def demo(out: Out = None, **options: Any) -> None:
     """Simulate a participant, fit them, and write the report."""
     from motorlearn.api.demo import demo
 
-    output = Output("demo", out, options)
-    output.deliver(demo(**_RUNNING.given(options)))
+    with output_of("demo", out, options) as output:
+        output.deliver(demo(**_RUNNING.given(options)))

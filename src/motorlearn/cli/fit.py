@@ -8,7 +8,7 @@ import motorlearn as ml
 from motorlearn.api.families import FAMILIES, family_named, options_of
 from motorlearn.cli.data import READING, read_data
 from motorlearn.cli.options import DataFiles, Flags, Scheduler, Set, on_cluster, taking
-from motorlearn.cli.output import SAVING, Out, Output
+from motorlearn.cli.output import SAVING, Out, output_of
 from motorlearn.cli.values import model_and_values
 from motorlearn.core.errors import InputError
 
@@ -28,13 +28,15 @@ def fit(
     **options: Any,
 ) -> None:
     """Estimate a model's parameters, with 90% intervals and a report."""
-    output = Output("fit", out, options, data)
-    fitting = _FITTING.given(options)
-    observed = read_data(data, options)
-    name = model or family_named(observed.family).default_model
-    learner, values = model_and_values(name, settings)
-    if values:
-        raise InputError(f"{next(iter(values))} is a parameter. Use --fix to hold it at a value.")
-    with on_cluster(scheduler) as cluster:
-        result = ml.fit(observed, learner, **fitting, **cluster)
-    output.deliver(result)
+    with output_of("fit", out, options) as output:
+        fitting = _FITTING.given(options)
+        observed = read_data(data, options)
+        name = model or family_named(observed.family).default_model
+        learner, values = model_and_values(name, settings)
+        if values:
+            raise InputError(
+                f"{next(iter(values))} is a parameter. Use --fix to hold it at a value."
+            )
+        with on_cluster(scheduler) as cluster:
+            result = ml.fit(observed, learner, **fitting, **cluster)
+        output.deliver(result)

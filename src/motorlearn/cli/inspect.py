@@ -6,16 +6,15 @@ from typing import Any
 import motorlearn as ml
 from motorlearn.cli.data import READING, read_data
 from motorlearn.cli.options import DataFiles, taking
-from motorlearn.cli.output import SAVING, Out, Output, for_the_shell, print_summary
+from motorlearn.cli.output import SAVING, Out, for_the_shell, output_of, print_summary
 
 
 @taking(SAVING, READING)
 def inspect(data: DataFiles, out: Out = None, **options: Any) -> None:
     """Show what was read, how it was understood, and what looks wrong."""
-    output = Output("inspect", out, options, data) if out else None
-    result = ml.inspect(read_data(data, options))
-    if output:
-        output.deliver(result)
+    if out:
+        with output_of("inspect", out, options) as output:
+            output.deliver(ml.inspect(read_data(data, options)))
     else:
-        print_summary(for_the_shell(result))
+        print_summary(for_the_shell(ml.inspect(read_data(data, options))))
         print("Add --out DIR for a report with figures.", file=sys.stderr)

@@ -1,9 +1,10 @@
 """Where a command's result goes: a summary on standard output, and a folder."""
 
-import itertools
 import sys
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,10 +17,12 @@ import motorlearn as ml
 from motorlearn.analysis.options import SaveOptions
 from motorlearn.cli.options import Flags
 from motorlearn.cli.spelling import in_shell_spelling
+from motorlearn.core.errors import InputError
 from motorlearn.core.options import checked, declarations
 
 if TYPE_CHECKING:
     from motorlearn.core.result import Result
+    from motorlearn.io.folder import Destination
 
 Out = Annotated[
     Path | None,
@@ -32,42 +35,64 @@ SAVING = Flags(declarations(SaveOptions).values(), "Output")
 _PIPED_WIDTH = 160
 
 
+@dataclass(frozen=True)
 class Output:
-    """A command's folder, which is checked at once so that no long work is done for nothing.
+    """A command's claimed folder, and the format of any figure files. See `output_of`."""
+
+    destination: "Destination"
+    figure_format: str | None
+
+    @property
+    def folder(self) -> Path:
+        """Where the result goes."""
+        return self.destination.folder
+
+    def deliver(self, result: "Result") -> None:
+        """Save the result and print its summary. If the folder fails now, save it elsewhere."""
+        from motorlearn.api.publish import publish
+        from motorlearn.io.folder import ANOTHER_FOLDER, CannotWriteError
+
+        result = for_the_shell(result)
+        try:
+            report = publish(result, self.destination, self.figure_format)
+        except CannotWriteError as error:
+            print_summary(result)
+            kept = self._keep_elsewhere(result)
+            fate = f"The result is kept in {kept}" if kept else "No other place would take it"
+            raise InputError(f"{str(error).removesuffix(ANOTHER_FOLDER)} {fate}.") from None
+        print_summary(result)
+        print(f"Report: {report}", file=sys.stderr)
+
+    def _keep_elsewhere(self, result: "Result") -> Path | None:
+        """Try a subfolder, which serves if one file is in use, and then the temporary folder."""
+        from motorlearn.api.publish import publish
+        from motorlearn.io.folder import CannotWriteError, first_free
+
+        with suppress(CannotWriteError), first_free(self.folder / "new-result") as subfolder:
+            return publish(result, subfolder, self.figure_format).parent
+        with suppress(OSError):
+            temporary = Path(tempfile.mkdtemp(prefix="motorlearn-"))  # Others cannot read it.
+            with suppress(CannotWriteError):
+                return ml.save(result, temporary).parent
+            temporary.rmdir()
+        return None
+
+
+@contextmanager
+def output_of(command: str, out: Path | None, options: Mapping[str, Any]) -> Iterator[Output]:
+    """Claim a command's folder before its work, so that none is done for nothing.
 
     Args:
         command: The command's name.
         out: What --out gave. By default the first free of motorlearn-COMMAND, -2, -3 and so on.
         options: The command's flags.
-        inputs: The files that it reads, which must not be replaced.
     """
+    from motorlearn.io.folder import claimed, first_free
 
-    def __init__(
-        self,
-        command: str,
-        out: Path | None,
-        options: Mapping[str, Any],
-        inputs: Iterable[Path | str | None] = (),
-    ) -> None:
-        from motorlearn.io.folder import check_destination
-
-        self.folder = out or unused_folder(command)
-        self._saving = checked(SaveOptions, SAVING.given(options))
-        check_destination(self.folder, self._saving["overwrite"], map(Path, filter(None, inputs)))
-
-    def deliver(self, result: "Result") -> None:
-        """Save the result and print its summary."""
-        result = for_the_shell(result)
-        report = ml.save(result, self.folder, **self._saving)
-        print_summary(result)
-        print(f"Report: {report}", file=sys.stderr)
-
-
-def unused_folder(command: str) -> Path:
-    """Return the first of motorlearn-COMMAND, motorlearn-COMMAND-2 and so on that is free."""
-    numbered = (f"motorlearn-{command}-{number}" for number in itertools.count(2))
-    names = itertools.chain([f"motorlearn-{command}"], numbered)
-    return next(path for path in map(Path, names) if not path.exists())
+    saving = checked(SaveOptions, SAVING.given(options))
+    claim = claimed(out, saving["overwrite"]) if out else first_free(Path(f"motorlearn-{command}"))
+    with claim as destination:
+        yield Output(destination, saving.get("figures"))
 
 
 def for_the_shell(result: "Result") -> "Result":

@@ -9,7 +9,6 @@ import typer
 import motorlearn as ml
 from motorlearn.bomi.options import PlayOptions
 from motorlearn.cli.options import Flags, ProtocolName, taking
-from motorlearn.cli.output import unused_folder
 from motorlearn.cli.spelling import in_shell_spelling
 from motorlearn.cli.values import assignments
 from motorlearn.core.errors import InputError
@@ -40,13 +39,13 @@ def play(
 ) -> None:
     """Run the target game in a window, and record it for `fit`."""
     from motorlearn.bomi.reading.protocol import PROTOCOLS
-    from motorlearn.io.folder import check_destination
+    from motorlearn.io.folder import first_free
 
     if out is None:
         if options["resume"]:
             raise InputError("--resume needs --out, the folder of the game to go on with.")
-        out = unused_folder("play")
-        check_destination(out, overwrite=False)
+        with first_free(Path("motorlearn-play")) as free:
+            out = free.folder
     is_piped = sys.stdin is not None and not sys.stdin.isatty()
     plan = PROTOCOLS.read(protocol, **assignments("--set", settings))
     played = ml.play(

@@ -8,7 +8,7 @@ import motorlearn as ml
 from motorlearn.api.families import options_of
 from motorlearn.cli.data import READING, chosen_protocol
 from motorlearn.cli.options import Flags, Like, ProtocolName, Scheduler, on_cluster, taking
-from motorlearn.cli.output import SAVING, Out, Output
+from motorlearn.cli.output import SAVING, Out, output_of
 
 _RECOVERING = Flags(options_of("recover"))
 
@@ -23,8 +23,8 @@ def recover(
     **options: Any,
 ) -> None:
     """Ask whether an experiment would find the parameters and tell the models apart."""
-    output = Output("recover", out, options, [like, options["typical"]])
-    plan = chosen_protocol(like, protocol, options)
-    with on_cluster(scheduler) as cluster:
-        result = ml.recover(models, plan, **_RECOVERING.given(options), **cluster)
-    output.deliver(result)
+    with output_of("recover", out, options) as output:
+        plan = chosen_protocol(like, protocol, options)
+        with on_cluster(scheduler) as cluster:
+            result = ml.recover(models, plan, **_RECOVERING.given(options), **cluster)
+        output.deliver(result)

@@ -8,7 +8,7 @@ import typer
 import motorlearn as ml
 from motorlearn.analysis.options import ReproduceOptions
 from motorlearn.cli.options import Flags, taking
-from motorlearn.cli.output import SAVING, Out, Output
+from motorlearn.cli.output import SAVING, Out, output_of
 from motorlearn.core.options import declarations
 
 _REPRODUCING = Flags(declarations(ReproduceOptions).values())
@@ -24,5 +24,5 @@ def reproduce(
     **options: Any,
 ) -> None:
     """Redraw a paper from our own simulations, and give each of its claims a verdict."""
-    output = Output("reproduce", out, options, data or [])
-    output.deliver(ml.reproduce(paper, data, **_REPRODUCING.given(options)))
+    with output_of("reproduce", out, options) as output:
+        output.deliver(ml.reproduce(paper, data, **_REPRODUCING.given(options)))

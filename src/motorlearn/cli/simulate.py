@@ -8,7 +8,7 @@ import motorlearn as ml
 from motorlearn.api.families import options_of
 from motorlearn.cli.data import READING, chosen_protocol
 from motorlearn.cli.options import Flags, Like, ProtocolName, Set, taking
-from motorlearn.cli.output import SAVING, Out, Output
+from motorlearn.cli.output import SAVING, Out, output_of
 from motorlearn.cli.values import model_and_values
 
 _SIMULATING = Flags(options_of("simulate"))
@@ -29,11 +29,11 @@ def simulate(
 
     simulating: dict[str, Any] = {"trajectories": True} | _SIMULATING.given(options)
     saved_fit = simulating.pop("parameters", None)
-    output = Output("simulate", out, options, [like, saved_fit])
-    learner, values = model_and_values(model, settings)
-    if saved_fit:  # --set then changes single values among the fit's.
-        fit = ml.load(saved_fit)
-        learner = as_fitted(learner, fit)
-        values = parameter_sets(learner.parameters, fit).to_dict("list") | values  # type: ignore[assignment]
-    plan = chosen_protocol(like, protocol, options)
-    output.deliver(ml.simulate(learner, plan, parameters=values, **simulating))
+    with output_of("simulate", out, options) as output:
+        learner, values = model_and_values(model, settings)
+        if saved_fit:  # --set then changes single values among the fit's.
+            fit = ml.load(saved_fit)
+            learner = as_fitted(learner, fit)
+            values = parameter_sets(learner.parameters, fit).to_dict("list") | values  # type: ignore[assignment]
+        plan = chosen_protocol(like, protocol, options)
+        output.deliver(ml.simulate(learner, plan, parameters=values, **simulating))

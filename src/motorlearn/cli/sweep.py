@@ -8,7 +8,7 @@ import typer
 import motorlearn as ml
 from motorlearn.analysis.options import SweepOptions
 from motorlearn.cli.options import Flags, Scheduler, on_cluster, taking
-from motorlearn.cli.output import SAVING, Out, Output
+from motorlearn.cli.output import SAVING, Out, output_of
 from motorlearn.core.options import declarations
 
 _SWEEPING = Flags(declarations(SweepOptions).values())
@@ -24,9 +24,9 @@ def sweep(
     """Run a model over a grid of settings. If it is stopped, the same command goes on."""
     from motorlearn.analysis.sweep.chunks import discard_chunks
 
-    output = Output("sweep", out, options, [study])
-    partial = Path(f"{output.folder.resolve()}.partial")
-    with on_cluster(scheduler) as cluster:
-        result = ml.sweep(study, partial=partial, **_SWEEPING.given(options), **cluster)
-    output.deliver(result)
-    discard_chunks(partial)
+    with output_of("sweep", out, options) as output:
+        partial = Path(f"{output.folder.resolve()}.partial")
+        with on_cluster(scheduler) as cluster:
+            result = ml.sweep(study, partial=partial, **_SWEEPING.given(options), **cluster)
+        output.deliver(result)
+        discard_chunks(partial)

@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
+from motorlearn.core.kernel_cache import keep_on_disk
 from motorlearn.core.progress import note
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -16,7 +17,9 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {
 
 def kernel(function: Function) -> Function:
     """Compile a function of plain arrays on first use, and keep the machine code on disk."""
-    return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    keep_on_disk(dispatcher)
+    return cast(Function, dispatcher)
 
 
 def inlined(function: Function) -> Function:

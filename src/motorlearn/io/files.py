@@ -2,8 +2,9 @@
 
 import hashlib
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -17,6 +18,8 @@ MAX_FILE_BYTES = 2 * 2**30
 MAX_TOML_BYTES = 2**20
 """Far more than any protocol needs, so a larger file is data that were given by mistake."""
 
+_read_checks: ContextVar[tuple[Callable[[Path], None], ...]] = ContextVar("checks", default=())
+
 
 def as_path(source: object) -> Path:
     """Return a file's or folder's name as a path, and refuse anything that cannot be one."""
@@ -26,7 +29,10 @@ def as_path(source: object) -> Path:
 
 
 def existing_file(source: FilePath, limit: int = MAX_FILE_BYTES) -> Path:
-    """Return the path of a file that is there, holds something and is not too large."""
+    """Return the path of a file that is there, holds something and is not too large.
+
+    Every reader begins here.
+    """
     path = as_path(source)
     with reading(path, "a file"):
         if not path.is_file():
@@ -37,7 +43,19 @@ def existing_file(source: FilePath, limit: int = MAX_FILE_BYTES) -> Path:
             raise InputError("the file is empty. Save or copy it again.")
         if size > limit:
             raise InputError(f"the file is larger than the limit of {limit / 2**20:,.0f} MB.")
+        for check in _read_checks.get():
+            check(path)
     return path
+
+
+@contextmanager
+def before_each_read(check: Callable[[Path], None]) -> Iterator[None]:
+    """Call `check` with each file that is about to be read in the block, whatever named it."""
+    token = _read_checks.set((*_read_checks.get(), check))
+    try:
+        yield
+    finally:
+        _read_checks.reset(token)
 
 
 @contextmanager
@@ -94,7 +112,12 @@ def fingerprint(*paths: Path) -> dict[str, str]:
     """
     hashes: dict[str, str] = {}
     for number, path in enumerate(dict.fromkeys(paths), 1):
-        with path.open("rb") as file:
-            name = f"{path.name} ({number})" if path.name in hashes else path.name
-            hashes[name] = hashlib.file_digest(file, "sha256").hexdigest()
+        name = f"{path.name} ({number})" if path.name in hashes else path.name
+        hashes[name] = sha256_of(path)
     return hashes
+
+
+def sha256_of(path: Path) -> str:
+    """Return the hash of a file's content."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,136 +1,166 @@
-"""Result folders that appear whole or not at all, and never cost a user a file."""
+"""A result's folder, claimed before the work begins, so that no result and no input is lost.
 
-import os
+A claim is the operating system's lock on a file in the folder, which ends with its process however
+that dies. So no two commands write there at once, and any draft that a new claim finds is dead.
+"""
+
+import itertools
 import shutil
-import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from motorlearn.core.errors import InputError
-from motorlearn.io.results import RESULT_FILE
+from motorlearn.io.files import before_each_read
+from motorlearn.io.manifest import MANIFEST, read_manifest
+from motorlearn.io.replacing import move_in
 
-_MANIFEST = ".motorlearn-files"
-"""Lists the files that we wrote, so that overwriting can tell them from those a user added."""
+ANOTHER_FOLDER = " Give another `folder`."
+"""The advice that ends the message of a failed write."""
+
+_LOCK = ".motorlearn-lock"
+_SCRATCH = ".motorlearn-draft"
+"""Being inside the folder, it is on the same disk, and as private as the user made the folder."""
+_NOT_CONTENT = {_LOCK, _SCRATCH, ".DS_Store", "Thumbs.db", "desktop.ini"}
+"""A folder that holds only these counts as empty. File browsers leave the last three."""
 
 
-def check_destination(folder: Path, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
-    """Stop, before any long work, if a result could not be saved in `folder`.
+class FolderTakenError(InputError):
+    """A folder holds something already, or another command is about to fill it."""
+
+
+class CannotWriteError(InputError):
+    """The disk refused a result, or a file that it should replace."""
+
+
+@dataclass(frozen=True)
+class Destination:
+    """A folder that this process alone may write a result to. See `claimed`."""
+
+    folder: Path
+
+    @contextmanager
+    def draft(self, inputs: Collection[str] = ()) -> Iterator[Path]:
+        """Yield an empty folder, whose files become the result if the block succeeds.
+
+        Args:
+            inputs: The SHA-256 of the files that the result was made from, which are kept.
+        """
+        scratch = self.folder / _SCRATCH
+        draft = scratch / "new"
+        with _writing(self.folder):
+            try:
+                draft.mkdir(parents=True)
+                yield draft
+                move_in(draft, self.folder, scratch, inputs)
+            finally:
+                shutil.rmtree(scratch, ignore_errors=True)
+
+
+@contextmanager
+def claimed(folder: Path, overwrite: bool = False) -> Iterator[Destination]:
+    """Hold a folder throughout a block, having checked that a result could be saved there.
+
+    Within the block, reading a file of the result that is to be replaced stops the work. A folder
+    that is made here is removed again if it stays empty.
 
     Args:
         folder: Where the result is to go. It need not exist.
         overwrite: Whether an earlier result there may be replaced.
-        inputs: The files that the work reads, which must not be replaced with it.
     """
-    with _writing(folder):
-        if folder.exists() and not folder.is_dir():
-            raise InputError(f"{folder}: this is a file. Give `folder` the name of a new folder.")
-        if folder.exists() and any(folder.iterdir()):
-            _check_replaceable(folder, overwrite, inputs)
-        # Only writing shows for certain that we may.
-        nearest = next(parent for parent in _scratch_prefix(folder).parents if parent.exists())
-        Path(tempfile.mkdtemp(dir=nearest)).rmdir()
-
-
-def _check_replaceable(folder: Path, overwrite: bool, inputs: Iterable[Path]) -> None:
-    if not (folder / RESULT_FILE).exists():
-        raise InputError(
-            f"{folder}: this folder holds files but no earlier result. "
-            "Give a new or empty `folder`."
-        )
-    if not overwrite:
-        raise InputError(
-            f"{folder}: an earlier result is there. "
-            "Add `overwrite=True` to replace it, or give another `folder`."
-        )
-    if _must_stay(folder):
-        raise InputError(f"{folder}: this folder cannot be replaced. Give another `folder`.")
-    replaced = {folder.resolve(), *((folder / name).resolve() for name in _our_files(folder))}
-    for path in inputs:
-        if path.resolve() in replaced:
-            raise InputError(f"{path}: this input would be lost. Give another `folder`.")
+    with ExitStack() as held:
+        with _writing(folder):
+            _check_content(folder, overwrite)  # Not even a lock is put among a stranger's files.
+            for step in (*reversed(folder.parents), folder):
+                if not step.exists():
+                    held.callback(_remove_if_empty, step)
+            folder.mkdir(parents=True, exist_ok=True)
+            held.enter_context(_locked(folder))
+            _check_content(folder, overwrite)  # Another command may just have finished.
+            if (folder / _SCRATCH).exists():
+                shutil.rmtree(folder / _SCRATCH)
+            listed = (folder / entry.name for entry in read_manifest(folder))
+            earlier = [path for path in listed if path.is_file()]
+            for path in earlier:
+                _check_not_in_use(path)
+        held.enter_context(before_each_read(partial(_check_not_replaced, earlier)))
+        yield Destination(folder)
 
 
 @contextmanager
-def new_folder(folder: Path, overwrite: bool) -> Iterator[Path]:
-    """Yield a draft folder that takes the place of `folder` if the block succeeds.
-
-    Files that a user added to an earlier result are carried over.
-    """
-    check_destination(folder, overwrite)
-    with _writing(folder):
-        folder = folder.resolve()
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        must_stay = _must_stay(folder)
-        prefix = _scratch_prefix(folder)
-        with tempfile.TemporaryDirectory(prefix=prefix.name, dir=prefix.parent) as scratch:
-            draft = Path(scratch, "draft")
-            draft.mkdir()
-            yield draft
-            written = [path.relative_to(draft).as_posix() for path in _files_in(draft)]
-            (draft / _MANIFEST).write_text("\n".join(written), encoding="utf-8")
-            if must_stay:
-                _fill_in_place(folder, draft)
-            else:
-                _swap(folder, draft, set_aside=Path(scratch, "earlier"))
+def first_free(folder: Path) -> Iterator[Destination]:
+    """Claim the first of FOLDER, FOLDER-2 and so on that is free."""
+    numbered = (Path(f"{folder}-{number}") for number in itertools.count(2))
+    with ExitStack() as held:
+        for candidate in itertools.chain([folder], numbered):
+            with suppress(FolderTakenError):
+                destination = held.enter_context(claimed(candidate))
+                break
+        yield destination
 
 
-def _fill_in_place(folder: Path, draft: Path) -> None:
-    """Move the draft's files in. The result file goes last, since it marks a finished result."""
-    for path in sorted(draft.iterdir(), key=lambda path: path.name == RESULT_FILE):
-        path.rename(folder / path.name)
+def _check_content(folder: Path, overwrite: bool) -> None:
+    if not folder.exists():
+        return
+    if not folder.is_dir():
+        raise FolderTakenError(f"{folder}: this is a file. Give `folder` the name of a new folder.")
+    names = {path.name for path in folder.iterdir()} - _NOT_CONTENT
+    if names and MANIFEST not in names:
+        raise FolderTakenError(
+            f"{folder}: this folder holds files but no earlier result of motorlearn's. "
+            "Give a new or empty `folder`."
+        )
+    if names and not overwrite:
+        raise FolderTakenError(
+            f"{folder}: an earlier result is there. "
+            "Add `overwrite=True` to replace it, or give another `folder`."
+        )
 
 
-def _swap(folder: Path, draft: Path, set_aside: Path) -> None:
-    """Put the draft in the folder's place, and the earlier folder back if that fails."""
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    lock = FileLock(folder / _LOCK, blocking=False)
+    with suppress(Timeout):
+        lock.acquire()
+    # A lock on a file that its last holder has just deleted would keep nobody out.
+    if not (lock.is_locked and (folder / _LOCK).exists()):
+        lock.release()
+        raise FolderTakenError(
+            f"{folder}: another command is writing its result there. Give another `folder`."
+        )
     try:
-        if folder.exists():
-            _carry_over(folder, draft)
-            folder.rename(set_aside)
-        draft.rename(folder)
+        yield
     finally:
-        if set_aside.exists() and not folder.exists():
-            set_aside.rename(folder)
+        # Deleted while it is still held, or the next command's could be. Windows refuses that, but
+        # there the release deletes it.
+        with suppress(OSError):
+            (folder / _LOCK).unlink()
+        lock.release()
 
 
-def _must_stay(folder: Path) -> bool:
-    """Say whether a folder must be filled in place, as a mount or the current folder must."""
-    folder = folder.resolve()
-    return folder.is_dir() and (
-        Path.cwd().is_relative_to(folder)
-        or os.path.ismount(folder)
-        or not os.access(folder.parent, os.W_OK)
-    )
+def _check_not_in_use(path: Path) -> None:
+    """Stop at a file that could not be replaced, as on Windows while Excel has it open."""
+    try:
+        path.open("rb+").close()
+    except PermissionError:
+        raise CannotWriteError(
+            f"{path}: this file is open in another program, or is read-only. Close it, or give "
+            "another `folder`."
+        ) from None
 
 
-def _scratch_prefix(folder: Path) -> Path:
-    """Return the start of a draft's name. It is on the folder's disk, where renaming is atomic."""
-    folder = folder.resolve()
-    return (folder if _must_stay(folder) else folder.parent) / f".{folder.name}."
+def _check_not_replaced(earlier: Collection[Path], read: Path) -> None:
+    if any(path.exists() and path.samefile(read) for path in earlier):
+        raise InputError(f"{read}: this input would be lost. Give another `folder`.")
 
 
-def _files_in(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
-
-
-def _our_files(folder: Path) -> set[str]:
-    """Return the names of the files that we wrote in a result's folder."""
-    manifest = folder / _MANIFEST
-    listed = manifest.read_text(encoding="utf-8").splitlines() if manifest.exists() else []
-    return {_MANIFEST, RESULT_FILE, "report.html", *listed}
-
-
-def _carry_over(folder: Path, draft: Path) -> None:
-    """Copy the files that a user added into the draft, renamed if the draft has their name."""
-    ours = _our_files(folder)
-    for path in _files_in(folder):
-        name = path.relative_to(folder)
-        if name.as_posix() not in ours:
-            copy = draft / name
-            while copy.exists():
-                copy = copy.with_stem(f"{copy.stem}-earlier")
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy2(path, copy, follow_symlinks=False)
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
 
 
 @contextmanager
@@ -139,6 +169,6 @@ def _writing(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(
-            f"{folder}: cannot write there ({error.strerror or error}). Give another `folder`."
+        raise CannotWriteError(
+            f"{folder}: cannot write there ({error.strerror or error}).{ANOTHER_FOLDER}"
         ) from None

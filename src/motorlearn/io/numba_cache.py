@@ -10,6 +10,8 @@ from typing import Any, Self
 
 from numba.core.caching import CacheImpl, UserWideCacheLocator
 
+from motorlearn.core.kernel_cache import build_key
+
 _packages: set[str] = set()
 
 
@@ -35,6 +37,10 @@ class _Locator(UserWideCacheLocator):
         locator = cls(py_func, py_file)
         locator.module = py_func.__module__
         return locator
+
+    def get_disambiguator(self) -> str:
+        line = super().get_disambiguator()  # type: ignore[no-untyped-call]
+        return f"{line}-{build_key([self.module.encode()])}"
 
     def get_source_stamp(self) -> str:
         return self.module

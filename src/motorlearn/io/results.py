@@ -81,12 +81,20 @@ def load(source: FilePath) -> Result:
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
-    """Write a table that a spreadsheet opens safely: text like a formula gains an apostrophe."""
+    """Write a table that a spreadsheet opens safely and rightly.
+
+    Text like a formula gains an apostrophe. If any text is not ASCII, the file begins with the
+    byte-order mark, without which Excel does not take it for UTF-8.
+    """
     guarded = table.rename(columns=guard)
+    texts = list(guarded.columns)
     for name, column in guarded.items():
         if not pd.api.types.is_numeric_dtype(column):
-            guarded[name] = column.map({text: guard(text) for text in column.unique()})
-    guarded.to_csv(path, index=False, encoding="utf-8")
+            safe = {text: guard(text) for text in column.unique()}
+            guarded[name] = column.map(safe)
+            texts += safe
+    is_ascii = all(str(text).isascii() for text in texts)
+    guarded.to_csv(path, index=False, encoding="utf-8" if is_ascii else "utf-8-sig")
 
 
 def _table_as_group(table: pd.DataFrame) -> xr.Dataset:

@@ -1,9 +1,11 @@
 """The tables of a study: dotted names, lists and ranges of values, and labels for those values."""
 
 import json
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from os import PathLike
+from pathlib import Path
 from typing import Annotated, Literal
 
 import numpy as np
@@ -80,7 +82,7 @@ def axis_labels(values: Sequence[object]) -> Sequence[object]:
     index = pd.Index(list(labels))
     if index.has_duplicates:
         raise InputError(f"{index[index.duplicated()][0]} is listed twice. Give each value once.")
-    return labels
+    return _without_folders(labels)
 
 
 class _Range(Settings):
@@ -136,4 +138,18 @@ def _text_label(value: object, position: int) -> str:
         text = json.dumps(value)
     except (TypeError, ValueError):
         return by_position
-    return text if len(text) <= _LONGEST_LABEL else by_position
+    names_a_folder = any(map(_is_absolute, text.split('"')))
+    return by_position if len(text) > _LONGEST_LABEL or names_a_folder else text
+
+
+def _without_folders(labels: Sequence[object]) -> Sequence[object]:
+    """Cut absolute paths, which can name people, to their files' names, numbered if they repeat."""
+    if not any(map(_is_absolute, labels)):
+        return labels
+    names = [Path(str(label)).name if _is_absolute(label) else label for label in labels]
+    counts = Counter(names)
+    return [f"{name} ({n})" if counts[name] > 1 else name for n, name in enumerate(names, 1)]
+
+
+def _is_absolute(label: object) -> bool:
+    return isinstance(label, str) and bool(Path(label).anchor)
