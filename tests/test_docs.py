@@ -1,54 +1,23 @@
 """Every example in the docs runs, page by page, in an empty folder."""
 
 import inspect
-import re
-import shlex
-import sys
 import textwrap
-from pathlib import Path
 
 import pytest
 
 import motorlearn as ml
-from motorlearn.cli import main
-
-ROOT = Path(__file__).parents[1]
-BLOCK = re.compile(r'(<!-- not run -->\s*)?^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.M | re.S)
-
-
-def steps(page):
-    """Yield (what, name or None, text) for each file to write, command and piece of Python."""
-    for skipped, language, title, text in BLOCK.findall(page.read_text(encoding="utf-8")):
-        if skipped:
-            continue
-        if title or language == "python":
-            yield "file" if title else "python", title, text
-        elif language == "sh":
-            lines = text.replace("\\\n", " ").splitlines()
-            yield from (("command", None, line) for line in lines if line.startswith("motorlearn "))
-
+from tests.pages import BLOCK, OF_A_REAL_PERSON, ROOT, run_page, steps
 
 PAGES = [
-    page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))] if any(steps(page))
+    page
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+    if any(steps(page)) and page != OF_A_REAL_PERSON
 ]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
-def test_examples_run(page, tmp_path, monkeypatch, request):
-    monkeypatch.chdir(tmp_path)
-    namespace = {"__name__": "__main__"}
-    for what, name, text in steps(page):
-        if "../shared" in text:
-            text = text.replace("../shared", request.getfixturevalue("shared").as_posix())
-        if what == "file":
-            Path(name).write_text(text, encoding="utf-8")
-        elif what == "python":
-            exec(compile(text, str(page), "exec"), namespace)
-        else:
-            monkeypatch.setattr(sys, "argv", shlex.split(text, comments=True))
-            with pytest.raises(SystemExit) as stop:
-                main()
-            assert not stop.value.code, text
+def test_examples_run(page, request):
+    run_page(page, request)
 
 
 FUNCTIONS = [name for name in ml.__all__ if inspect.isfunction(getattr(ml, name))]

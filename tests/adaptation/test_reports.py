@@ -1,3 +1,5 @@
+from functools import partial
+
 import pandas as pd
 import pytest
 
@@ -7,7 +9,8 @@ NAMES = ["=1+1", "<b>", "$x$", "007", "$\\oops$", "x" * 200]
 
 
 @pytest.mark.parametrize(
-    ("verb", "people"), [(ml.inspect, 6), (ml.fit, 6), (ml.fit, 1), (ml.compare, 1)]
+    ("verb", "people"),
+    [(ml.inspect, 6), (partial(ml.fit, model="single-rate"), 6), (ml.fit, 1), (ml.compare, 1)],
 )
 def test_names_stay_text_and_a_loaded_result_draws(runs, tmp_path, verb, people):
     names = dict(zip(runs.participant.unique(), NAMES, strict=True))

@@ -12,6 +12,7 @@ import motorlearn as ml
 from motorlearn.analysis.people import attempt_each
 from motorlearn.bomi.recording import Recordings
 from motorlearn.core.parallel import using_workers
+from tests.pages import OF_A_REAL_PERSON, run_page
 
 PUBLISHED = {p.name: p.default for p in ml.HML.parameters}
 TRUTH = PUBLISHED | {"delay": 0.4, "gamma": 0.3}
@@ -27,8 +28,9 @@ def small_fit(small_run):
     return ml.fit(small_run, seed=1)
 
 
-def test_a_real_person_is_followed_twice_as_closely_as_by_the_published_fit(subject):
-    published, fit = scores(ml.fit(subject, fix=PUBLISHED)), ml.fit(subject)
+def test_a_real_person_is_followed_twice_as_closely_as_by_the_published_fit(subject, request):
+    run_page(OF_A_REAL_PERSON, request)
+    published, fit = scores(ml.fit(subject, fix=PUBLISHED)), ml.load("fit")
     assert published.tolist() == pytest.approx([1.077, 0.463, 0.299, 0.082], rel=0.012)
     ours, rows = scores(fit), fit.parameters.set_index("parameter")
     assert ours["path_error"] <= 0.54
