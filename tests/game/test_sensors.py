@@ -117,3 +117,15 @@ def test_the_mouse_is_behind_a_linear_map_that_its_seed_fixes():
 
     np.testing.assert_allclose(seen((0.3, -0.5)), 0.3 * seen((1, 0)) - 0.5 * seen((0, 1)))
     assert not np.allclose(seen((1, 0)), seen((1, 0), seed=1))
+
+
+@pytest.mark.parametrize("system", ["Windows", "Darwin"])
+def test_the_end_of_a_pipe_on_windows_names_the_shell_that_holds_it_back(
+    tmp_path, monkeypatch, capsys, system
+):
+    monkeypatch.setattr("platform.system", lambda: system)
+    (tmp_path / "piped").write_text("0 1 2\n")
+    with (tmp_path / "piped").open() as piped:
+        monkeypatch.setattr("sys.stdin", piped)
+        assert list(sensors.standard_input(1.0)) == [(0, [1, 2])]
+    assert ("cmd /c" in capsys.readouterr().err) == (system == "Windows")

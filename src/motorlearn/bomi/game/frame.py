@@ -66,7 +66,7 @@ class _Frame:
     def __init__(self, surface: pygame.Surface, game: Game) -> None:
         self._surface = surface
         self._game = game
-        side = int(min(0.92 * surface.width, 0.8 * surface.height))
+        side = int(min(0.92 * surface.get_width(), 0.8 * surface.get_height()))
         self._board = pygame.Rect(0, 0, side, side).move_to(center=surface.get_rect().center)
         self._pixels_a_unit = side / game.protocol.screen
         self._line_height = max(side // 20, 8)

@@ -1,6 +1,7 @@
 """The sensors that come with the game. Any iterable of (seconds, vector) is one."""
 
 import math
+import platform
 import re
 import sys
 import time
@@ -16,6 +17,7 @@ from motorlearn.bomi.reading.played import Phase, played_files, read_segments
 from motorlearn.bomi.reading.postures import read_postures
 from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
+from motorlearn.core.progress import note
 from motorlearn.core.seeds import stream
 from motorlearn.core.words import listed
 from motorlearn.io.files import FilePath, located
@@ -32,6 +34,11 @@ _UNREADABLE: Reading = (math.nan, ())
 _LONGEST_LINE = 2**16
 """A stream without line ends is cut here, or it would fill the memory."""
 _SPACES_OR_SEMICOLON = re.compile(r",?[;\s]+")
+_POWERSHELL_ADVICE = (
+    "The piped sensor has ended. If the window opened only now, the shell held its samples back, "
+    "as Windows PowerShell 5.1 does. Use PowerShell 7.4 or later, or put the whole line in quotes: "
+    'cmd /c "my-glove | motorlearn play ..."'
+)
 
 _LONGEST_STEP = 0.2
 """Seconds between samples. Longer steps more likely mean another unit than so slow a sensor."""
@@ -50,6 +57,9 @@ def standard_input(tick: float | None) -> Iterator[Reading]:
     # A file of its own, since Python cannot exit while a thread waits on sys.stdin.
     with open(sys.stdin.fileno(), encoding="utf-8-sig", errors="replace", closefd=False) as text:
         yield from lines(text, tick)
+    # That shell starts us only once the sensor has ended, so this is the first chance to say so.
+    if platform.system() == "Windows":
+        note(_POWERSHELL_ADVICE)
 
 
 def lines(text: IO[str], tick: float | None) -> Iterator[Reading]:
