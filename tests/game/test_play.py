@@ -1,3 +1,5 @@
+import gc
+import io
 import signal
 import subprocess
 import sys
@@ -239,6 +241,29 @@ def test_a_damaged_recording_is_explained(unfinished):
     (unfinished / "game.json").write_text('{"format_version": 2}')
     with pytest.raises(ml.InputError, match="later motorlearn"):
         ml.read(unfinished)
+
+
+def test_a_damaged_stage_is_not_left_open(unfinished):
+    first = min(unfinished.glob("*trial.npz"))
+    first.write_bytes(first.read_bytes()[:-100])
+    with pytest.raises(ml.InputError) as failure:  # It keeps alive whatever was being read.
+        ml.read(unfinished)
+    assert first.name in str(failure.value)
+    files = [one for one in gc.get_objects() if type(one) is io.BufferedReader and not one.closed]
+    assert str(first) not in [str(file.name) for file in files]
+
+
+def test_resuming_clears_the_drafts_of_a_killed_game_and_nothing_else(unfinished):
+    for name in (".000009-trial.npz.123.draft", ".interface.nc.123.draft", ".notes.txt.1.draft"):
+        (unfinished / name).write_text("half")
+    ml.play(unfinished, as_sensor(rest_of_game(unfinished)), resume=True)
+    assert [path.name for path in unfinished.glob(".*")] == [".notes.txt.1.draft"]
+
+
+def test_a_game_that_was_killed_as_it_began_can_begin_again(tmp_path):
+    (tmp_path / ".game.json.123.draft").write_text("{")
+    assert ml.play(tmp_path, as_sensor(UNTIL_MID_TRIAL_4), SHORT).trials == 3
+    assert not list(tmp_path.glob(".*"))
 
 
 @pytest.mark.parametrize(

@@ -24,8 +24,9 @@ _MAX_XML_BYTES = 2**29
 """About 15 million cells, which take some 2 GB of memory to read."""
 
 # In .xlsx, a cell is <c r="B7" ...>, and one that has only a format closes at once, with "/>".
-_COLUMN_OF_VALUE = re.compile(rb'c r="([A-Z]+)\d+"[^>/]*>')
-_LAST_ROW_OF_VALUE = re.compile(rb'.*c r="[A-Z]+(\d+)"[^>/]*>', re.DOTALL)
+# Some programs put the address after the cell's other attributes.
+_COLUMN_OF_VALUE = re.compile(rb' r="([A-Z]+)\d+"[^>/]*>')
+_LAST_ROW_OF_VALUE = re.compile(rb'.* r="[A-Z]+(\d+)"[^>/]*>', re.DOTALL)
 _FORMULA_WITHOUT_VALUE = re.compile(
     rb'c r="([A-Z]+)(\d+)"(?: s="\d+")?><f[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
 )

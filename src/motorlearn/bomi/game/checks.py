@@ -5,7 +5,13 @@ from pathlib import Path
 from motorlearn.bomi.datasets import interface_to_dataset
 from motorlearn.bomi.interface import Interface
 from motorlearn.bomi.protocol import GameProtocol
-from motorlearn.bomi.reading.played import Phase, played_files, read_segments, read_settings
+from motorlearn.bomi.reading.played import (
+    Phase,
+    drafts_in,
+    played_files,
+    read_segments,
+    read_settings,
+)
 from motorlearn.core.errors import InputError
 from motorlearn.io.files import reading
 
@@ -16,14 +22,14 @@ def given_interface(protocol: GameProtocol) -> Interface | None:
 
 
 def check_unused(folder: Path) -> None:
-    """Refuse a folder that holds anything."""
+    """Refuse a folder that holds anything but the draft of a game that was killed as it began."""
     with reading(folder, "a folder"):
         if played_files(folder):
             raise InputError(
                 "a recording is there, and is never overwritten. Add `resume=True` to go on with "
                 "the same participant, or give a new `folder`."
             )
-        if folder.is_file() or (folder.exists() and any(folder.iterdir())):
+        if folder.is_file() or (folder.exists() and set(folder.iterdir()) - set(drafts_in(folder))):
             raise InputError("something else is there. Give a new or empty `folder`.")
 
 

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -20,6 +20,7 @@ from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
 from motorlearn.io.files import check_version, existing_file, reading
 from motorlearn.io.netcdf import read_netcdf, write_netcdf
+from motorlearn.io.npz import read_npz
 
 FORMAT_VERSION = 1
 SETTINGS_FILE = "game.json"
@@ -100,6 +101,12 @@ def played_files(folder: Path) -> list[Path]:
     if not (folder / SETTINGS_FILE).is_file():
         return []
     return [folder / SETTINGS_FILE, *folder.glob(INTERFACE_FILE), *_stage_files(folder)]
+
+
+def drafts_in(folder: Path) -> list[Path]:
+    """Return the hidden, unfinished files that a killed game left in its folder."""
+    names = (SETTINGS_FILE, INTERFACE_FILE, _STAGE_FILES)
+    return [draft for name in names for draft in folder.glob(f".{name}.*.draft")]
 
 
 def read_played(folder: Path) -> Recording:
@@ -189,17 +196,18 @@ def read_segments(folder: Path, *phases: Phase) -> Iterator[Segment]:
 
 
 def _read_segment(path: Path) -> Segment:
-    with reading(path, "a stage of a game"), np.load(path) as file:
-        about = json.loads(file["about"].item())
+    with reading(path, "a stage of a game"):
+        arrays = read_npz(path)
+        about = json.loads(arrays["about"].item())
         stage = about["stage"] | {"phase": Phase(about["stage"]["phase"])}
         return Segment(
             stage=Stage(**stage),
             outcome=Outcome(about["outcome"]),
             score=int(about["score"]),
             skipped=int(about["skipped"]),
-            time=file["time"],
-            posture=file["posture"],
-            cursor=file["cursor"],
+            time=arrays["time"],
+            posture=arrays["posture"],
+            cursor=arrays["cursor"],
         )
 
 
@@ -210,6 +218,9 @@ class GameFolder:
         """Go on with the folder's game, or else begin one there."""
         self.folder = folder
         self._number = max((int(path.name[:_DIGITS]) for path in _stage_files(folder)), default=0)
+        for draft in drafts_in(folder):
+            with suppress(OSError):  # One that cannot be deleted does no harm.
+                draft.unlink()
         if not played_files(folder):
             settings = {
                 "motorlearn_format": "played",

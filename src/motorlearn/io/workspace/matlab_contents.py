@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from scipy.io.matlab import matfile_version
+from scipy.io.matlab import matfile_version, whosmat
 
 from motorlearn.io.files import MAX_FILE_BYTES
 from motorlearn.io.packed import check_unpacked_size
@@ -27,6 +27,8 @@ _TAG_BYTES = 8
 _ARRAY = 14
 _COMPRESSED = 15
 # The classes of array.
+_STRUCT = 2
+_OLD_OBJECT = 3
 _SPARSE = 5
 _OBJECT = 17
 
@@ -58,6 +60,9 @@ def contents_of(path: Path) -> Contents:
         return _hdf5_contents(path)
     if version == _VERSIONS_5_TO_7:
         return _Elements(memoryview(path.read_bytes())).contents()
+    shapes = [shape for _, shape, kind in whosmat(path, chars_as_strings=False) if kind != "sparse"]
+    if sum(map(math.prod, shapes)) > path.stat().st_size:
+        raise _overstated()
     return Contents()
 
 
@@ -141,9 +146,17 @@ class _Elements:
             name = bytes(raw_name).decode("latin-1")
             shape = struct.unpack(f"{self._order}{len(dimensions) // 4}I", dimensions)
             most_entries = max(len(array), _MOST_UNSTORED_ENTRIES)
-            if array_class != _SPARSE and math.prod(shape) > most_entries:
+            fields = self._count_fields(parts) if array_class in (_STRUCT, _OLD_OBJECT) else 1
+            if array_class != _SPARSE and math.prod(shape) * fields > most_entries:
                 raise _overstated()
         for kind, data in parts:
             if kind == _ARRAY:
                 self._checked_name(data)
         return name
+
+    def _count_fields(self, parts: list[tuple[int, memoryview]]) -> int:
+        """Return how many values each struct has, or 1 if it has none."""
+        # Before the values come the width of a field's name, and then all the names.
+        *_, width, names = (data for kind, data in parts if kind != _ARRAY)
+        [letters] = struct.unpack(f"{self._order}I", width)
+        return max(len(names) // max(int(letters), 1), 1)
