@@ -155,6 +155,51 @@ def test_the_users_permissions_stay(out):
     assert modes == [0o700, 0o600, 0o710]
 
 
+@only_posix
+def test_a_new_file_is_as_private_as_the_changed_one_whose_name_it_takes(out):
+    fill(out, "old", "names.csv")
+    (out / "names.csv").write_text("edited")
+    (out / "names.csv").chmod(0o600)
+    fill(out, "new", "names.csv", overwrite=True)
+    assert stat.S_IMODE((out / "names.csv").stat().st_mode) == 0o600
+
+
+def test_a_drive_that_refuses_permissions_still_takes_a_result(out, monkeypatch):
+    fill(out, "old")
+    deny(monkeypatch, "chmod", out / ".motorlearn-draft" / "new" / "result.nc")
+    fill(out, "new", overwrite=True)
+    assert content(out) == {"result.nc": "new"}
+
+
+def test_a_colleagues_private_folder_is_passed_over(out, monkeypatch):
+    out.mkdir()
+    deny(monkeypatch, "iterdir", out)
+    with first_free(out) as destination:
+        assert destination.folder == Path("out-2")
+
+
+def test_macos_sidecars_are_neither_content_nor_part_of_a_result(out):
+    out.mkdir()
+    (out / "._.motorlearn-lock").write_text("")
+    fill(out, "new", "._result.nc")
+    assert "._" not in (out / ".motorlearn-files").read_text()
+
+
+@only_posix
+def test_a_link_may_lead_to_a_folder_that_is_yet_to_be_made(out):
+    out.symlink_to("elsewhere")
+    fill(out, "new")
+    assert content(Path("elsewhere")) == {"result.nc": "new"}
+
+
+def test_a_path_through_a_missing_folder_costs_the_user_no_folder(out):
+    out.mkdir()
+    roundabout = Path("missing", "..", out)
+    with claimed(roundabout):
+        pass
+    assert list(Path().iterdir()) == [out]
+
+
 @pytest.mark.parametrize("failing", range(5))
 def test_a_failure_at_any_move_leaves_things_as_they_were(out, monkeypatch, failing):
     fill(out, "old", "a.csv")
@@ -227,6 +272,17 @@ def test_a_result_that_cannot_be_moved_in_is_kept_and_named(out, monkeypatch):
         run("simulate single-rate --out out --overwrite")
     assert ml.load(out / "new-result").kind == "adaptation.simulate"
     assert (out / "result.nc").read_text() == (out / "data.csv").read_text() == "old"
+
+
+def test_a_result_is_kept_even_if_its_summary_cannot_be_printed(out, monkeypatch):
+    def full(result):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    fill(out, "old", "data.csv")
+    deny(monkeypatch, "rename", out / "data.csv")
+    monkeypatch.setattr("motorlearn.cli.output.print_summary", full)
+    with pytest.raises(ml.InputError, match="The result is kept in"):
+        run("simulate single-rate --out out --overwrite")
 
 
 @only_posix

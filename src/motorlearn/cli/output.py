@@ -56,8 +56,9 @@ class Output:
         try:
             report = publish(result, self.destination, self.figure_format)
         except CannotWriteError as error:
-            print_summary(result)
             kept = self._keep_elsewhere(result)
+            with suppress(OSError):  # Standard output may be a log on the same full disk.
+                print_summary(result)
             fate = f"The result is kept in {kept}" if kept else "No other place would take it"
             raise InputError(f"{str(error).removesuffix(ANOTHER_FOLDER)} {fate}.") from None
         print_summary(result)

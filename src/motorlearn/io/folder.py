@@ -5,6 +5,7 @@ that dies. So no two commands write there at once, and any draft that a new clai
 """
 
 import itertools
+import os
 import shutil
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -16,7 +17,7 @@ from filelock import FileLock, Timeout
 
 from motorlearn.core.errors import InputError
 from motorlearn.io.files import before_each_read
-from motorlearn.io.manifest import MANIFEST, read_manifest
+from motorlearn.io.manifest import MANIFEST, is_sidecar, read_manifest
 from motorlearn.io.replacing import move_in
 
 ANOTHER_FOLDER = " Give another `folder`."
@@ -75,10 +76,7 @@ def claimed(folder: Path, overwrite: bool = False) -> Iterator[Destination]:
     with ExitStack() as held:
         with _writing(folder):
             _check_content(folder, overwrite)  # Not even a lock is put among a stranger's files.
-            for step in (*reversed(folder.parents), folder):
-                if not step.exists():
-                    held.callback(_remove_if_empty, step)
-            folder.mkdir(parents=True, exist_ok=True)
+            held.enter_context(_made(folder))
             held.enter_context(_locked(folder))
             _check_content(folder, overwrite)  # Another command may just have finished.
             if (folder / _SCRATCH).exists():
@@ -97,9 +95,14 @@ def first_free(folder: Path) -> Iterator[Destination]:
     numbered = (Path(f"{folder}-{number}") for number in itertools.count(2))
     with ExitStack() as held:
         for candidate in itertools.chain([folder], numbered):
-            with suppress(FolderTakenError):
+            try:
                 destination = held.enter_context(claimed(candidate))
                 break
+            except FolderTakenError:
+                continue
+            except CannotWriteError:
+                if not os.path.lexists(candidate):  # One that is there may be a colleague's.
+                    raise
         yield destination
 
 
@@ -108,7 +111,7 @@ def _check_content(folder: Path, overwrite: bool) -> None:
         return
     if not folder.is_dir():
         raise FolderTakenError(f"{folder}: this is a file. Give `folder` the name of a new folder.")
-    names = {path.name for path in folder.iterdir()} - _NOT_CONTENT
+    names = {path.name for path in folder.iterdir() if not is_sidecar(path)} - _NOT_CONTENT
     if names and MANIFEST not in names:
         raise FolderTakenError(
             f"{folder}: this folder holds files but no earlier result of motorlearn's. "
@@ -119,6 +122,23 @@ def _check_content(folder: Path, overwrite: bool) -> None:
             f"{folder}: an earlier result is there. "
             "Add `overwrite=True` to replace it, or give another `folder`."
         )
+
+
+@contextmanager
+def _made(folder: Path) -> Iterator[None]:
+    """Make any missing folders of a path, and remove them again if nothing was put there."""
+    made = []
+    try:
+        for step in (*reversed(folder.parents), folder):
+            if not step.exists():
+                target = Path(os.path.realpath(step))  # A link may lead to a folder yet to be made.
+                target.mkdir(exist_ok=True)
+                made.append(target)
+        yield
+    finally:
+        with suppress(OSError):  # One that holds something stays, and so does the way to it.
+            for target in reversed(made):
+                target.rmdir()
 
 
 @contextmanager
@@ -156,11 +176,6 @@ def _check_not_in_use(path: Path) -> None:
 def _check_not_replaced(earlier: Collection[Path], read: Path) -> None:
     if any(path.exists() and path.samefile(read) for path in earlier):
         raise InputError(f"{read}: this input would be lost. Give another `folder`.")
-
-
-def _remove_if_empty(folder: Path) -> None:
-    with suppress(OSError):
-        folder.rmdir()
 
 
 @contextmanager

@@ -28,9 +28,14 @@ class Entry(NamedTuple):
         return path.is_file() and not path.is_symlink() and sha256_of(path) == self.sha256
 
 
+def is_sidecar(path: Path) -> bool:
+    """Return whether macOS keeps another file's attributes here, as on drives not of its format."""
+    return path.name.startswith("._")
+
+
 def entries_for(folder: Path) -> list[Entry]:
     """Return an entry for every file in a folder, at any depth."""
-    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    files = sorted(path for path in folder.rglob("*") if path.is_file() and not is_sidecar(path))
     return [Entry(sha256_of(path), path.relative_to(folder).as_posix()) for path in files]
 
 

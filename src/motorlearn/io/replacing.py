@@ -6,7 +6,7 @@ their links and their empty subfolders all stay as they are.
 
 import itertools
 import os
-import shutil
+import stat
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -31,6 +31,8 @@ def move_in(draft: Path, folder: Path, scratch: Path, inputs: Collection[str]) -
     ours = [one for one in earlier if one.sha256 not in inputs and one.is_unchanged_in(folder)]
     ours.sort(key=lambda entry: entry.name != RESULT_FILE)
     new = sorted(entries_for(draft), key=lambda entry: entry.name == RESULT_FILE)
+    for entry in new:
+        _pass_on_permissions(folder / entry.name, draft / entry.name)
     renamed = []
     with ExitStack() as undo:
 
@@ -45,8 +47,6 @@ def move_in(draft: Path, folder: Path, scratch: Path, inputs: Collection[str]) -
         else:
             undo.callback((folder / MANIFEST).unlink)
         for number, name in enumerate(dict.fromkeys(entry.name for entry in ours)):
-            if (draft / name).is_file():
-                shutil.copymode(folder / name, draft / name)
             move(folder / name, scratch / f"earlier-{number}")
         for path in _in_the_way(folder, earlier, new):
             renamed.append(_free_name_for(path))
@@ -66,6 +66,13 @@ def move_in(draft: Path, folder: Path, scratch: Path, inputs: Collection[str]) -
     if renamed:
         names = listed([path.name for path in renamed])
         note(f"Files that may hold your own changes were kept, as {names}.")
+
+
+def _pass_on_permissions(old: Path, new: Path) -> None:
+    """Make a file as private as any whose name it takes, but leave its owner able to replace it."""
+    if old.is_file():
+        with suppress(OSError):  # Some shared drives set permissions themselves, and refuse ours.
+            new.chmod(stat.S_IMODE(old.stat().st_mode) | stat.S_IWUSR)
 
 
 def _in_the_way(folder: Path, earlier: list[Entry], new: list[Entry]) -> Iterator[Path]:
