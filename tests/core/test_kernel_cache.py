@@ -6,8 +6,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numba
+import pytest
+
 import motorlearn as ml
 from motorlearn.core import kernel_cache
+from motorlearn.core.compiled import kernel
 
 BUILD = {
     "outer.py": """
@@ -62,6 +66,36 @@ def test_an_upgrade_that_changes_only_a_helper_gives_the_new_numbers(tmp_path):
     assert value_and_cache_hits(tmp_path) == (21, 0)
     install(tmp_path, BUILD | new_helper | {"constants.py": "FACTOR = 3"})
     assert value_and_cache_hits(tmp_path) == (31, 0)
+
+
+def twice(x):
+    return 2 * x
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    return tmp_path
+
+
+@pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
+def test_a_file_that_was_cut_short_is_made_again(cache, pattern):
+    kernel(twice)(1)
+    [file] = cache.rglob(pattern)
+    file.write_bytes(file.read_bytes()[:30])
+    assert kernel(twice)(1) == 2
+    again = kernel(twice)
+    assert again(1) == 2
+    assert again.stats.cache_hits
+
+
+def test_code_for_other_types_is_never_run(cache):
+    compiled = kernel(twice)
+    compiled(1)
+    compiled(1.5)
+    for_integers, for_floats = sorted(cache.rglob("*.nbc"))
+    shutil.copy(for_integers, for_floats)  # As when two processes both take the first number.
+    assert kernel(twice)(1.5) == 3
 
 
 def test_unlike_processors_share_no_file(monkeypatch):

@@ -11,6 +11,7 @@ from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import llvmlite.binding
@@ -23,6 +24,8 @@ _ROOT = Path(__file__).parents[2]
 """The folder that holds the package."""
 _OWN_IMPORT = re.compile(r"^ *from (motorlearn[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 _LETTERS_OF_KEY = 16  # Paths on Windows must be short.
+_UNUSABLE = (OSError, EOFError, UnpicklingError)
+"""What comes of a full disk, a colleague's private file, or one that a power cut left short."""
 
 
 def keep_on_disk(dispatcher: Any) -> None:
@@ -84,8 +87,21 @@ class _KeyedNames(CompileResultCacheImpl):
 
 
 class _Cache(FunctionCache):
+    """A cache whose failure costs only the time to compile again."""
+
     _impl_class = _KeyedNames
 
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Return the saved code for these types of argument, or None to have it compiled."""
+        try:
+            code = super().load_overload(sig, target_context)  # type: ignore[no-untyped-call]
+        except _UNUSABLE:
+            with suppress(OSError):
+                self.flush()  # type: ignore[no-untyped-call]
+            return None
+        # Two processes that compile for different types at once can number their files alike.
+        return code if code is not None and code.signature.args == tuple(sig) else None
+
     def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(OSError):  # A full disk costs only the time to compile again.
+        with suppress(*_UNUSABLE):
             super().save_overload(sig, data)  # type: ignore[no-untyped-call]
