@@ -144,6 +144,14 @@ def test_save_keeps_the_file_that_its_result_was_made_from(out):
     assert (out / "data.csv").read_bytes() == data
 
 
+def test_save_keeps_the_interface_that_a_simulation_read(out):
+    with claimed(out) as destination, destination.draft() as draft:
+        shutil.copy(Path(__file__).parents[1] / "stored" / "version-1" / "interface.nc", draft)
+    protocol = {"sessions": 1, "trials": 2, "interface": "out/interface.nc"}
+    ml.save(ml.simulate("hml", protocol), out, overwrite=True)
+    assert (out / "interface.nc").exists()
+
+
 @only_posix
 def test_the_users_permissions_stay(out):
     out.mkdir(mode=0o700)

@@ -153,10 +153,10 @@ def test_a_lost_scheduler_is_named_and_finished_chunks_are_kept(cluster, command
     with ThreadPoolExecutor(1) as background:
         arguments = ("sweep", "study.toml", "--scheduler", cluster.address)
         done = background.submit(command, *arguments, exits=2, timeout=120)
-        wait_for(lambda: done.done() or any(tmp_path.glob("*.partial/*/*.chunk")))
+        wait_for(lambda: done.done() or any(tmp_path.glob("*/*-partial/*/*.chunk")))
         cluster.scheduler.kill()
         assert "went away" in done.result().stderr
-    assert any(tmp_path.glob("*.partial/*/*.chunk"))
+    assert any(tmp_path.glob("*/*-partial/*/*.chunk"))
 
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):

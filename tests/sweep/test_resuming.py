@@ -36,7 +36,7 @@ def test_a_killed_sweep_goes_on_and_gives_the_same_numbers(tmp_path, command):
     alone = ml.sweep(tmp_path / "study.toml")
     arguments = ["sweep", "study.toml", "--out", "out", "--workers", "1"]
     with subprocess.Popen([sys.executable, "-m", "motorlearn", *arguments], cwd=tmp_path) as first:
-        while first.poll() is None and len(list(tmp_path.glob("out.partial/*/*.chunk"))) < 3:
+        while first.poll() is None and len(list(tmp_path.glob("out/.*/*/*.chunk"))) < 3:
             time.sleep(0.002)
         first.kill()
     assert not list((tmp_path / "out").glob("[!.]*"))
@@ -45,7 +45,7 @@ def test_a_killed_sweep_goes_on_and_gives_the_same_numbers(tmp_path, command):
     assert notes.startswith("Runs to make: 1,856")
     assert 0 < int(notes.split("Going on from ")[1].split()[0].replace(",", "")) < 1856
     xr.testing.assert_equal(ml.load(tmp_path / "out").arrays, alone.arrays)
-    assert not (tmp_path / "out.partial").exists()
+    assert not (tmp_path / "out/.motorlearn-partial").exists()
 
 
 def test_only_missing_and_damaged_chunks_are_run_again(study, tmp_path):

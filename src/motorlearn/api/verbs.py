@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, TypeVar, Unpack
 
 from motorlearn.analysis.options import MAX_RUNS
@@ -20,6 +21,7 @@ from motorlearn.core.record import recorded
 from motorlearn.core.result import Result
 from motorlearn.core.results import Comparison, Fit, Inspection, Recovery, Simulation
 from motorlearn.core.space import Space
+from motorlearn.io.files import before_each_read, fingerprint
 from motorlearn.io.protocols import ProtocolLike
 
 AnyResult = TypeVar("AnyResult", bound=Result)
@@ -43,7 +45,7 @@ def inspect(data: DataLike) -> Inspection:
     data = read(data)
     call = _Call(data.family, "inspect", {})
     result: Inspection = _with_questions(call.run(data), data)
-    return recorded(result, **_origin(data))
+    return recorded(result, **call.origin(data))
 
 
 @documented(options_of("fit"))
@@ -71,7 +73,7 @@ def fit(data: DataLike, model: ModelLike | None = None, **options: Unpack[FitOpt
     space = Space.of(learner.parameters, options.get("fix"), options.get("bound"))
     call.ask(data, [learner])
     result: Fit = call.run(data, learner, space)
-    return recorded(result, **_origin(data), model=learner, **call.settings)
+    return recorded(result, **call.origin(data), model=learner, **call.settings)
 
 
 @documented(options_of("compare"))
@@ -98,7 +100,7 @@ def compare(
     learners = catalogue.models_of_one_family(models or call.family.compared, data.family)
     call.ask(data, learners)
     result: Comparison = call.run(data, learners)
-    return recorded(result, **_origin(data), models=learners, **call.settings)
+    return recorded(result, **call.origin(data), models=learners, **call.settings)
 
 
 @documented(options_of("simulate"))
@@ -135,7 +137,7 @@ def simulate(
     values = {name: column.to_numpy() for name, column in sets.items()}
     return recorded(
         result,
-        **_origin(protocol),
+        **call.origin(protocol),
         model=learner,
         protocol=plan,
         parameters=values,
@@ -172,7 +174,9 @@ def recover(
     if like:
         call.ask(like, learners)
     result: Recovery = call.run(learners, plan)
-    return recorded(result, **_origin(protocol), models=learners, protocol=plan, **call.settings)
+    return recorded(
+        result, **call.origin(protocol), models=learners, protocol=plan, **call.settings
+    )
 
 
 class _Call:
@@ -182,6 +186,7 @@ class _Call:
         self.family = family_named(family)
         self.options = checked_options(self.family, verb, given)
         self._verb = self.family.verbs[verb]
+        self._files_read: list[Path] = []
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -195,7 +200,8 @@ class _Call:
             source = source.protocol
         changing = declarations(self.family.protocol_options)
         changes = {name: value for name, value in self.options.items() if name in changing}
-        return catalogue.protocol(model, source, **changes)
+        with before_each_read(self._files_read.append):
+            return catalogue.protocol(model, source, **changes)
 
     def ask(self, data: Data, models: Sequence[Model]) -> None:
         """Stop if the data leave open something that could change what these models find."""
@@ -205,8 +211,19 @@ class _Call:
     def run(self, *arguments: object) -> Any:
         """Hand the work to the family."""
         function = self._verb.run()
-        with running(self.options.get("workers"), self.options.get("executor")):
+        with (
+            running(self.options.get("workers"), self.options.get("executor")),
+            before_each_read(self._files_read.append),
+        ):
             return function(*arguments, self.options)
+
+    def origin(self, source: object) -> dict[str, Any]:
+        """Return what a record should say of the data, and of any file that an option named."""
+        inputs = fingerprint(*self._files_read)
+        if not isinstance(source, Data):
+            return {"inputs": inputs}
+        others = {f"{name} (2)" if name in source.inputs else name: inputs[name] for name in inputs}
+        return {"inputs": {**source.inputs, **others}, "reading": source.read_with}
 
 
 def _data_of(protocol: object) -> Data | None:
@@ -217,10 +234,3 @@ def _data_of(protocol: object) -> Data | None:
 def _with_questions(result: AnyResult, data: Data, models: Sequence[Model] = ()) -> AnyResult:
     """Put any open questions first among the cautions, for a verb that does not stop for them."""
     return replace(result, cautions=(*as_cautions(data.questions(models)), *result.cautions))
-
-
-def _origin(source: object) -> dict[str, Any]:
-    """Return what a record should say of where data came from."""
-    if isinstance(source, Data):
-        return {"inputs": source.inputs, "reading": source.read_with}
-    return {}

@@ -50,7 +50,7 @@ class Output:
     def deliver(self, result: "Result") -> None:
         """Save the result and print its summary. If the folder fails now, save it elsewhere."""
         from motorlearn.api.publish import publish
-        from motorlearn.io.folder import ANOTHER_FOLDER, CannotWriteError
+        from motorlearn.io.folder import CannotWriteError
 
         result = for_the_shell(result)
         try:
@@ -60,7 +60,7 @@ class Output:
             with suppress(OSError):  # Standard output may be a log on the same full disk.
                 print_summary(result)
             fate = f"The result is kept in {kept}" if kept else "No other place would take it"
-            raise InputError(f"{str(error).removesuffix(ANOTHER_FOLDER)} {fate}.") from None
+            raise InputError(f"{error.problem} {fate}.") from None
         print_summary(result)
         print(f"Report: {report}", file=sys.stderr)
 

@@ -25,7 +25,7 @@ def sweep(
     from motorlearn.analysis.sweep.chunks import discard_chunks
 
     with output_of("sweep", out, options) as output:
-        partial = Path(f"{output.folder.resolve()}.partial")
+        partial = output.destination.partial
         with on_cluster(scheduler) as cluster:
             result = ml.sweep(study, partial=partial, **_SWEEPING.given(options), **cluster)
         output.deliver(result)

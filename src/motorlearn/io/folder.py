@@ -20,13 +20,11 @@ from motorlearn.io.files import before_each_read
 from motorlearn.io.manifest import MANIFEST, is_sidecar, read_manifest
 from motorlearn.io.replacing import move_in
 
-ANOTHER_FOLDER = " Give another `folder`."
-"""The advice that ends the message of a failed write."""
-
 _LOCK = ".motorlearn-lock"
 _SCRATCH = ".motorlearn-draft"
-"""Being inside the folder, it is on the same disk, and as private as the user made the folder."""
-_NOT_CONTENT = {_LOCK, _SCRATCH, ".DS_Store", "Thumbs.db", "desktop.ini"}
+_PARTIAL = ".motorlearn-partial"
+"""Being inside the folder, these are on its disk, and as private as the user made the folder."""
+_NOT_CONTENT = {_LOCK, _SCRATCH, _PARTIAL, ".DS_Store", "Thumbs.db", "desktop.ini"}
 """A folder that holds only these counts as empty. File browsers leave the last three."""
 
 
@@ -37,12 +35,21 @@ class FolderTakenError(InputError):
 class CannotWriteError(InputError):
     """The disk refused a result, or a file that it should replace."""
 
+    def __init__(self, problem: str) -> None:
+        super().__init__(f"{problem} Put that right, or give another `folder`.")
+        self.problem = problem
+
 
 @dataclass(frozen=True)
 class Destination:
     """A folder that this process alone may write a result to. See `claimed`."""
 
     folder: Path
+
+    @property
+    def partial(self) -> Path:
+        """Where unfinished work can wait for the next command that claims the folder."""
+        return self.folder / _PARTIAL
 
     @contextmanager
     def draft(self, inputs: Collection[str] = ()) -> Iterator[Path]:
@@ -168,8 +175,7 @@ def _check_not_in_use(path: Path) -> None:
         path.open("rb+").close()
     except PermissionError:
         raise CannotWriteError(
-            f"{path}: this file is open in another program, or is read-only. Close it, or give "
-            "another `folder`."
+            f"{path}: this file is open in another program, or is read-only."
         ) from None
 
 
@@ -185,5 +191,5 @@ def _writing(folder: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise CannotWriteError(
-            f"{folder}: cannot write there ({error.strerror or error}).{ANOTHER_FOLDER}"
+            f"{folder}: cannot write there ({error.strerror or error})."
         ) from None

@@ -28,8 +28,9 @@ def move_in(draft: Path, folder: Path, scratch: Path, inputs: Collection[str]) -
     """
     earlier = read_manifest(folder)
     # The result file marks a whole result, so it is the first to leave and the last to arrive.
-    ours = [one for one in earlier if one.sha256 not in inputs and one.is_unchanged_in(folder)]
-    ours.sort(key=lambda entry: entry.name != RESULT_FILE)
+    unchanged = [entry for entry in earlier if entry.is_unchanged_in(folder)]
+    to_delete = [entry for entry in unchanged if entry.sha256 not in inputs]
+    to_delete.sort(key=lambda entry: entry.name != RESULT_FILE)
     new = sorted(entries_for(draft), key=lambda entry: entry.name == RESULT_FILE)
     for entry in new:
         _pass_on_permissions(folder / entry.name, draft / entry.name)
@@ -46,7 +47,7 @@ def move_in(draft: Path, folder: Path, scratch: Path, inputs: Collection[str]) -
             undo.callback(write_manifest, folder, earlier, scratch)
         else:
             undo.callback((folder / MANIFEST).unlink)
-        for number, name in enumerate(dict.fromkeys(entry.name for entry in ours)):
+        for number, name in enumerate(dict.fromkeys(entry.name for entry in to_delete)):
             move(folder / name, scratch / f"earlier-{number}")
         for path in _in_the_way(folder, earlier, new):
             renamed.append(_free_name_for(path))
@@ -60,7 +61,7 @@ def move_in(draft: Path, folder: Path, scratch: Path, inputs: Collection[str]) -
         write_manifest(folder, new, scratch)
         undo.pop_all()
 
-    for emptied in {(folder / entry.name).parent for entry in ours} - {folder}:
+    for emptied in {(folder / entry.name).parent for entry in to_delete} - {folder}:
         with suppress(OSError):  # It holds other files.
             emptied.rmdir()
     if renamed:

@@ -15,6 +15,7 @@ import xarray as xr
 
 from motorlearn.analysis.sweep.digest import digest
 from motorlearn.core.errors import InputError
+from motorlearn.io.npz import read_npz
 
 _PREFIX = "study-"
 _SUFFIX = ".chunk"
@@ -60,8 +61,7 @@ class ChunkFolder:
     def read(self, name: str) -> xr.Dataset | None:
         """Return a saved chunk's totals, or None if they are damaged, as after a power cut."""
         try:
-            with (self._folder / f"{name}{_SUFFIX}").open("rb") as file:
-                header, *arrays = np.load(file).values()
+            header, *arrays = read_npz(self._folder / f"{name}{_SUFFIX}").values()
             layout = json.loads(header.item())
             variables = {}
             for key, array in zip(layout, arrays, strict=True):
