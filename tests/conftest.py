@@ -24,6 +24,12 @@ def shared():
     return folder
 
 
+@pytest.fixture(scope="session")
+def save_to_mat():
+    """mat-io's writer, for MATLAB's objects and version 7.3. Some systems have no wheel of it."""
+    return pytest.importorskip("matio", reason="mat-io is not installed").save_to_mat
+
+
 @pytest.fixture
 def command(tmp_path):
     """Run the real command in a scratch folder, and check how it exits."""

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import rdata
-from matio import save_to_mat
 from scipy.io import savemat
 
 import motorlearn as ml
@@ -143,7 +142,7 @@ def as_mat_io_takes_it(value):
 @pytest.mark.parametrize(
     "layout", ["a struct in a struct", "a struct array", "cells of structs", "long vectors"]
 )
-def test_version_7_3_is_read_without_mat_io(tmp_path, monkeypatch, layout):
+def test_version_7_3_is_read_without_mat_io(tmp_path, monkeypatch, save_to_mat, layout):
     content = {name: as_mat_io_takes_it(value) for name, value in LAYOUTS[layout].items()}
     save_to_mat(tmp_path / "lab.mat", content, version="v7.3")
     monkeypatch.setitem(sys.modules, "matio", None)
@@ -151,7 +150,7 @@ def test_version_7_3_is_read_without_mat_io(tmp_path, monkeypatch, layout):
 
 
 @pytest.mark.parametrize("version", ["v7", "v7.3"])
-def test_only_objects_need_mat_io(tmp_path, monkeypatch, version):
+def test_only_objects_need_mat_io(tmp_path, monkeypatch, save_to_mat, version):
     table = LONG.astype({"subject": "category"})
     save_to_mat(tmp_path / "table.mat", {"T": table}, version=version)
     note = np.array([["a pilot"]], dtype=np.dtypes.StringDType())
@@ -160,7 +159,9 @@ def test_only_objects_need_mat_io(tmp_path, monkeypatch, version):
     assert_right(ml.read(tmp_path / "table.mat", feedback="lamp"))
 
     monkeypatch.setitem(sys.modules, "matio", None)
-    with pytest.raises(ml.InputError, match=r"mat-io .* reading T needs the 'matlab' extra"):
+    with pytest.raises(
+        ml.InputError, match=r"mat-io .* reading T needs the 'matlab' extra.*\nOn Intel Macs"
+    ):
         ml.read(tmp_path / "table.mat")
     with pytest.raises(ml.InputError, match="reading note needs"):
         ml.read(tmp_path / "noted.mat")
@@ -362,7 +363,7 @@ def test_a_model_gets_the_target_whatever_its_column_is_called(name, option):
     np.testing.assert_array_equal(data.table[name], angles)
 
 
-def test_a_cursor_recording_in_version_7_3(tmp_path):
+def test_a_cursor_recording_in_version_7_3(tmp_path, save_to_mat):
     time = np.arange(40) / 20
     ends = np.array([[1.0, 2], [3, 1], [0, 4]])
     reaches = [

@@ -14,7 +14,6 @@ import pytest
 import scipy.io.matlab
 from hypothesis import given
 from hypothesis import strategies as st
-from matio import save_to_mat
 from scipy.io import savemat
 
 from motorlearn import InputError
@@ -262,7 +261,7 @@ def test_a_matlab_shape_that_the_file_cannot_fill_is_refused(tmp_path, is_nested
         read_table(tmp_path / "a.mat")
 
 
-def test_so_is_one_in_version_7_3(tmp_path):
+def test_so_is_one_in_version_7_3(tmp_path, save_to_mat):
     save_to_mat(tmp_path / "a.mat", {"a": np.eye(2)}, version="v7.3")
     with h5py.File(tmp_path / "a.mat", "a") as file:
         file.create_dataset("b", (10_000, 10_000), float)

@@ -5,6 +5,11 @@ from difflib import get_close_matches
 from importlib.util import find_spec
 
 _MOST_LISTED = 40
+_WHERE_LEFT_OUT = {
+    "matlab": "On Intel Macs, on ARM Linux and from Python 3.14, mat-io has no wheel and the extra "
+    "leaves it out. There, with a compiler installed, run: python -m pip install mat-io"
+}
+"""What to do on the systems where an extra installs nothing, by the markers in pyproject.toml."""
 
 
 class InputError(ValueError):
@@ -41,7 +46,10 @@ def require_extra(module: str, extra: str, purpose: str) -> None:
         purpose: What needs it, as the subject of a sentence.
     """
     if find_spec(module) is None:
-        raise InputError(
+        message = (
             f"{purpose} needs the {extra!r} extra. In motorlearn's source folder, run: "
             f'python -m pip install ".[{extra}]"'
         )
+        if extra in _WHERE_LEFT_OUT:
+            message += f"\n{_WHERE_LEFT_OUT[extra]}"
+        raise InputError(message)
