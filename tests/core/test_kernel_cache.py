@@ -43,7 +43,13 @@ def install(site, build):
     package = site / "motorlearn"
     ignored = shutil.ignore_patterns("__pycache__")
     own = Path(ml.__file__).parent
-    shutil.copytree(own / "core", package / "core", ignore=ignored, dirs_exist_ok=True)
+    shutil.copytree(
+        own / "core",
+        package / "core",
+        ignore=ignored,
+        copy_function=shutil.copy,
+        dirs_exist_ok=True,
+    )
     (package / "__init__.py").write_text("")
     (package / "probe").mkdir(exist_ok=True)
     for name, text in build.items():

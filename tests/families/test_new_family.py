@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,10 +17,12 @@ import motorlearn as ml
 @pytest.fixture(scope="module")
 def python(tmp_path_factory):
     folder = tmp_path_factory.mktemp("with-toy")
-    package = shutil.copytree(
+    # The default way to copy makes a call that Wine lacks, from Python 3.12.
+    copy_folder = partial(shutil.copytree, copy_function=shutil.copy)
+    package = copy_folder(
         Path(ml.__file__).parent, folder / "motorlearn", ignore=shutil.ignore_patterns("*.nb?")
     )
-    shutil.copytree(Path(__file__).parent / "toy", package / "toy")
+    copy_folder(Path(__file__).parent / "toy", package / "toy")
     listing = package / "api" / "families.py"
     before, entry, after = listing.read_text(encoding="utf-8").partition("\nFAMILIES: ")
     registered = (

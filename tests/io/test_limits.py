@@ -144,7 +144,7 @@ def one_long_string_among_many(path):
 
 
 def first_trial(folder):
-    shutil.copytree(STORED / "played", folder)
+    shutil.copytree(STORED / "played", folder, copy_function=shutil.copy)
     return min(folder.glob("*trial.npz"))
 
 
