@@ -68,5 +68,6 @@ nav:
       - Checking a fit: checking-fits.md
       - Pooling and convergence: pooling.md
       - Python API: api.md
+      - Platforms: platforms.md
       - Performance: performance.md
       - Architecture: architecture.md
