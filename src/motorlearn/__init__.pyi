@@ -13,6 +13,7 @@ from .api.sweep import sweep as sweep
 from .api.verbs import compare as compare
 from .api.verbs import fit as fit
 from .api.verbs import inspect as inspect
+from .api.verbs import measure as measure
 from .api.verbs import recover as recover
 from .api.verbs import simulate as simulate
 from .bomi.game.play import play as play
@@ -38,6 +39,7 @@ from .core.results import Calibration as Calibration
 from .core.results import Comparison as Comparison
 from .core.results import Fit as Fit
 from .core.results import Inspection as Inspection
+from .core.results import Measurement as Measurement
 from .core.results import Recovery as Recovery
 from .core.results import Reproduction as Reproduction
 from .core.results import Simulation as Simulation

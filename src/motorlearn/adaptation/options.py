@@ -60,7 +60,7 @@ class ColumnOptions(TypedDict, total=False):
     """The column of the targets' angles, in degrees."""
 
 
-class ReadOptions(ColumnOptions, common.SheetOptions, total=False):
+class ReadOptions(ColumnOptions, common.RowOptions, common.SheetOptions, total=False):
     """How to read a table of trials, where the file does not say."""
 
     ignore: Annotated[Names, _COLUMN]
@@ -89,6 +89,8 @@ class ReadOptions(ColumnOptions, common.SheetOptions, total=False):
     """What responses of exactly 0 are: missing where they come in runs or end a person's trials
     ("padding"), missing everywhere, or true responses. "padding" also covers a long run of any
     other value that ends a person's trials."""
+    unit: Annotated[str, Option(metavar="TEXT")]
+    """The responses' unit, for figures and text. By default what their column's name says."""
     as_read: bool
     """Take the data as they were read, though they look misread. It does not say which trials were
     seen."""
@@ -100,6 +102,10 @@ class ReadOptions(ColumnOptions, common.SheetOptions, total=False):
     """Participants to leave out."""
     only: Annotated[str, Option(metavar="COLUMN=VALUES")]
     """Keep only the people who have one of some values, as in group=A,B."""
+
+
+class MeasureOptions(common.LevelOptions, common.RunOptions, total=False):
+    """The options of `measure`."""
 
 
 class CompareOptions(common.InferenceOptions, total=False):

@@ -19,7 +19,14 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from motorlearn.core.model import Data, Model, Protocol
-    from motorlearn.core.results import Comparison, Fit, Inspection, Recovery, Simulation
+    from motorlearn.core.results import (
+        Comparison,
+        Fit,
+        Inspection,
+        Measurement,
+        Recovery,
+        Simulation,
+    )
     from motorlearn.core.space import Space
     from motorlearn.io.protocols import ProtocolReader
     from motorlearn.io.sources import Content, Source
@@ -90,6 +97,7 @@ class Family(Generic[OwnData, OwnModel, OwnProtocol]):
         protocol_options: Those options of `simulate` and `recover` that change the protocol.
         reader: Reads its data.
         inspect: Takes data.
+        measure: Takes data.
         fit: Takes data, a model, and its free and fixed parameters.
         compare: Takes data and models, whose labels differ.
         simulate: Takes a model, a protocol and parameter sets.
@@ -105,6 +113,7 @@ class Family(Generic[OwnData, OwnModel, OwnProtocol]):
     protocol_options: type = NoOptions
     reader: Reader[OwnData] | None = None
     inspect: Verb[Callable[[OwnData, Any], Inspection]] | None = None
+    measure: Verb[Callable[[OwnData, Any], Measurement]] | None = None
     fit: Verb[Callable[[OwnData, OwnModel, Space, Any], Fit]] | None = None
     compare: Verb[Callable[[OwnData, Sequence[OwnModel], Any], Comparison]] | None = None
     simulate: Verb[Callable[[OwnModel, OwnProtocol, pd.DataFrame, Any], Simulation]] | None = None

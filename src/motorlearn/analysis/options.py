@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 from typing_extensions import TypedDict
 
+from motorlearn.core.intervals import DEFAULT_LEVEL
 from motorlearn.core.options import Option
 
 if TYPE_CHECKING:
@@ -37,6 +38,17 @@ class SheetOptions(TypedDict, total=False):
     """The sheet of a workbook, or the variable of a MATLAB or R file, if several hold tables."""
 
 
+class RowOptions(TypedDict, total=False):
+    """The options of every reader whose rows are trials, or samples of trials."""
+
+
+class LevelOptions(TypedDict, total=False):
+    """The option of every verb that gives intervals."""
+
+    level: Annotated[float, Option(default=DEFAULT_LEVEL, within=(0.5, 0.99))]
+    """The level of every interval and band, and so of ties, claimed differences and power."""
+
+
 class WorkerOptions(TypedDict, total=False):
     """The option of every verb that works in parallel."""
 
@@ -58,7 +70,7 @@ class RunOptions(WorkerOptions, total=False):
     """The seed of all random draws. It gives the same numbers on any number of workers."""
 
 
-class InferenceOptions(RunOptions, ClusterOptions, total=False):
+class InferenceOptions(LevelOptions, RunOptions, ClusterOptions, total=False):
     """The options of `compare` and `recover`."""
 
 
@@ -71,7 +83,7 @@ class FitOptions(InferenceOptions, total=False):
     """Ranges to search by name, in place of those that the model declares."""
 
 
-class SimulateOptions(RunOptions, total=False):
+class SimulateOptions(LevelOptions, RunOptions, total=False):
     """The options of `simulate`."""
 
     parameters: Annotated["Values", Option(metavar="DIR", recorded=False)]
@@ -84,7 +96,7 @@ class SimulateOptions(RunOptions, total=False):
     are kept by default in the shell, but not in Python."""
 
 
-class SweepOptions(ClusterOptions, total=False):
+class SweepOptions(LevelOptions, ClusterOptions, total=False):
     """The options of `sweep`."""
 
     seed: Annotated[int, Option(within=(0, math.inf))]

@@ -20,7 +20,7 @@ AnyFamily = Family[Any, Any, Any]
 
 FAMILIES: tuple[AnyFamily, ...] = (ADAPTATION, BOMI, REACHING)
 
-_TAKE_DATA = ("inspect", "fit", "compare")
+_TAKE_DATA = ("inspect", "measure", "fit", "compare")
 
 
 def family_named(name: str) -> AnyFamily:

@@ -12,6 +12,10 @@ class ReadOptions(adaptation.ReadOptions, bomi.ReadOptions, total=False):
     """Every option of `read`."""
 
 
+class MeasureOptions(adaptation.MeasureOptions, total=False):
+    """Every option of `measure`."""
+
+
 class FitOptions(adaptation.FitOptions, bomi.FitOptions, total=False):
     """Every option of `fit`."""
 

@@ -1,4 +1,4 @@
-"""Inspect, fit, compare, simulate and recover, for every family."""
+"""Inspect, measure, fit, compare, simulate and recover, for every family."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -9,7 +9,13 @@ from motorlearn.analysis.options import MAX_RUNS
 from motorlearn.api import catalogue
 from motorlearn.api.catalogue import ModelLike
 from motorlearn.api.families import checked_options, family_named, options_of
-from motorlearn.api.keywords import CompareOptions, FitOptions, RecoverOptions, SimulateOptions
+from motorlearn.api.keywords import (
+    CompareOptions,
+    FitOptions,
+    MeasureOptions,
+    RecoverOptions,
+    SimulateOptions,
+)
 from motorlearn.api.reading import DataLike, marked_as_synthetic, read
 from motorlearn.core.model import Data, Model, Protocol
 from motorlearn.core.options import declarations, documented, for_the_record
@@ -19,7 +25,7 @@ from motorlearn.core.parsing import check_count
 from motorlearn.core.questions import as_cautions, require_answers
 from motorlearn.core.record import recorded
 from motorlearn.core.result import Result
-from motorlearn.core.results import Comparison, Fit, Inspection, Recovery, Simulation
+from motorlearn.core.results import Comparison, Fit, Inspection, Measurement, Recovery, Simulation
 from motorlearn.core.space import Space
 from motorlearn.io.files import before_each_read, fingerprint
 from motorlearn.io.protocols import ProtocolLike
@@ -48,9 +54,34 @@ def inspect(data: DataLike) -> Inspection:
     return recorded(result, **call.origin(data))
 
 
+@documented(options_of("measure"))
+def measure(data: DataLike, **options: Unpack[MeasureOptions]) -> Measurement:
+    """Find the numbers that need no model.
+
+    Args:
+        data: What `read` returns, or anything that it takes.
+
+    Returns:
+        For raw reaches, a table of trials with each one's hand angle and times. For a table of
+        trials, its `cycles`, each person's `measures`, and their `tests` and `clusters`. For cursor
+        recordings, the measures of their `trials`.
+
+    Example:
+        ```python
+        data = ml.read(ml.simulate("two-rate", runs=8))
+        ml.measure(data, bin=4, level=0.95).tests
+        ```
+    """
+    data = read(data)
+    call = _Call(data.family, "measure", options)
+    call.ask(data, [])
+    result: Measurement = call.run(data)
+    return recorded(result, **call.origin(data), **call.settings)
+
+
 @documented(options_of("fit"))
 def fit(data: DataLike, model: ModelLike | None = None, **options: Unpack[FitOptions]) -> Fit:
-    """Estimate a model's parameters, with 90% intervals.
+    """Estimate a model's parameters, with intervals.
 
     Args:
         data: What `read` returns, or anything that it takes.

@@ -3,11 +3,13 @@ from .figures.compare import draw_comparison as draw_comparison
 from .figures.fit import draw_fit as draw_fit
 from .figures.inspect import draw_inspection as draw_inspection
 from .figures.interface import draw_interface as draw_interface
+from .figures.measure import draw_measurement as draw_measurement
 from .figures.recover import draw_recovery as draw_recovery
 from .figures.simulate import draw_simulation as draw_simulation
 from .inference.compare import compare as compare
 from .inference.fit import fit as fit
 from .inference.inspect import inspect as inspect
+from .inference.measure import measure as measure
 from .inference.recover import recover as recover
 from .inference.simulate import simulate as simulate
 from .model import CursorModel as CursorModel

@@ -21,6 +21,7 @@ BOMI: "Family[bomi.CursorData, bomi.CursorModel, bomi.GameProtocol]" = Family(
     protocol_options=InterfaceOptions,
     reader=Reader(ReadOptions, lambda: bomi.recognise, lambda: bomi.read_recordings),
     inspect=Verb(NoOptions, lambda: bomi.inspect, lambda: bomi.draw_inspection),
+    measure=Verb(NoOptions, lambda: bomi.measure, lambda: bomi.draw_measurement),
     fit=Verb(FitOptions, lambda: bomi.fit, lambda: bomi.draw_fit),
     compare=Verb(CompareOptions, lambda: bomi.compare, lambda: bomi.draw_comparison),
     simulate=Verb(SimulateOptions, lambda: bomi.simulate, lambda: bomi.draw_simulation),

@@ -14,6 +14,7 @@ from motorlearn.cli.compare import compare
 from motorlearn.cli.demo import demo
 from motorlearn.cli.fit import fit
 from motorlearn.cli.inspect import inspect
+from motorlearn.cli.measure import measure
 from motorlearn.cli.models import models
 from motorlearn.cli.play import play
 from motorlearn.cli.recover import recover
@@ -24,7 +25,7 @@ from motorlearn.cli.sweep import sweep
 from motorlearn.core.errors import InputError
 
 _COMMANDS = (
-    *(demo, inspect, fit, compare, simulate, recover),
+    *(demo, inspect, measure, fit, compare, simulate, recover),
     *(sweep, reproduce, calibrate, play, models),
 )
 

@@ -27,7 +27,7 @@ def fit(
     out: Out = None,
     **options: Any,
 ) -> None:
-    """Estimate a model's parameters, with 90% intervals and a report."""
+    """Estimate a model's parameters, with intervals and a report."""
     with output_of("fit", out, options) as output:
         fitting = _FITTING.given(options)
         observed = read_data(data, options)

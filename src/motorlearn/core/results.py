@@ -28,6 +28,36 @@ class Inspection(Result):
     interfaces: pd.DataFrame
 
 
+class Measurement(Result):
+    """What `measure` returns: numbers that need no model.
+
+    Raw reaches give a table of trials, in `data`. `read`, `measure` and `fit` take such a result.
+
+    Attributes:
+        phases: For tables of trials, each phase's trials and cycles.
+        cycles: For tables of trials, each person's mean response in each cycle.
+        measures: For tables of trials, one row for each person, phase and measure.
+        tests: For tables of trials, each measure's tests within and between groups.
+        clusters: For tables of trials, the stretches of the curve that were tested as a whole.
+        exponentials: For tables of trials, the exponential fitted to each group's mean in a phase.
+        exclusions: For tables of trials, each person's missing and dropped responses.
+        reading: Which column was taken for what.
+        trials: For cursor recordings, each trial's measures.
+        sessions: For cursor recordings, their means over each session.
+    """
+
+    phases: pd.DataFrame
+    cycles: pd.DataFrame
+    measures: pd.DataFrame
+    tests: pd.DataFrame
+    clusters: pd.DataFrame
+    exponentials: pd.DataFrame
+    exclusions: pd.DataFrame
+    reading: pd.DataFrame
+    trials: pd.DataFrame
+    sessions: pd.DataFrame
+
+
 class Fit(Result):
     """What `fit` returns: estimates with intervals.
 
@@ -158,6 +188,7 @@ class Reproduction(Result):
 _BY_LAST_WORD: dict[str, type[Result]] = {
     "inspect": Inspection,
     "interface": Inspection,
+    "measure": Measurement,
     "fit": Fit,
     "compare": Comparison,
     "simulate": Simulation,

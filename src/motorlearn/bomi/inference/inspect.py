@@ -9,8 +9,8 @@ import xarray as xr
 from motorlearn.analysis.options import NoOptions
 from motorlearn.analysis.people import grouped_notes
 from motorlearn.bomi.inference import cautions
+from motorlearn.bomi.inference.measure import trial_table
 from motorlearn.bomi.interface import Interface
-from motorlearn.bomi.metrics import reaching_error, straightness
 from motorlearn.bomi.recording import InterfaceOnly, Recording, Recordings
 from motorlearn.bomi.stability import Learnability, learnability
 from motorlearn.core.results import Inspection
@@ -53,7 +53,7 @@ def inspect(data: Recordings | InterfaceOnly, options: NoOptions) -> Inspection:
         tables={
             "recordings": described,
             "interfaces": interfaces,
-            "trials": pd.concat(map(_trial_table, people), ignore_index=True),
+            "trials": trial_table(people),
         },
         arrays=_first_and_last_paths(people[0]),
         shown={"recordings": "Recordings", "interfaces": "Interfaces"},
@@ -135,16 +135,3 @@ def _description(person: Recording) -> dict[str, object]:
         "repeated_stamps": int((intervals == 0).sum()),
         "has_joints": person.joints is not None,
     }
-
-
-def _trial_table(person: Recording) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "participant": person.participant,
-            "session": person.session,
-            "trial": np.arange(1, len(person) + 1),
-            "duration": person.duration,
-            "reaching_error": reaching_error(person),
-            "straightness": straightness(person),
-        }
-    )
