@@ -1,6 +1,6 @@
 """The options of each verb for tables of trials. Nothing numerical is imported here."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typing_extensions import TypedDict
@@ -127,6 +127,8 @@ class FitOptions(CompareOptions, common.FitOptions, total=False):
     """Compare the groups of people, or the conditions within each person, that a column names."""
     differ: Annotated[Names, Option(metavar="NAMES")]
     """The parameters that change between a person's conditions."""
+    formula: Annotated[str | Sequence[str], Option(metavar="TEXT")]
+    """Covariates and crossed designs of a pooled fit, as in "rate ~ group * exposure + age"."""
     average: Annotated[str, Option(choices=("mean", "median"))]
     """Fit each group's average curve, in place of its people."""
     shared: Annotated[bool, Option(default=False)]

@@ -33,6 +33,8 @@ class Trials(Data):
         cautions: What looked wrong, and who was left out.
         inputs: The SHA-256 of each file that was read, by file name.
         doubts: What the files left open, of which `questions` returns those that matter to a fit.
+        response_name: What the file calls the response.
+        unit: The response's unit, or "" if nothing says.
     """
 
     family: ClassVar[str] = "adaptation"
@@ -41,6 +43,8 @@ class Trials(Data):
     cautions: tuple[str, ...] = ()
     inputs: Mapping[str, str] = field(default_factory=dict)
     doubts: tuple[Question, ...] = ()
+    response_name: str = "response"
+    unit: str = ""
 
     @cached_property
     def stretches(self) -> Integers:

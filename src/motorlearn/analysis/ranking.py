@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
 from motorlearn.core.arrays import Floats
-from motorlearn.core.result import TAILS
+from motorlearn.core.intervals import tails
 from motorlearn.core.words import listed
 
 SCORE_COLUMNS = ("participant", "model", "score", "split", "value", "standard_error")
@@ -29,16 +29,18 @@ class Difference(NamedTuple):
     upper: float
 
     @classmethod
-    def paired(cls, differences: Floats) -> "Difference":
+    def paired(cls, differences: Floats, level: float) -> "Difference":
         """Return the mean of independent paired differences, with Student's t interval."""
         count = len(differences)
         standard_error = differences.std(ddof=1) / np.sqrt(count)
-        return cls.with_error(differences.mean(), standard_error, count)
+        return cls.with_error(differences.mean(), standard_error, count, level)
 
     @classmethod
-    def with_error(cls, estimate: float, standard_error: float, count: int) -> "Difference":
+    def with_error(
+        cls, estimate: float, standard_error: float, count: int, level: float
+    ) -> "Difference":
         """Return an estimate whose standard error comes from `count` independent pairs."""
-        margin = float(standard_errors_to_an_end(count) * standard_error)
+        margin = float(standard_errors_to_an_end(count, level) * standard_error)
         return cls(estimate, estimate - margin, estimate + margin)
 
     @property
@@ -52,9 +54,9 @@ class Difference(NamedTuple):
         return WORSE if self.is_clear else TIE
 
 
-def standard_errors_to_an_end(count: ArrayLike) -> Floats:
+def standard_errors_to_an_end(count: ArrayLike, level: float) -> Floats:
     """Return Student's t for the interval of a mean of `count` values."""
-    return np.asarray(stdtrit(np.asarray(count) - 1.0, TAILS[1]))
+    return np.asarray(stdtrit(np.asarray(count) - 1.0, tails(level)[1]))
 
 
 def cannot_tell(best: str, rivals: Sequence[str]) -> str:

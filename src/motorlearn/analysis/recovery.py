@@ -11,8 +11,8 @@ import pandas as pd
 
 from motorlearn.analysis.estimates import UNDETERMINED, noted
 from motorlearn.analysis.ranking import TIE
+from motorlearn.core.intervals import percent
 from motorlearn.core.model import Model
-from motorlearn.core.result import LEVEL
 
 HEADINGS = {
     "confusion": "How often each model was chosen, for each true one",
@@ -39,10 +39,10 @@ def coverage(rows: pd.DataFrame) -> float:
     return float(rows["true"].between(rows["lower"], rows["upper"]).mean())
 
 
-def coverage_sentence(recovered: pd.DataFrame) -> str:
+def coverage_sentence(recovered: pd.DataFrame, level: float) -> str:
     """Say how often people's intervals held the truth."""
     people = recovered[recovered["level"] == "participant"]
-    return f"People's {LEVEL:.0%} intervals hold the truth {coverage(people):.0%} of the time."
+    return f"People's {percent(level)} intervals hold the truth {coverage(people):.0%} of the time."
 
 
 def accuracy_table(recovered: pd.DataFrame) -> pd.DataFrame:

@@ -6,6 +6,7 @@ from typing import Unpack
 from motorlearn.analysis.options import RunOptions
 from motorlearn.api import catalogue
 from motorlearn.api.verbs import fit, simulate
+from motorlearn.core.intervals import percent
 from motorlearn.core.options import checked
 from motorlearn.core.parameters import parameter_sets
 from motorlearn.core.results import Fit
@@ -28,12 +29,13 @@ def demo(**options: Unpack[RunOptions]) -> Fit:
     truth.insert(1, "true", parameter_sets(model.parameters, _TRUTH).iloc[0].to_numpy())
     held = truth["true"].between(truth["lower"], truth["upper"]).sum()
     shown = {name: heading for name, heading in result.shown.items() if name != "parameters"}
+    level = percent(result.interval_level)
     return replace(
         result,
         title="Demo: hml fitted to a synthetic participant",
         finding=f"{result.finding} {held} of the {len(truth)} intervals hold the true value.",
         tables={**result.tables, "truth": truth},
-        shown={"truth": "True values beside the estimates and their 90% intervals", **shown},
+        shown={"truth": f"True values beside the estimates and their {level} intervals", **shown},
         data=runs.data,
         record={**result.record, "seed": seed},
     )

@@ -56,7 +56,7 @@ def sweep(study: FilePath | Mapping[str, Any], **options: Unpack[SweepOptions]) 
             plan, questions = _plan(Study(**keys), files)
             pilot = run_pilot(plan)
         totals = run_plan(plan, pilot, options.get("executor"), keep_in=options.get("partial"))
-    result = summarise(plan, totals, files.fingerprints())
+    result = summarise(plan, totals, files.fingerprints(), options["level"])
     return replace(result, cautions=(*as_cautions(questions), *result.cautions))
 
 

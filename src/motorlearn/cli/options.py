@@ -32,8 +32,9 @@ Set = Annotated[
 _REPEATED: dict[str, Callable[[list[str]], object]] = {
     "fix": lambda entries: assignments("--fix", entries),
     "bound": ranges,
+    "formula": list,
 }
-"""Mappings whose flag is given once for each entry, with the function that gathers them."""
+"""Options whose flag is given once for each entry, with the function that gathers them."""
 
 
 class Flags:

@@ -8,12 +8,9 @@ from typing import Any, Generic, TypeVar, cast
 import pandas as pd
 import xarray as xr
 
-Value = TypeVar("Value")
+from motorlearn.core.intervals import DEFAULT_LEVEL
 
-LEVEL = 0.9
-"""The probability that every interval is meant to hold."""
-TAILS = (0.05, 0.95)
-"""The quantiles that end such an interval."""
+Value = TypeVar("Value")
 
 _CONTEXT = ("level", "group", "participant", "model", "split")
 """Columns that a reader does not need where every row has the same value."""
@@ -86,6 +83,11 @@ class Result:
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self.tables, *map(str, self.arrays)]
+
+    @property
+    def interval_level(self) -> float:
+        """The probability that each of its intervals and bands is meant to hold."""
+        return float(vars(self)["record"].get("settings", {}).get("level", DEFAULT_LEVEL))
 
     def readable_tables(self, rows: int = 30) -> Iterator[tuple[str, pd.DataFrame]]:
         """Yield the heading of each shown table, and its first `rows` as text.

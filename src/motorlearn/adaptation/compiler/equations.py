@@ -15,7 +15,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from motorlearn.adaptation.compiler.expressions import Expression, Operand, variable, where
+from motorlearn.adaptation.compiler.expressions import (
+    Expression,
+    Operand,
+    as_expression,
+    variable,
+    where,
+)
 from motorlearn.adaptation.compiler.traversal import substitute, variable_names
 from motorlearn.adaptation.protocol import FEEDBACK
 
@@ -60,6 +66,17 @@ class Equations:
     def carried(self) -> tuple[str, ...]:
         """The names of all variables that pass from trial to trial: the states, then the memory."""
         return self.states + self.memory
+
+    @property
+    def state_names(self) -> list[str]:
+        """The states' names as the model declares them, without "state."."""
+        return [name.removeprefix("state.") for name in self.states]
+
+    @property
+    def adds_up_states(self) -> bool:
+        """Whether the response is the plain sum of several states, which a figure can then show."""
+        total = as_expression(sum(map(variable, self.states)))
+        return len(self.states) > 1 and self.response.key == total.key
 
     @cached_property
     def parameters(self) -> list[str]:

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from motorlearn.adaptation.figures.curves import individual_curves, mean_curves
 from motorlearn.analysis.estimates import CONTRAST_FAILS, FIXED, MODEL_FAILS, noted
+from motorlearn.core.intervals import percent
 from motorlearn.core.results import Fit
 from motorlearn.report import style
 from motorlearn.report.style import short
@@ -26,9 +27,9 @@ def draw_fit(result: Fit) -> Iterator[style.ReportFigure]:
     free = result.parameters[~noted(result.parameters, FIXED)]
     level = free["level"]
     if (level == "difference").any():
-        yield _differences(free[level == "difference"])
+        yield _differences(free[level == "difference"], result.interval_level)
     if (level == "group").any():
-        yield _estimates(free[level != "difference"])
+        yield _estimates(free[level != "difference"], result.interval_level)
     errors = result.scores[result.scores["score"] == "mse"].set_index("participant")["value"]
     if len(errors) > 1 and (level == "participant").any():
         yield individual_curves(result.trials, _MODEL_LINE, errors, "squared error")
@@ -47,7 +48,7 @@ def _fitted_curves(trials: pd.DataFrame) -> style.ReportFigure:
     return mean_curves(trials, lines, caption, with_residuals=True)
 
 
-def _differences(rows: pd.DataFrame) -> style.ReportFigure:
+def _differences(rows: pd.DataFrame, level: float) -> style.ReportFigure:
     """Draw a panel for each parameter, with a row for each pair of groups or conditions."""
     pairs = rows["group"].unique()[:_MOST_PAIRS]
     by_parameter = rows[rows["group"].isin(pairs)].groupby("parameter", sort=False)
@@ -64,13 +65,13 @@ def _differences(rows: pd.DataFrame) -> style.ReportFigure:
         panel.tick_params(labelleft=place is not None and place.is_first_col())
         panel.set(title=short(name), ylim=(0.4 - len(own), 0.6), xlabel="Difference")
         panel.locator_params(axis="x", nbins=3)
-    caption = "Each difference with its 90% interval."
+    caption = f"Each difference with its {percent(level)} interval."
     if is_withheld.any():
         caption += " Those in grey failed a check, and are not claimed."
     return style.ReportFigure("differences", caption, figure)
 
 
-def _estimates(rows: pd.DataFrame) -> style.ReportFigure:
+def _estimates(rows: pd.DataFrame, level: float) -> style.ReportFigure:
     """Draw a panel for each parameter, with each group's estimate beside its people's."""
     by_parameter = rows.groupby("parameter", sort=False)
     figure, panels = style.grid(len(by_parameter))
@@ -85,7 +86,7 @@ def _estimates(rows: pd.DataFrame) -> style.ReportFigure:
         panel.ticklabel_format(axis="y", useOffset=False)
     style.legend(figure)
     caption = (
-        "Estimates with 90% intervals. People are in order of their estimate, at most "
+        f"Estimates with {percent(level)} intervals. People are in order of estimate, at most "
         f"{_MOST_PEOPLE} of a group, evenly spaced. Rates and retentions are per trial; bias and "
         "noise are in the data's unit."
     )

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from motorlearn.adaptation.figures.curves import draw_schedule
 from motorlearn.analysis.estimates import EXCLUDES_ZERO, noted
 from motorlearn.analysis.recovery_figures import confusion_matrices, recovered_against_true
+from motorlearn.core.intervals import percent
 from motorlearn.core.results import Recovery
 from motorlearn.report import style
 from motorlearn.report.style import short
@@ -19,7 +20,7 @@ _MOST_EFFECTS = 4
 def draw_recovery(result: Recovery) -> Iterator[style.ReportFigure]:
     """Draw the effect, the confusion of models, true against recovered, and the schedule."""
     if len(result.power):
-        yield _effects(result.power.head(_MOST_EFFECTS), result.recovered)
+        yield _effects(result.power.head(_MOST_EFFECTS), result.recovered, result.interval_level)
     if len(result.confusion):
         yield confusion_matrices(result.confusion)
     yield from recovered_against_true(result.recovered)
@@ -29,7 +30,7 @@ def draw_recovery(result: Recovery) -> Iterator[style.ReportFigure]:
     yield style.ReportFigure("schedule", "The schedule.", figure)
 
 
-def _effects(power: pd.DataFrame, recovered: pd.DataFrame) -> style.ReportFigure:
+def _effects(power: pd.DataFrame, recovered: pd.DataFrame, level: float) -> style.ReportFigure:
     differences = recovered[recovered["level"] == "difference"]
     by_effect = differences.groupby(["model", "parameter", "group"])
     figure, panels = style.grid(len(power), most_columns=1, height=2.4)
@@ -38,7 +39,7 @@ def _effects(power: pd.DataFrame, recovered: pd.DataFrame) -> style.ReportFigure
         panel.set_ylabel(f"Change in {short(row.parameter, 18)}")
         panel.set_title(f"{short(row.model)}: {short(row.difference, 40)}")
     style.legend(figure)
-    caption = "The estimated effect in each synthetic experiment, with its 90% interval."
+    caption = f"Each synthetic experiment's estimated effect, with its {percent(level)} interval."
     return style.ReportFigure("effect", caption, figure)
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from motorlearn.adaptation.figures.curves import LINE_COLOURS, draw_schedule, stacked_panels
 from motorlearn.core.arrays import Floats
-from motorlearn.core.result import TAILS
+from motorlearn.core.intervals import percent, tails
 from motorlearn.core.results import Simulation
 from motorlearn.report import style
 from motorlearn.report.style import short
@@ -21,6 +21,7 @@ def draw_simulation(result: Simulation) -> Iterator[style.ReportFigure]:
     """Draw the mean response of each parameter set over the schedule."""
     arrays = result.arrays
     arrays = arrays.thin(trial=math.ceil(arrays.sizes["trial"] / _MOST_POINTS))
+    level = result.interval_level
     trial = arrays["trial"].to_numpy()
     figure, (panel, below) = stacked_panels(["responses", "schedule"])
 
@@ -28,7 +29,7 @@ def draw_simulation(result: Simulation) -> Iterator[style.ReportFigure]:
     for colour, (label, runs) in zip(LINE_COLOURS, bands, strict=False):
         finished = runs[np.isfinite(runs).all(axis=1)]
         if len(finished):
-            ends = np.quantile(finished, TAILS, axis=0)
+            ends = np.quantile(finished, tails(level), axis=0)
             style.band(panel, trial, finished.mean(axis=0), ends, colour, label)
 
     # States are drawn beside a single response, if there are several and each can have a colour.
@@ -42,7 +43,10 @@ def draw_simulation(result: Simulation) -> Iterator[style.ReportFigure]:
     panel.set_ylabel("Response (perturbation's unit)")
     draw_schedule(below, result.tables["schedule"])
     style.legend(figure)
-    caption = "The mean synthetic response, in a band that holds 90% of runs. Below: the schedule."
+    caption = (
+        f"The mean synthetic response, in a band that holds {percent(level)} of runs. Below: the "
+        "schedule."
+    )
     yield style.ReportFigure("responses", caption, figure)
 
 

@@ -6,7 +6,7 @@ to its people.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
@@ -96,6 +96,9 @@ class _WeightedCurves(Likelihood):
     def noise_free_curve(self, cube: Floats) -> Floats:
         return self.curves.noise_free_curve(self._repeated(cube))
 
+    def noise_free_terms(self, cube: Floats) -> Mapping[str, Floats]:
+        return self.curves.noise_free_terms(self._repeated(cube))
+
     def _repeated(self, cube: Floats) -> Floats:
         return cube.repeat(self.weights.shape[1], axis=0)
 
@@ -140,6 +143,7 @@ def fit_averages(
         people=Intervals(nobody, nobody, nobody),
         groups=likelihood.coordinates.cube_to_values(cube),
         group_draws=np.array(draws),
+        level=options["level"],
     )
     return Fitted(averaged, design, likelihood, estimates)
 
@@ -198,7 +202,7 @@ def _bootstrap(
         for values in parallel_map(fit, tasks, options.get("executor")):
             fits.append(values)
             advance(len(values))
-    return widened_bootstrap(np.vstack(fits), people.total())
+    return widened_bootstrap(np.vstack(fits), people.total(), options["level"])
 
 
 def _resampled(

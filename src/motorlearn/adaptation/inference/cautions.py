@@ -78,7 +78,7 @@ def fit_cautions(fitted: Fitted, parameters: pd.DataFrame, pool: bool | None) ->
         )
     differences = int((parameters["level"] == "difference").sum())
     if differences > _FEW_DIFFERENCES:
-        by_chance = differences / 10  # One 90% interval in ten misses a true difference of zero.
+        by_chance = differences * (1 - estimates.level)
         yield (
             f"Of {differences} differences, about {by_chance:.1f} would exclude zero by "
             "chance. Rely on those that you had planned to test."

@@ -16,6 +16,7 @@ from motorlearn.adaptation.wild import RULE, wild_trials
 from motorlearn.analysis.estimates import with_interval
 from motorlearn.analysis.ranking import BEST, FEWEST_PEOPLE, TIE, Difference, cannot_tell
 from motorlearn.core.arrays import Booleans
+from motorlearn.core.intervals import percent
 from motorlearn.core.model import check_labels, citations
 from motorlearn.core.results import Comparison
 from motorlearn.core.words import counted, listed
@@ -25,6 +26,7 @@ def compare(data: Trials, models: Sequence[TrialModel], options: CompareOptions)
     """Score models and baselines for each person and for the group, and say if they differ."""
     contenders = [*models, *BASELINES]
     check_labels(model.label for model in contenders)
+    level = options["level"]
     wild = wild_trials(data)
     aside = np.zeros_like(wild) if options["keep_wild"] else wild
     scored = score(data, contenders, aside, options["seed"], options.get("executor"))
@@ -32,23 +34,25 @@ def compare(data: Trials, models: Sequence[TrialModel], options: CompareOptions)
     baselines = scored[len(models) :]
     best = max(candidates, key=lambda one: one.held_out_by_block.sum())
     # A single model has only the baselines to be told apart from.
-    verdicts = _verdicts(data, scored, rivals=candidates if len(candidates) > 1 else scored)
+    verdicts = _verdicts(data, scored, candidates if len(candidates) > 1 else scored, level)
     predictions = {f"held_out {one.name}": one.held_out.mean[:, 0] for one in scored}
     scores = [rows for one in scored for rows in _score_rows(data, aside, one)]
     return Comparison(
         kind="adaptation.compare",
         title="Comparison of trial-by-trial models",
-        finding=_finding(best, candidates, baselines),
+        finding=_finding(best, candidates, baselines, level),
         tables={
-            "ranking": _ranking(scored, best),
+            "ranking": _ranking(scored, best, level),
             "scores": pd.concat(scores, ignore_index=True),
             "verdicts": verdicts,
             "trials": tables.trial_table(data, aside, **predictions),
             "reading": tables.reading_table(data),
         },
+        arrays=tables.axis_labels(data),
         shown={
             "ranking": "Means a person: held-out log likelihood (higher is better), how far it is "
-            f"behind {best.name} with a 90% interval, and AIC and BIC (lower is better)",
+            f"behind {best.name} with a {percent(level)} interval, and AIC and BIC (lower is "
+            "better)",
             **tables.READING,
         },
         cautions=(
@@ -56,21 +60,21 @@ def compare(data: Trials, models: Sequence[TrialModel], options: CompareOptions)
             *wild_cautions(data, wild, aside),
             *_cautions(best, candidates, verdicts),
         ),
-        methods=_methods(set_aside=bool(aside.any())),
+        methods=_methods(level, set_aside=bool(aside.any())),
         citations=citations(models),
     )
 
 
-def _lead_over(best: Scored, other: Scored) -> Difference:
-    return lead(best.held_out_by_block - other.held_out_by_block)
+def _lead_over(best: Scored, other: Scored, level: float) -> Difference:
+    return lead(best.held_out_by_block - other.held_out_by_block, level)
 
 
-def _ranking(scored: Sequence[Scored], best: Scored) -> pd.DataFrame:
+def _ranking(scored: Sequence[Scored], best: Scored, level: float) -> pd.DataFrame:
     """Return ranking.csv: each contender's mean scores a person, in the order that was given."""
     best_by_aic = np.argmin([one.aic for one in scored], axis=0)
     rows = []
     for index, one in enumerate(scored):
-        behind = Difference(np.nan, np.nan, np.nan) if one is best else _lead_over(best, one)
+        behind = Difference(np.nan, np.nan, np.nan) if one is best else _lead_over(best, one, level)
         rows.append(
             {
                 "model": one.name,
@@ -88,10 +92,14 @@ def _ranking(scored: Sequence[Scored], best: Scored) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _verdicts(data: Trials, scored: Sequence[Scored], rivals: Sequence[Scored]) -> pd.DataFrame:
+def _verdicts(
+    data: Trials, scored: Sequence[Scored], rivals: Sequence[Scored], level: float
+) -> pd.DataFrame:
     """Return verdicts.csv: each person's clear winner among `rivals`, and best by AIC and BIC."""
     held_out = np.array([one.held_out_by_block for one in rivals])
-    winners = [clear_winner(held_out[:, [person]]) for person in range(len(data.participants))]
+    winners = [
+        clear_winner(held_out[:, [person]], level) for person in range(len(data.participants))
+    ]
     names = np.array([one.name for one in scored])
     return pd.DataFrame(
         {
@@ -124,23 +132,26 @@ def _score_rows(data: Trials, aside: Booleans, one: Scored) -> Iterator[pd.DataF
             yield tables.score_rows(who, one.name, split, name, with_mean, errors)
 
 
-def _finding(best: Scored, candidates: Sequence[Scored], baselines: Sequence[Scored]) -> str:
+def _finding(
+    best: Scored, candidates: Sequence[Scored], baselines: Sequence[Scored], level: float
+) -> str:
     """Say how the best model stands against its nearest rival, and against the baselines."""
     who = counted(len(best.held_out_by_block), "participant")
     unbeaten = [
         baseline.name.removeprefix("baseline: ")
         for baseline in baselines
-        if not _lead_over(best, baseline).is_clear
+        if not _lead_over(best, baseline, level).is_clear
     ]
     against_baselines = "beats both trivial baselines."
     if unbeaten:
         against_baselines = f"is not clearly better than a trivial baseline ({listed(unbeaten)})."
-    leads = {one.name: _lead_over(best, one) for one in candidates if one is not best}
+    leads = {one.name: _lead_over(best, one, level) for one in candidates if one is not best}
     if not leads:
         return f"On the held-out trials of {who}, {best.name} {against_baselines}"
 
     nearest = min(leads, key=lambda name: leads[name].lower)
-    margin = f"{with_interval(leads[nearest])} in log likelihood a person (90% interval)"
+    margin = f"{with_interval(leads[nearest])} in log likelihood a person"
+    margin += f" ({percent(level)} interval)"
     if leads[nearest].is_clear:
         verdict = f"{best.name} predicts held-out trials best: it leads {nearest} by {margin}"
     else:
@@ -164,16 +175,16 @@ def _cautions(best: Scored, candidates: Sequence[Scored], verdicts: pd.DataFrame
             yield f"{criterion} favours {favourite.name} instead."
 
 
-def _methods(*, set_aside: bool) -> str:
+def _methods(level: float, *, set_aside: bool) -> str:
     methods = (
         "Each model was fitted to each person alone by maximum likelihood with motorlearn, which "
         f"gave AIC and BIC. Each person's trials were cut into {BLOCKS} blocks, and every "
         f"{FOLDS}th block in turn was treated as missing in a further fit, except for the first "
         "trial. With those parameters, each held-out response was scored by its log density given "
         "the responses before it. Two baselines that ignore the perturbation, a constant and a "
-        "random walk, were scored in the same way. Models count as separated if the paired 90% t "
-        f"interval of their difference, over people (over blocks for fewer than {FEWEST_PEOPLE}), "
-        "excludes zero."
+        "random walk, were scored in the same way. Models count as separated if the paired "
+        f"{percent(level)} t interval of their difference, over people (over blocks for fewer than "
+        f"{FEWEST_PEOPLE}), excludes zero."
     )
     if set_aside:
         methods += f" A response was treated as missing if it lay {RULE}."

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri
 
 from motorlearn.adaptation.inference.convergence import (
     Convergence,
@@ -23,9 +23,9 @@ from motorlearn.adaptation.trials import Trials
 from motorlearn.analysis.convergence import Diagnostics
 from motorlearn.analysis.ranking import standard_errors_to_an_end
 from motorlearn.core.arrays import Floats, Integers
+from motorlearn.core.intervals import tails
 from motorlearn.core.parallel import parallel_map
 from motorlearn.core.progress import progress
-from motorlearn.core.result import TAILS
 from motorlearn.core.seeds import stream
 
 FEWEST_POOLED = 4
@@ -35,8 +35,6 @@ THINNING_ALONE = 2
 """The sweeps between the first draws. They are tuned so that an easy posterior needs no more."""
 _RESAMPLES = 2000
 """Resampling people's estimates costs almost nothing, so it is done often."""
-_NORMAL_FREEDOM = 1e9
-"""With this many degrees of freedom, Student's t is the normal distribution."""
 
 
 class Intervals(NamedTuple):
@@ -65,6 +63,7 @@ class Estimates:
         groups: Each group's estimate, as (group, axis).
         group_draws: Draws of those, which give their intervals, as (group, draw, axis). They are
             NaN where there are too few people.
+        level: The level of all intervals.
         population: After pooling, the distributions that people come from.
         reliability: After pooling, the share of the variance between people that their own data
             resolve.
@@ -75,6 +74,7 @@ class Estimates:
     people: Intervals
     groups: Floats
     group_draws: Floats
+    level: float
     population: PopulationDraws | None = None
     reliability: Floats | None = None
     convergence: Convergence | None = None
@@ -101,7 +101,7 @@ def can_pool(groups: Integers) -> bool:
 
 
 def estimate_pooled(
-    likelihood: Likelihood, groups: Integers, seed: int, *, rough: bool = False
+    likelihood: Likelihood, groups: Integers, seed: int, level: float, *, rough: bool = False
 ) -> Estimates:
     """Return posterior means for people, and the posterior median of each group's typical person.
 
@@ -111,6 +111,7 @@ def estimate_pooled(
         likelihood: People's likelihoods.
         groups: The number of each person's group, counted from 0.
         seed: The seed of all draws.
+        level: The level of the intervals.
         rough: Whether to save time by stopping before the chains converge, with no diagnostics.
             That suits synthetic experiments, over which the noise in intervals' ends averages out.
     """
@@ -128,7 +129,7 @@ def estimate_pooled(
     for person, own_draws in enumerate(draws.people):  # One by one, to save memory.
         values = coordinates.unbounded_to_values(_joined(own_draws))
         people.estimate[person] = values.mean(axis=0)
-        people.lower[person], people.upper[person] = np.quantile(values, TAILS, axis=0)
+        people.lower[person], people.upper[person] = np.quantile(values, tails(level), axis=0)
     population = PopulationDraws(_joined(draws.means), _joined(draws.spreads))
     group_draws = coordinates.unbounded_to_values(population.means)
     return Estimates(
@@ -136,6 +137,7 @@ def estimate_pooled(
         people=people,
         groups=np.median(group_draws, axis=1),
         group_draws=group_draws,
+        level=level,
         population=population,
         reliability=_reliability(draws, groups),
         convergence=convergence,
@@ -157,6 +159,7 @@ def estimate_alone(
     likelihood: Likelihood,
     groups: Integers,
     seed: int,
+    level: float,
     executor: Executor | None = None,
     *,
     intervals_from: Likelihood | None = None,
@@ -167,6 +170,7 @@ def estimate_alone(
         likelihood: What each person's best fit minimises.
         groups: The number of each person's group, counted from 0.
         seed: The seed of all draws.
+        level: The level of the intervals.
         executor: Where to run the fits, if not here.
         intervals_from: For least squares, the likelihood of the same model with noise, which gives
             people's intervals. A noise-free curve absorbs the states' slow wandering, so intervals
@@ -176,7 +180,7 @@ def estimate_alone(
     pairs = zip(likelihood.parts(), sampled.parts(), strict=True)
     parts = []
     with progress("Fitting", len(likelihood)) as advance:
-        for part in parallel_map(partial(_fit_part, seed), enumerate(pairs), executor):
+        for part in parallel_map(partial(_fit_part, seed, level), enumerate(pairs), executor):
             parts.append(part)
             advance(len(part.cube))
     cube = np.concatenate([part.cube for part in parts])
@@ -184,13 +188,13 @@ def estimate_alone(
     if len(likelihood) == 1:  # A difference between conditions is then this person's own.
         [part] = parts
         draws = part.first_persons_draws
-        return Estimates(cube, people, people.estimate, draws, convergence=part.convergence)
+        return Estimates(cube, people, people.estimate, draws, level, convergence=part.convergence)
     members = [people.estimate[groups == group] for group in range(groups.max() + 1)]
     means = np.array([values.mean(axis=0) for values in members])
     random = stream(seed, "people")
-    draws = np.array([_resampled_means(values, random) for values in members])
+    draws = np.array([_resampled_means(values, random, level) for values in members])
     diagnostics = Diagnostics(*np.concatenate([part.convergence.people for part in parts], axis=1))
-    return Estimates(cube, people, means, draws, convergence=Convergence(diagnostics, {}))
+    return Estimates(cube, people, means, draws, level, convergence=Convergence(diagnostics, {}))
 
 
 class _PartFit(NamedTuple):
@@ -202,7 +206,7 @@ class _PartFit(NamedTuple):
     convergence: Convergence
 
 
-def _fit_part(seed: int, task: tuple[int, tuple[Likelihood, Likelihood]]) -> _PartFit:
+def _fit_part(seed: int, level: float, task: tuple[int, tuple[Likelihood, Likelihood]]) -> _PartFit:
     """Minimise one likelihood and sample the other, which for most fits is the same."""
     number, (minimised, sampled) = task
     optima = best_fit(minimised, seed)
@@ -214,7 +218,7 @@ def _fit_part(seed: int, task: tuple[int, tuple[Likelihood, Likelihood]]) -> _Pa
     labels = [(axis.parameter.name, axis.condition) for axis in sampled.coordinates.axes]
     shared = [labels.index((a.parameter.name, a.condition)) for a in minimised.coordinates.axes]
     draws = [sampled.coordinates.unbounded_to_values(_joined(own))[:, shared] for own in samples]
-    lower, upper = np.stack([np.quantile(own, TAILS, axis=0) for own in draws], axis=1)
+    lower, upper = np.stack([np.quantile(own, tails(level), axis=0) for own in draws], axis=1)
     estimate = minimised.coordinates.cube_to_values(optima.best)
     # A best fit on a bound lies outside any central interval, which is extended to hold it.
     people = Intervals(estimate, np.minimum(lower, estimate), np.maximum(upper, estimate))
@@ -235,22 +239,22 @@ def _joined(draws: Floats) -> Floats:
     return draws.reshape(*draws.shape[:-3], -1, draws.shape[-1])
 
 
-def _resampled_means(values: Floats, random: np.random.Generator) -> Floats:
+def _resampled_means(values: Floats, random: np.random.Generator, level: float) -> Floats:
     """Return the means (resample, axis) of people's values, resampled with replacement."""
     people, size = values.shape
     if people == 1:
         return np.full((_RESAMPLES, size), np.nan)
     times_drawn = random.multinomial(people, np.full(people, 1 / people), _RESAMPLES)
-    return widened_bootstrap(times_drawn @ values / people, people)
+    return widened_bootstrap(times_drawn @ values / people, people, level)
 
 
-def widened_bootstrap(resampled: Floats, people: int) -> Floats:
+def widened_bootstrap(resampled: Floats, people: int, level: float) -> Floats:
     """Stretch a bootstrap (resample, axis) about its median, since few people make it too narrow.
 
     For a mean of n people, its interval is about z standard errors, with a variance that divides by
     n. Student's is t standard errors, and divides by n - 1. The stretch is their ratio.
     """
-    t_over_z = standard_errors_to_an_end(people) / stdtrit(_NORMAL_FREEDOM, TAILS[1])
+    t_over_z = standard_errors_to_an_end(people, level) / ndtri(tails(level)[1])
     factor = t_over_z * np.sqrt(people / (people - 1))
     centre = np.median(resampled, axis=0)
     stretched: Floats = centre + factor * (resampled - centre)

@@ -20,6 +20,7 @@ from motorlearn.analysis.estimates import COMMON, FIXED, noted
 from motorlearn.core import parsing
 from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.errors import InputError
+from motorlearn.core.intervals import percent
 from motorlearn.core.model import citations
 from motorlearn.core.results import Fit
 from motorlearn.core.space import Space
@@ -41,7 +42,9 @@ def fit(data: Trials, model: TrialModel, space: Space, options: FitOptions) -> F
     trials, scores = _trials_and_scores(model.name, fitted, aside)
     if options.get("by") is not None:
         trials.insert(1, "group", fitted.design.level_of_each_trial(fitted.data))
-    heading = "Estimates with 90% intervals" if summary["lower"].notna().any() else "Estimates"
+    heading = "Estimates"
+    if summary["lower"].notna().any():
+        heading += f" with {percent(options['level'])} intervals"
     return Fit(
         kind="adaptation.fit",
         title=f"Fit of the {model.name} model",
@@ -55,13 +58,14 @@ def fit(data: Trials, model: TrialModel, space: Space, options: FitOptions) -> F
             "trials": trials,
             "reading": tables.reading_table(data),
         },
+        arrays=tables.axis_labels(data),
         shown={"summary": heading, **CHECKS, **tables.READING},
         cautions=(
             *data.cautions,
             *wild_cautions(data, plan.wild, plan.aside),
             *fit_cautions(fitted, checks.parameters, options.get("pool")),
         ),
-        methods=fit_methods(model.name, plan.manner, fitted, set_aside=bool(aside.any())),
+        methods=fit_methods(plan, fitted, aside),
         citations=citations([model]),
     )
 
@@ -119,5 +123,7 @@ def _trials_and_scores(
         tables.score_rows(data.participants, model, "fitted", name, values)
         for name, values in scores.items()
     ]
-    trials = tables.trial_table(data, aside, **columns, **predictions.states)
+    terms = likelihood.noise_free_terms(fitted.estimates.cube)
+    of_curve = {f"{tables.TERM_OF_CURVE}{name}": values for name, values in terms.items()}
+    trials = tables.trial_table(data, aside, **columns, **predictions.states, **of_curve)
     return trials, pd.concat(score_rows, ignore_index=True)

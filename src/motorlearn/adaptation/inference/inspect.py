@@ -41,6 +41,7 @@ def inspect(data: Trials, options: NoOptions) -> Inspection:
             "participants": people,
             "trials": tables.trial_table(data, wild),
         },
+        arrays=tables.axis_labels(data),
         shown={**tables.READING, "participants": "Participants"},
         cautions=(*data.cautions, *wild_cautions(data, wild), *_unusual_people(people)),
         methods=(

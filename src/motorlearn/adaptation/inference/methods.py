@@ -5,10 +5,13 @@ import numpy as np
 from motorlearn.adaptation.inference.averages import RESAMPLES
 from motorlearn.adaptation.inference.convergence import Convergence
 from motorlearn.adaptation.inference.estimates import Fitted
+from motorlearn.adaptation.inference.plan import Plan
 from motorlearn.adaptation.inference.pooling import LOG_SPREAD_SD, SPREAD_MEDIANS
 from motorlearn.adaptation.inference.sampler import CHAINS
 from motorlearn.adaptation.likelihood.coordinates import PRIOR_SD
 from motorlearn.adaptation.wild import RULE
+from motorlearn.core.arrays import Booleans
+from motorlearn.core.intervals import percent
 from motorlearn.core.words import listed
 
 _PRIOR = (
@@ -17,9 +20,9 @@ _PRIOR = (
 )
 
 
-def fit_methods(model: str, manner: str, fitted: Fitted, *, set_aside: bool) -> str:
+def fit_methods(plan: Plan, fitted: Fitted, aside: Booleans) -> str:
     """Return a paragraph for a paper. `set_aside` says whether any wild trial was left out."""
-    sentences = [f"The {model} model was fitted with motorlearn."]
+    sentences = [f"The {plan.model.name} model was fitted with motorlearn."]
     if fitted.likelihood.least_squares:
         sentences.append(
             "The squared error of the noise-free curve was minimised from many starts, with "
@@ -30,9 +33,9 @@ def fit_methods(model: str, manner: str, fitted: Fitted, *, set_aside: bool) -> 
             "A Kalman filter, linearised about its estimate, gave the likelihood of each response "
             "from the earlier ones, with a constant bias, motor noise and state noise."
         )
-    if set_aside:
+    if aside.any():
         sentences.append(f"A response was treated as missing if it lay {RULE}.")
-    sentences.append(_how_intervals_were_found(manner))
+    sentences.append(_how_intervals_were_found(plan.manner))
     if fitted.estimates.convergence is not None:
         sentences.append(_how_far_chains_converged(fitted.estimates.convergence))
     if fitted.design.differ:
@@ -40,7 +43,7 @@ def fit_methods(model: str, manner: str, fitted: Fitted, *, set_aside: bool) -> 
             f"Only {listed(fitted.design.differ)} differed between conditions; states carried over "
             "from one to the next, and differences are paired."
         )
-    return " ".join([*sentences, "All intervals are 90%."])
+    return " ".join([*sentences, f"All intervals are {percent(plan.options['level'])}."])
 
 
 def _how_intervals_were_found(manner: str) -> str:

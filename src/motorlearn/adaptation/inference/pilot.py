@@ -19,8 +19,9 @@ from motorlearn.analysis.estimates import FIXED, noted
 from motorlearn.core import parsing
 from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
+from motorlearn.core.intervals import DEFAULT_LEVEL, tails
 from motorlearn.core.parameters import Parameter, Values, find
-from motorlearn.core.result import TAILS, Result
+from motorlearn.core.result import Result
 from motorlearn.io.files import FilePath
 from motorlearn.io.results import load
 
@@ -31,10 +32,11 @@ class Spread(NamedTuple):
     median: Floats
     lower: Floats
     upper: Floats
+    level: float = DEFAULT_LEVEL
 
     def draw(self, random: np.random.Generator) -> Floats:
         """Draw them with these quantiles, from a log-normal distribution on either side."""
-        shares = random.standard_normal(self.median.shape) / ndtri(TAILS[1])
+        shares = random.standard_normal(self.median.shape) / ndtri(tails(self.level)[1])
         ends = np.where(shares < 0, self.lower, self.upper)
         ratios = np.divide(ends, self.median, out=np.ones_like(ends), where=self.median > 0)
         spreads: Floats = self.median * ratios ** np.abs(shares)
@@ -49,11 +51,13 @@ class Pilot:
         typical: The typical person's values. Of a fit, they are the first group's or condition's.
         fixed: The parameters that the fit held at one value for everyone.
         population: The fit's population.csv, if it was pooled.
+        level: The level of the intervals in that.
     """
 
     typical: Mapping[str, float]
     fixed: frozenset[str] = frozenset()
     population: pd.DataFrame = field(default_factory=pd.DataFrame)
+    level: float = DEFAULT_LEVEL
 
     @classmethod
     def of(cls, given: FilePath | Values | None, declared: Sequence[Parameter]) -> "Pilot":
@@ -73,10 +77,10 @@ class Pilot:
             rows = rows[rows["level"] != "difference"]
         firsts = rows.groupby("parameter")["estimate"].first()
         typical = _checked({str(name): value for name, value in firsts.items()}, declared)
-        if not len(tables.get("population", ())):
+        if not (isinstance(given, Result) and len(tables.get("population", ()))):
             return cls(typical)
         fixed = frozenset(rows.loc[noted(rows, FIXED), "parameter"])
-        return cls(typical, fixed, tables["population"])
+        return cls(typical, fixed, tables["population"], given.interval_level)
 
     @property
     def has_spreads(self) -> bool:

@@ -33,7 +33,7 @@ class Plan:
         model: The model.
         space: Its free and fixed parameters.
         design: The groups or conditions.
-        options: The options of `fit`. Only `seed` must be given.
+        options: The options of `fit`. Only `seed` and `level` must be given.
         rough: Whether a pooled fit may stop before it has converged, as a check's may.
     """
 
@@ -86,17 +86,20 @@ class Plan:
         if self.options.get("average"):
             return fit_averages(self.data, self.model, self.space, self.design, self.options)
         seed = self.options["seed"]
+        level = self.options["level"]
         groups = self.design.groups
         likelihood = self.likelihood(self.space, least_squares=self.is_least_squares)
         likelihood = likelihood.without(self.aside)
         if self.manner == "pooled":
-            estimates = estimate_pooled(likelihood, groups, seed, rough=self.rough)
+            estimates = estimate_pooled(likelihood, groups, seed, level, rough=self.rough)
             return Fitted(self.data, self.design, likelihood, estimates)
         with_noise = None
         if self.is_least_squares:  # Its curve has no bias, so its intervals have none either.
             with_noise = self.likelihood(replace(self.space, fixed={"bias": 0, **self.space.fixed}))
         executor = self.options.get("executor")
-        estimates = estimate_alone(likelihood, groups, seed, executor, intervals_from=with_noise)
+        estimates = estimate_alone(
+            likelihood, groups, seed, level, executor, intervals_from=with_noise
+        )
         return Fitted(self.data, self.design, likelihood, estimates)
 
     def parameters(self, fitted: Fitted) -> pd.DataFrame:

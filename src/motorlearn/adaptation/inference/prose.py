@@ -17,6 +17,7 @@ from motorlearn.analysis.estimates import (
     noted,
     with_interval,
 )
+from motorlearn.core.intervals import percent
 from motorlearn.core.words import counted, listed
 
 
@@ -66,7 +67,7 @@ def fit_finding(plan: Plan, checks: Checked, summary: pd.DataFrame) -> str:
     ]
     differences = summary[summary["level"] == "difference"].dropna(subset="lower")
     if len(differences):
-        sentences += _on_differences(differences, checks)
+        sentences += _on_differences(differences, checks, plan.options["level"])
     else:
         sentences += _on_estimates(summary, plan)
     return " ".join([*sentences, *outcome_in_words(checks.views, plan.design.group_names)])
@@ -79,7 +80,7 @@ def _on_estimates(summary: pd.DataFrame, plan: Plan) -> list[str]:
     is_alone = len(plan.data.participants) == 1
     subject = "Estimates" if is_alone else _MANNERS[plan.manner].group_values
     if shown["lower"].notna().any():
-        return _quoted(f"{subject}, with 90% intervals", shown)
+        return _quoted(f"{subject}, with {percent(plan.options['level'])} intervals", shown)
     return [
         *_quoted(subject, shown),
         "There are no intervals, since an average curve's come from resampling people, and a group "
@@ -87,7 +88,7 @@ def _on_estimates(summary: pd.DataFrame, plan: Plan) -> list[str]:
     ]
 
 
-def _on_differences(differences: pd.DataFrame, checks: Checked) -> list[str]:
+def _on_differences(differences: pd.DataFrame, checks: Checked, level: float) -> list[str]:
     if noted(differences, MODEL_FAILS).any():
         return ["No difference is claimed from a model that fails."]
     failed = [contrast for contrast in checks.contrasts if contrast.check.verdict == FAILS]
@@ -99,7 +100,9 @@ def _on_differences(differences: pd.DataFrame, checks: Checked) -> list[str]:
         return sentences
     clear = standing[noted(standing, EXCLUDES_ZERO)]
     which = "Other differences" if failed else "Differences"
-    sentences.append(f"{which} whose 90% interval excludes zero: {len(clear)} of {len(standing)}.")
+    sentences.append(
+        f"{which} whose {percent(level)} interval excludes zero: {len(clear)} of {len(standing)}."
+    )
     shown = clear if len(standing) > _MOST_UNCLEAR_DIFFERENCES else standing
     return [*sentences, *_quoted("Estimates", shown)] if len(shown) else sentences
 

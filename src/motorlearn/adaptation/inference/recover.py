@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from motorlearn.adaptation.inference import recovery, scoring
 from motorlearn.adaptation.inference.checks import checked
@@ -17,7 +18,6 @@ from motorlearn.adaptation.inference.synthetic import ASSUMED_SPREAD, GROUPS, Po
 from motorlearn.adaptation.model import TrialModel
 from motorlearn.adaptation.options import RecoverOptions
 from motorlearn.adaptation.protocol import TrialProtocol
-from motorlearn.adaptation.trials import Trials
 from motorlearn.analysis.convergence import DIAGNOSTIC_COLUMNS
 from motorlearn.analysis.ranking import TIE
 from motorlearn.analysis.recovery import (
@@ -29,8 +29,9 @@ from motorlearn.analysis.recovery import (
     with_scales,
 )
 from motorlearn.core import parsing
-from motorlearn.core.arrays import Booleans, Floats
+from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
+from motorlearn.core.intervals import tails
 from motorlearn.core.model import citations
 from motorlearn.core.parallel import parallel_map
 from motorlearn.core.parameters import Parameter, find
@@ -45,8 +46,8 @@ FEWEST_TRIALS = 10
 # Power is one share of the experiments, so it needs more of them than people's accuracy does.
 _EXPERIMENTS = 10
 _EXPERIMENTS_FOR_AN_EFFECT = 40
-_WIDEST_MARGIN = 0.82
-"""A share of n has a 90% margin of at most this over √n: 1.645 times a coin's SD of 0.5."""
+_COIN_SD = 0.5
+"""A share of n experiments has a standard error of at most this over √n."""
 
 
 class _Outcome(NamedTuple):
@@ -70,7 +71,8 @@ def recover(
     populations = _populations(models, protocol, pilot, effect, options)
 
     tasks = [(population, number) for population in populations for number in range(experiments)]
-    run = partial(_run_experiment, models, options["seed"])
+    level = options["level"]
+    run = partial(_run_experiment, models, options["seed"], level)
     outcomes = []
     with progress("Simulating experiments", len(tasks)) as advance:
         for outcome in parallel_map(run, tasks, options.get("executor")):
@@ -84,11 +86,11 @@ def recover(
     choices = [choice for outcome in outcomes for choice in outcome.choices]
     confusion = confusion_table(choices, [model.label for model in models])
     finding = recovery.finding(options["participants"], len(schedule), accuracy, power, confusion)
-    margin = min(_WIDEST_MARGIN / np.sqrt(experiments), 0.5)
+    margin = min(ndtri(tails(level)[1]) * _COIN_SD / np.sqrt(experiments), 0.5)
     return Recovery(
         kind="adaptation.recover",
         title="Recovery from synthetic experiments",
-        finding=f"{finding} {coverage_sentence(recovered)}",
+        finding=f"{finding} {coverage_sentence(recovered, level)}",
         tables={
             "accuracy": accuracy,
             "power": power,
@@ -204,7 +206,7 @@ def _populations(
 
 
 def _run_experiment(
-    models: Sequence[TrialModel], seed: int, task: tuple[Population, int]
+    models: Sequence[TrialModel], seed: int, level: float, task: tuple[Population, int]
 ) -> _Outcome:
     """Draw one experiment, fit and check its true model, and let all the models compete on it."""
     population, number = task
@@ -212,12 +214,12 @@ def _run_experiment(
     seed = child_seed(seed, model.name, number)
     data, true_people = population.draw(stream(seed, "people"))
     space = Space.of(model.parameters)
-    plan = Plan(data, model, space, population.design, {"seed": seed}, rough=True)
+    plan = Plan(data, model, space, population.design, {"seed": seed, "level": level}, rough=True)
     fitted = plan.fit()
     rows = checked(plan, fitted).parameters
     rows = rows.assign(model=model.label, true=_true_values(plan, fitted, population, true_people))
     rows = rows.drop(columns=list(DIAGNOSTIC_COLUMNS)).dropna(subset="lower")
-    choices = _choices(data, plan.wild, models, model.label, seed) if len(models) > 1 else []
+    choices = _choices(plan, models) if len(models) > 1 else []
     return _Outcome(rows.assign(experiment=number + 1), choices)
 
 
@@ -232,16 +234,17 @@ def _true_values(
         people=Intervals(true_people, true_people, true_people),
         groups=true_groups if len(true_people) > 1 else true_people,
         group_draws=true_groups[:, None],
+        level=fitted.estimates.level,
     )
     return plan.parameters(fitted._replace(estimates=exact))["estimate"]
 
 
-def _choices(
-    data: Trials, wild: Booleans, models: Sequence[TrialModel], true_model: str, seed: int
-) -> list[tuple[str, str, str]]:
+def _choices(plan: Plan, models: Sequence[TrialModel]) -> list[tuple[str, str, str]]:
     """Return the experiment's choice by held-out trials, and each person's by AIC."""
-    scored = scoring.score(data, models, wild, seed)
-    winner = scoring.clear_winner(np.array([one.held_out_by_block for one in scored]))
+    true_model = plan.model.label
+    scored = scoring.score(plan.data, models, plan.wild, plan.options["seed"])
+    held_out = np.array([one.held_out_by_block for one in scored])
+    winner = scoring.clear_winner(held_out, plan.options["level"])
     best_by_aic = np.argmin([one.aic for one in scored], axis=0)
     return [
         ("experiments", true_model, TIE if winner is None else scored[winner].name),

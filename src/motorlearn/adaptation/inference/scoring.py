@@ -91,24 +91,25 @@ def score(
         return [_score_model(data, model, aside, seed, executor, advance) for model in models]
 
 
-def lead(differences: Floats) -> Difference:
+def lead(differences: Floats, level: float) -> Difference:
     """Return one model's mean lead a person, from its lead in each (person, block).
 
     The interval is over people or, if they are too few, over blocks.
     """
     if len(differences) >= FEWEST_PEOPLE:
-        return Difference.paired(differences.sum(axis=1))
+        return Difference.paired(differences.sum(axis=1), level)
     by_block = differences.mean(axis=0)
     if np.count_nonzero(by_block) > 1:  # With few trials some blocks are empty, and are no pairs.
         by_block = by_block[by_block != 0]
-    return Difference.paired(by_block * len(by_block))  # Scaled so that their mean is the total.
+    # Scaled so that their mean is the total.
+    return Difference.paired(by_block * len(by_block), level)
 
 
-def clear_winner(held_out: Floats) -> int | None:
+def clear_winner(held_out: Floats, level: float) -> int | None:
     """Return the model that is clearly ahead of every other in (model, person, block) scores."""
     best = int(held_out.sum(axis=(1, 2)).argmax())
     others = np.delete(held_out, best, axis=0)
-    return best if all(lead(held_out[best] - other).is_clear for other in others) else None
+    return best if all(lead(held_out[best] - other, level).is_clear for other in others) else None
 
 
 def _score_model(

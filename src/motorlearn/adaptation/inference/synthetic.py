@@ -177,4 +177,5 @@ def _spreads(coordinates: Coordinates, design: Design, pilot: Pilot, given: floa
 
     groups = range(design.group_count)
     quantiles = [[of_axis(group, axis) for axis in coordinates.axes] for group in groups]
-    return Spread(*np.moveaxis(np.array(quantiles, dtype=float), -1, 0))
+    median, lower, upper = np.moveaxis(np.array(quantiles, dtype=float), -1, 0)
+    return Spread(median, lower, upper, pilot.level)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from motorlearn.adaptation.inference.estimates import Fitted
 from motorlearn.adaptation.trials import Trials
@@ -22,10 +23,12 @@ from motorlearn.analysis.estimates import (
 )
 from motorlearn.analysis.ranking import SCORE_COLUMNS
 from motorlearn.core.arrays import Booleans, Floats
-from motorlearn.core.result import TAILS
+from motorlearn.core.intervals import tails
 
 READING = {"reading": "How the data were read"}
 """The heading under which every result shows `reading_table`."""
+TERM_OF_CURVE = "predicted_"
+"""What begins the name of each column of trials.csv that is a term of `predicted`."""
 _POPULATION_COLUMNS = (
     *("group", "parameter", "change"),
     *("spread", "lower", "upper", "range_low", "range_high"),
@@ -40,6 +43,11 @@ _GROUP_ON_A_BOUND = 1e-9
 def reading_table(data: Trials) -> pd.DataFrame:
     """Return what was taken for what."""
     return pd.DataFrame(list(data.reading.items()), columns=["what", "read as"])
+
+
+def axis_labels(data: Trials) -> xr.Dataset:
+    """Return a result's arrays, which only tell its figures what the response is."""
+    return xr.Dataset(attrs={"response": data.response_name, "unit": data.unit})
 
 
 def trial_table(data: Trials, wild: Booleans, **columns: Floats) -> pd.DataFrame:
@@ -86,7 +94,7 @@ def population_table(fitted: Fitted) -> pd.DataFrame:
     rows = []
     for group, draws in enumerate(estimates.population.spreads if estimates.population else ()):
         for index, axis in enumerate(fitted.likelihood.coordinates.axes):
-            spread, lower, upper = np.quantile(draws[:, index], [0.5, *TAILS])
+            spread, lower, upper = np.quantile(draws[:, index], [0.5, *tails(estimates.level)])
             what = (names[group], axis.parameter.name, _change(levels, axis.condition))
             mixing = _diagnostics(diagnostics, group, index)
             rows.append((*what, spread, lower, upper, *axis.parameter.range, *mixing))
@@ -161,7 +169,8 @@ def _group_rows(fitted: Fitted, levels: Sequence[_Level]) -> Iterator[_Row]:
             low, high = coordinates.axes[axis].parameter.range
             estimate = fitted.estimates.groups[level.group, axis]
             draws = fitted.estimates.group_draws[level.group, :, axis]
-            lower, upper = np.quantile(draws, TAILS).clip(low, high)  # Widening can overshoot.
+            ends = np.quantile(draws, tails(fitted.estimates.level))
+            lower, upper = ends.clip(low, high)  # Widening can overshoot.
             bound = bound_note((estimate - low) / (high - low), _GROUP_ON_A_BOUND)
             note = _note(fitted, axis, lower, upper, bound)
             mixing = _diagnostics(convergence and convergence.groups, level.group, axis)
@@ -185,7 +194,7 @@ def _difference_rows(fitted: Fitted, levels: Sequence[_Level]) -> Iterator[_Row]
                 continue
             estimate = values[second.group, second_axis] - values[first.group, first_axis]
             differences = draws[second.group, :, second_axis] - draws[first.group, :, first_axis]
-            lower, upper = np.quantile(differences, TAILS)
+            lower, upper = np.quantile(differences, tails(fitted.estimates.level))
             note = difference_note(lower, upper)
             cells = ((first.group, first_axis), (second.group, second_axis))
             mixing = _diagnostics(convergence and convergence.differences.get(cells))

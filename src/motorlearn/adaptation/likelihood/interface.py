@@ -101,6 +101,10 @@ class Likelihood(ABC):
     def noise_free_curve(self, cube: Floats) -> Floats:
         """Return the responses (row, output) of the model running alone, at one point a unit."""
 
+    def noise_free_terms(self, cube: Floats) -> Mapping[str, Floats]:
+        """Return the states and the bias that add up to that curve, if it is a sum of several."""
+        return {}
+
     def derivatives(self, cube: Floats, units: Units = EVERY_UNIT) -> Derivatives:
         """Return the cost with its derivatives by the cube's axes. The arguments are `cost`'s.
 

@@ -106,13 +106,21 @@ class KalmanLikelihood(Likelihood):
         mean, variance, *states = self._outputs(cube, filtered=not self.least_squares)
         squared_score = (self.responses[:, 0] - mean) ** 2 / variance
         log_density = -0.5 * (squared_score + np.log(2 * np.pi * variance))
-        names = [name.removeprefix("state.") for name in self.equations.states]
+        names = self.equations.state_names
         return Predictions(mean[:, None], log_density, dict(zip(names, states, strict=True)))
 
     def noise_free_curve(self, cube: Floats) -> Floats:
         """Return the responses (row, 1) of the model when it learns from its own errors."""
         mean, *_ = self._outputs(cube, filtered=False)
         return np.column_stack([mean])
+
+    def noise_free_terms(self, cube: Floats) -> Mapping[str, Floats]:
+        """Return the states and the bias that add up to that curve, if it is a sum of several."""
+        if not self.equations.adds_up_states:
+            return {}
+        mean, _, *states = self._outputs(cube, filtered=False)
+        terms = dict(zip(self.equations.state_names, states, strict=True))
+        return terms if self.least_squares else terms | {"bias": mean - sum(states)}
 
     def guesses(self) -> Mapping[str, Floats]:
         """Guess each unit's noise from the scatter of its responses, and that it has no bias."""

@@ -11,6 +11,7 @@ from motorlearn.adaptation.reading.breaks import with_breaks
 from motorlearn.adaptation.reading.checks import check_perturbed
 from motorlearn.adaptation.reading.codes import read_codes
 from motorlearn.adaptation.reading.gaps import with_gaps_filled
+from motorlearn.adaptation.reading.labels import response_label
 from motorlearn.adaptation.reading.long_form import read_long_table
 from motorlearn.adaptation.reading.marks import (
     ALL_SEEN,
@@ -92,7 +93,10 @@ def read_trials(sources: Sequence[Content], options: ReadOptions) -> Trials:
 
     _note_unused_columns(whole.table, notes)
     kept = chosen.table.drop(columns=list(WORKING_COLUMNS), errors="ignore")
-    return Trials(kept, notes.reading, tuple(notes.cautions), notes.inputs, tuple(questions))
+    name, unit = response_label(chosen, options, notes)
+    return Trials(
+        kept, notes.reading, tuple(notes.cautions), notes.inputs, tuple(questions), name, unit
+    )
 
 
 def _as_trials(table: pd.DataFrame) -> Trials:

@@ -10,7 +10,7 @@ import xarray as xr
 from motorlearn.analysis.sweep.panel import Quantity, draw_panel, is_text, named_value
 from motorlearn.analysis.sweep.scoring import with_role
 from motorlearn.analysis.sweep.summary import title_of
-from motorlearn.core.result import LEVEL
+from motorlearn.core.intervals import percent
 from motorlearn.core.results import Sweep
 from motorlearn.report import style
 
@@ -24,8 +24,9 @@ def draw_sweep(result: Sweep) -> Iterator[style.ReportFigure]:
     """Draw each measure over the grid, then the outcomes that occurred."""
     arrays = result.arrays
     caption = (
-        f"Means over runs ({arrays.attrs['runs']:,} in each cell). Bands and bars are {LEVEL:.0%} "
-        "intervals of the mean. Where nothing is drawn, no run had a score."
+        f"Means over runs ({arrays.attrs['runs']:,} in each cell). Bands and bars are "
+        f"{percent(result.interval_level)} intervals of the mean. Where nothing is drawn, no run "
+        "had a score."
     )
     yield from _figures("measures", list(_measures(arrays)), caption)
     yield from _figures("outcomes", list(_outcomes(arrays)), "How often each outcome happened.")

@@ -11,9 +11,9 @@ from motorlearn.analysis.sweep.plan import OWNERS, Plan
 from motorlearn.analysis.sweep.scoring import with_role
 from motorlearn.analysis.sweep.totals import Totals
 from motorlearn.core.arrays import Floats, Integers
+from motorlearn.core.intervals import percent
 from motorlearn.core.model import citations
 from motorlearn.core.record import recorded
-from motorlearn.core.result import LEVEL
 from motorlearn.core.results import Sweep
 from motorlearn.core.words import capitalised, counted, listed
 
@@ -22,15 +22,16 @@ _STATISTICS = ("lower", "upper", "sd", "scored")
 _MEASURES_IN_FINDING = 2
 
 
-def summarise(plan: Plan, totals: xr.Dataset, inputs: Mapping[str, str]) -> Sweep:
+def summarise(plan: Plan, totals: xr.Dataset, inputs: Mapping[str, str], level: float) -> Sweep:
     """Return the result of a finished sweep.
 
     Args:
         plan: What was run.
         totals: The totals of every cell.
         inputs: The SHA-256 of each file that was read, by file name.
+        level: The level of the intervals.
     """
-    arrays = _arrays(plan, totals)
+    arrays = _arrays(plan, totals, level)
     tables = {"sweep": _measure_table(plan, arrays)}
     if with_role(arrays, "runs"):
         tables["outcomes"] = _outcome_table(plan, arrays)
@@ -41,17 +42,17 @@ def summarise(plan: Plan, totals: xr.Dataset, inputs: Mapping[str, str]) -> Swee
         finding=_finding(plan, arrays),
         tables=tables,
         arrays=arrays,
-        shown={"sweep": f"Means over runs, with {LEVEL:.0%} intervals"},
+        shown={"sweep": f"Means over runs, with {percent(level)} intervals"},
         cautions=tuple(_cautions(plan, arrays)),
         methods=(
             f"The {name} model was simulated over {plan.size_in_words}. All cells shared their "
             "random draws, run for run. Each measure was summarised within a run, then averaged "
-            f"over the runs that scored it, with a {LEVEL:.0%} Student's t interval for that mean. "
-            "Runs that diverged were counted, and left out of every mean."
+            f"over the runs that scored it, with a {percent(level)} Student's t interval for that "
+            "mean. Runs that diverged were counted, and left out of every mean."
         ),
         citations=citations(plan.models),
     )
-    return _with_record(result, plan, inputs)
+    return _with_record(result, plan, inputs, level)
 
 
 def title_of(array: xr.DataArray) -> str:
@@ -59,7 +60,7 @@ def title_of(array: xr.DataArray) -> str:
     return capitalised(str(array.attrs.get("long_name", array.name)))
 
 
-def _arrays(plan: Plan, totals: xr.Dataset) -> xr.Dataset:
+def _arrays(plan: Plan, totals: xr.Dataset, level: float) -> xr.Dataset:
     """Unfold the cells into the axes of the grid, and turn their totals into statistics."""
     as_numbered = sorted(plan.axes, key=lambda axis: OWNERS.index(axis.owner))
     grid_dims = [axis.name for axis in as_numbered]
@@ -71,7 +72,7 @@ def _arrays(plan: Plan, totals: xr.Dataset) -> xr.Dataset:
         if flat.attrs["role"] == "measure":
             mean = np.where(own.scored, own.mean, np.nan)
             variables[name] = xr.Variable(dims, mean, flat.attrs)
-            for statistic, values in _statistics(own).items():
+            for statistic, values in _statistics(own, level).items():
                 variables[f"{name}_{statistic}"] = xr.Variable(dims, values)
         else:
             count = np.rint(own.scored * own.mean).astype(int)
@@ -83,13 +84,13 @@ def _arrays(plan: Plan, totals: xr.Dataset) -> xr.Dataset:
     return arrays.transpose(*grid, ...)
 
 
-def _statistics(totals: Totals) -> dict[str, Floats | Integers]:
+def _statistics(totals: Totals, level: float) -> dict[str, Floats | Integers]:
     """Return `_STATISTICS`. The interval is Student's t for the mean, which needs two runs."""
     runs = np.where(totals.scored > 1, totals.scored, np.nan)
     sd = np.sqrt(totals.squares / (runs - 1))
     # Quantiles are slow, and most cells have the same number of runs.
     distinct, which = np.unique(runs, return_inverse=True)
-    half_width = standard_errors_to_an_end(distinct)[which] * sd / np.sqrt(runs)
+    half_width = standard_errors_to_an_end(distinct, level)[which] * sd / np.sqrt(runs)
     return {
         "lower": totals.mean - half_width,
         "upper": totals.mean + half_width,
@@ -181,7 +182,7 @@ def _outcome_caution(plan: Plan, runs: xr.DataArray, trials: xr.DataArray | None
     return f"{title_of(runs)}: {', in '.join(counts)}. See outcomes.csv."
 
 
-def _with_record(result: Sweep, plan: Plan, inputs: Mapping[str, str]) -> Sweep:
+def _with_record(result: Sweep, plan: Plan, inputs: Mapping[str, str], level: float) -> Sweep:
     """Record the grid, and the settings and parameters that all of its cells share."""
     swept = {axis.name.removeprefix(f"{axis.owner}.") for axis in plan.axes}
 
@@ -195,6 +196,7 @@ def _with_record(result: Sweep, plan: Plan, inputs: Mapping[str, str]) -> Sweep:
         inputs=inputs,
         grid={axis.name: axis.labels for axis in plan.axes},
         runs=plan.runs,
+        level=level,
         measures=plan.scoring.measures,
         trials=plan.scoring.trials,
         model={"name": model.name} | unswept(model),

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from motorlearn.bomi.model import LABELS
 from motorlearn.bomi.scores import SCORE_NAMES
-from motorlearn.core.result import LEVEL
+from motorlearn.core.intervals import percent
 from motorlearn.core.results import Comparison
 from motorlearn.report import style
 
@@ -22,8 +22,9 @@ def draw_comparison(result: Comparison) -> Iterator[style.ReportFigure]:
         panel.set_xlabel(_score_label(str(score)))
     style.legend(figure)
     caption = (
-        f"Lower is better. Each bar is the {LEVEL:.0%} interval of the paired difference from the "
-        "best: if it crosses the vertical line, the data cannot tell the two apart."
+        f"Lower is better. Each bar is the {percent(result.interval_level)} interval of the paired "
+        "difference from the best: if it crosses the vertical line, the data cannot tell the two "
+        "apart."
     )
     yield style.ReportFigure("scores", caption, figure)
 

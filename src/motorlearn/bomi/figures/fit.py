@@ -12,7 +12,7 @@ from motorlearn.bomi.figures.curves import draw_error_floor, label_measure, labe
 from motorlearn.bomi.figures.estimates import combination_figures, intervals_figure
 from motorlearn.bomi.figures.paths import draw_paths
 from motorlearn.bomi.metrics import AVERAGED, averaged
-from motorlearn.core.result import LEVEL
+from motorlearn.core.intervals import percent
 from motorlearn.core.results import Fit
 from motorlearn.report import style
 
@@ -33,23 +33,22 @@ def draw_fit(result: Fit) -> Iterator[style.ReportFigure]:
     trials = result.trials
     people = [str(name) for name in arrays["participant"].to_numpy()]
     if len(people) == 1:
-        yield from _person_in_detail(people[0], trials, arrays)
+        yield from _person_in_detail(people[0], result)
     else:
         yield _mean_learning_curves(trials)
     if arrays.sizes["parameter"]:  # Every parameter may have been fixed.
         yield intervals_figure(result, people)
     if len(people) > 1:
         for number, name in enumerate(people[:_MOST_PEOPLE_IN_DETAIL], 1):
-            for drawn in _person_in_detail(name, trials, arrays):
+            for drawn in _person_in_detail(name, result):
                 caption = f"{name} (participant {number} of {len(people)}). {drawn.caption}"
                 yield style.ReportFigure(f"{drawn.name}-{number}", caption, drawn.figure)
 
 
-def _person_in_detail(
-    name: str, trials: pd.DataFrame, arrays: xr.Dataset
-) -> Iterator[style.ReportFigure]:
-    person = arrays.sel(participant=name)
-    yield _learning_curves(trials[trials["participant"] == name], person)
+def _person_in_detail(name: str, result: Fit) -> Iterator[style.ReportFigure]:
+    person = result.arrays.sel(participant=name)
+    trials = result.trials
+    yield _learning_curves(trials[trials["participant"] == name], person, result.interval_level)
     model_has_paths = person["path"].sel(source="one run").notnull().any()
     if model_has_paths:
         yield _paths(person)
@@ -84,7 +83,7 @@ def _mean_learning_curves(trials: pd.DataFrame) -> style.ReportFigure:
     return style.ReportFigure("learning", caption, figure)
 
 
-def _learning_curves(trials: pd.DataFrame, person: xr.Dataset) -> style.ReportFigure:
+def _learning_curves(trials: pd.DataFrame, person: xr.Dataset, level: float) -> style.ReportFigure:
     predictions = {measure: _column(trials, "predicted", measure) for measure in _MEASURES}
     shown = {measure: values for measure, values in predictions.items() if values is not None}
     held_out = trials.loc[trials["split"] == "held_out", "trial"]
@@ -114,9 +113,9 @@ def _learning_curves(trials: pd.DataFrame, person: xr.Dataset) -> style.ReportFi
     label_trials(panels[-1])
     style.legend(figure)
     caption = (
-        f"Learning curves, averaged over {AVERAGED} trials. The band holds {LEVEL:.0%} of the "
-        "model's runs, averaged alike. Forward model error is a hidden state, not measured in the "
-        "person."
+        f"Learning curves, averaged over {AVERAGED} trials. The band holds {percent(level)} of "
+        "the model's runs, averaged alike. Forward model error is a hidden state, not measured in "
+        "the person."
     )
     return style.ReportFigure("learning", caption, figure)
 

@@ -17,6 +17,7 @@ from motorlearn.bomi.recording import CursorData, Recording
 from motorlearn.bomi.scores import SCORE_NAMES, Scoreboard, standard_error
 from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.errors import InputError
+from motorlearn.core.intervals import percent
 from motorlearn.core.model import check_labels
 from motorlearn.core.parsing import span
 from motorlearn.core.results import Comparison
@@ -70,7 +71,8 @@ def compare(data: CursorData, models: Sequence[CursorModel], options: CompareOpt
         [tables.score_table(name, own.scoreboard, own.fitted) for name, own in scored.items()],
         ignore_index=True,
     )
-    ranking = _ranking(list(scored.values()), scores)
+    level = options["level"]
+    ranking = _ranking(list(scored.values()), scores, level)
     return Comparison(
         kind="bomi.compare",
         title=f"Models of {who(list(scored))}",
@@ -80,7 +82,9 @@ def compare(data: CursorData, models: Sequence[CursorModel], options: CompareOpt
             "scores": scores,
             "parameters": pd.concat(parameters, ignore_index=True),
         },
-        shown={"ranking": "Scores, and how far behind the best (with a 90% interval)"},
+        shown={
+            "ranking": f"Scores, and how far behind the best (with a {percent(level)} interval)"
+        },
         cautions=(
             *left_out,
             *_cautions(len(people), models),
@@ -112,7 +116,9 @@ def _fit_all(
     """Return each participant's fit of each contender, and cautions that say who is left out."""
     window = span("`window`", options["window"])
     jobs = [
-        Job(person, model, space, options["seed"], window, options.get("hold_out"))
+        Job(
+            person, model, space, options["seed"], window, options["level"], options.get("hold_out")
+        )
         for person in people
         for _, model, space in contenders
     ]
@@ -134,7 +140,7 @@ def _all_or_none(attempts: Sequence[PersonFit | InputError]) -> list[PersonFit] 
     return fits
 
 
-def _ranking(people: Sequence[_Scored], scores: pd.DataFrame) -> pd.DataFrame:
+def _ranking(people: Sequence[_Scored], scores: pd.DataFrame, level: float) -> pd.DataFrame:
     """Rank on each score, on the held-out trials if there are any, with the fitted score beside."""
     split = "held_out" if (scores["split"] == "held_out").any() else "fitted"
     ranks = []
@@ -153,7 +159,8 @@ def _ranking(people: Sequence[_Scored], scores: pd.DataFrame) -> pd.DataFrame:
                 shares = (behind - behind.mean()).to_numpy() / len(values)
             else:
                 shares = _batches_shares(people, score, name, best, split) / len(values)
-            difference = Difference.with_error(behind.mean(), standard_error(shares), len(shares))
+            error = standard_error(shares)
+            difference = Difference.with_error(behind.mean(), error, len(shares), level)
             ranks.append(
                 {
                     "score": score,

@@ -34,10 +34,8 @@ def fit(data: CursorData, model: CursorModel, space: Space, options: FitOptions)
     if generations:
         space = _without_default_onset(model, space)
     window = span("`window`", options["window"])
-    jobs = [
-        Job(person, model, space, options["seed"], window, options["hold_out"], generations)
-        for person in data.people
-    ]
+    manner = (options["seed"], window, options["level"], options["hold_out"], generations)
+    jobs = [Job(person, model, space, *manner) for person in data.people]
     attempts = attempt_each(fit_person, jobs, options.get("executor"))
     fits, left_out = successes([person.participant for person in data.people], attempts)
 

@@ -24,7 +24,7 @@ from motorlearn.bomi.inference.surrogate import Surrogate
 from motorlearn.bomi.summaries import Summaries
 from motorlearn.core.arrays import Floats, Integers
 from motorlearn.core.errors import InputError
-from motorlearn.core.result import TAILS
+from motorlearn.core.intervals import tails
 from motorlearn.core.seeds import stream
 
 MISFIT = 0.1
@@ -63,7 +63,7 @@ class _Runs(NamedTuple):
     summaries: Floats
 
 
-def simulated_moments(simulator: Simulator) -> Estimate:
+def simulated_moments(simulator: Simulator, level: float) -> Estimate:
     """Return the posterior under a prior that is flat on the allowed part of the cube."""
     summarise = Summaries(simulator.observed, simulator.model.has_paths)
     observed = summarise.observed
@@ -89,7 +89,7 @@ def simulated_moments(simulator: Simulator) -> Estimate:
     draws = _sample(posterior, runs.points[kept], _STEPS_AT_THE_END, random)
     return Estimate(
         point=_central_draw(draws),
-        interval=np.quantile(draws, TAILS, axis=0),
+        interval=np.quantile(draws, tails(level), axis=0),
         draws=draws,
         misfit=surrogate.misfit,
         is_range=surrogate.misfit > MISFIT,

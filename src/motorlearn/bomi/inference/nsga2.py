@@ -19,7 +19,7 @@ from motorlearn.bomi.blocks import Played
 from motorlearn.bomi.inference.simulator import Estimate, Simulator
 from motorlearn.bomi.metrics import Observed
 from motorlearn.core.arrays import Floats
-from motorlearn.core.result import TAILS
+from motorlearn.core.intervals import tails
 from motorlearn.core.seeds import child_seed
 
 _SEARCHES = 10
@@ -37,7 +37,7 @@ _ROUNDING = 1e-12
 Config.warnings["not_compiled"] = False
 
 
-def nsga2(simulator: Simulator, generations: int) -> Estimate:
+def nsga2(simulator: Simulator, generations: int, level: float) -> Estimate:
     """Return the paper's choice among ten searches. Their winners' spread is the interval."""
     problem = Problem(n_var=simulator.dimensions, n_obj=len(_OBJECTIVES), xl=0.0, xu=1.0)
     searches = [
@@ -62,7 +62,7 @@ def nsga2(simulator: Simulator, generations: int) -> Estimate:
     in_error, in_straightness = distances.T
     straight_enough = in_straightness <= in_straightness.mean() * (1 + _ROUNDING)
     point = points[np.where(straight_enough, in_error, np.inf).argmin()]
-    return Estimate(point, np.quantile(points, TAILS, axis=0), points, is_range=True)
+    return Estimate(point, np.quantile(points, tails(level), axis=0), points, is_range=True)
 
 
 def _new_search(problem: Problem, generations: int, seed: int) -> NSGA2:

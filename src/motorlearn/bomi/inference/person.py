@@ -31,6 +31,7 @@ class Job:
         space: Its free and fixed parameters.
         seed: The seed of all noise.
         window: The seconds of each trial over which paths are compared.
+        level: The level of the intervals.
         hold_out: How many of the last sessions are only scored. None is a quarter of them.
         generations: If above 0, the fit is the paper's NSGA-II, for this many generations.
     """
@@ -40,6 +41,7 @@ class Job:
     space: Space
     seed: int
     window: tuple[float, float]
+    level: float
     hold_out: int | None = 0
     generations: int = 0
 
@@ -84,7 +86,7 @@ def fit_person(job: Job, report: ReportShare) -> PersonFit:
         observed=observed,
         fitted=fitted,
         estimate=estimate,
-        prediction=predict(fresh, estimate.point),
+        prediction=predict(fresh, estimate.point, job.level),
         runs=search_runs + FRESH_RUNS,
     )
 
@@ -119,10 +121,10 @@ def _search(job: Job, training: Observed, report: ReportShare) -> tuple[Estimate
         from motorlearn.bomi.inference import nsga2  # Only here, since pymoo is slow to import.
 
         simulator = simulator_for(job.generations * nsga2.RUNS_A_GENERATION)
-        estimate = nsga2.nsga2(simulator, job.generations)
+        estimate = nsga2.nsga2(simulator, job.generations, job.level)
     else:
         simulator = simulator_for(moments.RUNS + refinement.RUNS)
-        estimate = moments.simulated_moments(simulator)
+        estimate = moments.simulated_moments(simulator, job.level)
         # Without paths there are too few summaries to notice a misfit.
         if estimate.is_range or not job.model.has_paths:
             estimate = refinement.refine(simulator, estimate)

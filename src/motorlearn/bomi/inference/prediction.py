@@ -12,8 +12,8 @@ from motorlearn.bomi.inference.simulator import Simulator
 from motorlearn.bomi.metrics import Observed, averaged
 from motorlearn.bomi.scores import TrialScore, ensemble_crps, path_error, scored_measures
 from motorlearn.core.arrays import Floats
+from motorlearn.core.intervals import tails
 from motorlearn.core.lanes import WIDTH
-from motorlearn.core.result import TAILS
 
 FRESH_RUNS = 256
 """With this many, the noise in the mean path adds about 0.2% to a good model's path error."""
@@ -68,7 +68,7 @@ class Prediction:
     diverged: int
 
 
-def predict(simulator: Simulator, point: Floats) -> Prediction:
+def predict(simulator: Simulator, point: Floats, level: float) -> Prediction:
     """Run one point of the cube `FRESH_RUNS` times, and score it."""
     observed = simulator.observed
     lanes = simulator.space.values(np.tile(point, (WIDTH, 1)))
@@ -84,11 +84,11 @@ def predict(simulator: Simulator, point: Floats) -> Prediction:
         scores["path_error"] = path_error(observed, paths.mean)
     for measure in measures:
         scores[f"crps_{measure}"] = ensemble_crps(observed, blocks, measure)
-    curves = {measure: _curve(blocks, measure, len(observed)) for measure in CURVES}
+    curves = {measure: _curve(blocks, measure, len(observed), level) for measure in CURVES}
     return Prediction(curves, paths, scores, diverged)
 
 
-def _curve(blocks: Sequence[Played], measure: str, trials: int) -> Curve:
+def _curve(blocks: Sequence[Played], measure: str, trials: int, level: float) -> Curve:
     if getattr(blocks[0], measure) is None:
         no_ends = np.full((2, trials), np.nan)
         return Curve(np.full(trials, np.nan), no_ends, no_ends, runs=np.empty((0, trials)))
@@ -96,8 +96,8 @@ def _curve(blocks: Sequence[Played], measure: str, trials: int) -> Curve:
     runs = np.hstack([getattr(block, measure) for block in blocks])[:, ~diverged]
     return Curve(
         mean=runs.mean(axis=1).astype(float),
-        interval=np.quantile(runs, TAILS, axis=1).astype(float),
-        band=np.quantile(averaged(runs), TAILS, axis=1),
+        interval=np.quantile(runs, tails(level), axis=1).astype(float),
+        band=np.quantile(averaged(runs), tails(level), axis=1),
         runs=runs[:, :NOISE_RUNS].T.copy(),
     )
 

@@ -12,6 +12,7 @@ from motorlearn.bomi.inference.moments import MISFIT
 from motorlearn.bomi.inference.person import Job, PersonFit
 from motorlearn.bomi.inference.prediction import FRESH_RUNS
 from motorlearn.bomi.model import CursorModel
+from motorlearn.core.intervals import percent
 from motorlearn.core.model import citations
 from motorlearn.core.parameters import Parameter
 from motorlearn.core.words import listed, who
@@ -104,7 +105,8 @@ def kind_of_intervals(fits: Sequence[PersonFit]) -> str:
     ranges = [fit.estimate.is_range for fit in fits]
     if all(ranges):
         return "ranges of good fits"
-    return "90% intervals or ranges of good fits" if any(ranges) else "90% intervals"
+    intervals = f"{percent(fits[0].job.level)} intervals"
+    return f"{intervals} or ranges of good fits" if any(ranges) else intervals
 
 
 def fit_methods(fits: Sequence[PersonFit]) -> str:
@@ -168,9 +170,9 @@ def _search_in_words(job: Job, measures: str) -> str:
         )
     return (
         f"Summaries of the {measures} were fitted by simulated moments, under a prior that is "
-        "flat on each parameter's scale; intervals hold the central 90% of the posterior. "
-        "Where the model misfitted, CMA-ES minimised the continuous ranked probability score "
-        "(CRPS), and intervals were widened over all sets that scored within 3% of the best."
+        f"flat on each parameter's scale; intervals hold the central {percent(job.level)} of the "
+        "posterior. Where the model misfitted, CMA-ES minimised the continuous ranked probability "
+        "score (CRPS), and intervals were widened over all sets that scored within 3% of the best."
     )
 
 

@@ -85,7 +85,7 @@ def recover(
     participants = [
         _Participant(label, number) for label in named for number in range(options["participants"])
     ]
-    recover_one = partial(_recover_one, named, protocol, options["seed"])
+    recover_one = partial(_recover_one, named, protocol, options["seed"], options["level"])
     attempts = attempt_each(recover_one, participants, options.get("executor"))
     outcomes, left_out = successes([participant.name for participant in participants], attempts)
 
@@ -93,7 +93,7 @@ def recover(
     recovered = with_scales(estimates, models)
     accuracy = accuracy_table(recovered)
     choices = [choice for outcome in outcomes for choice in outcome.choices]
-    finding = f"{_what_is_determined(accuracy)} {coverage_sentence(recovered)}"
+    finding = f"{_what_is_determined(accuracy)} {coverage_sentence(recovered, options['level'])}"
     if len(models) > 1:
         finding += f" {_how_often_the_truth_wins(choices, len(outcomes))}"
     return Recovery(
@@ -116,6 +116,7 @@ def _recover_one(
     models: Mapping[str, CursorModel],
     protocol: GameProtocol,
     seed: int,
+    level: float,
     participant: _Participant,
     report: ReportShare,
 ) -> _Outcome:
@@ -124,7 +125,7 @@ def _recover_one(
     truth, recording = _synthetic_recording(model, protocol, participant.number, own_seed)
 
     fit_seed = own_seed + 1  # The fit must not meet the noise that made the data.
-    job = Job(recording, model, Space.of(model.parameters), fit_seed, WINDOW)
+    job = Job(recording, model, Space.of(model.parameters), fit_seed, WINDOW, level)
     fit = fit_person(job, lambda share: report(share / len(models)))
     table = tables.parameter_table(fit).assign(participant=participant.name, model=model.label)
     table["true"] = table["parameter"].map(truth)

@@ -17,7 +17,7 @@ from motorlearn.analysis.ranking import SCORE_COLUMNS
 from motorlearn.bomi.inference.person import PersonFit
 from motorlearn.bomi.scores import Scoreboard, standard_error
 from motorlearn.core.arrays import Booleans
-from motorlearn.core.result import TAILS
+from motorlearn.core.intervals import tails
 
 _NEAR_BOUND = 0.02
 """An estimate within this share of its range from an end is said to be on it. It is a draw from a
@@ -73,7 +73,7 @@ def combination_table(fit: PersonFit) -> pd.DataFrame:
             continue
         factors = [values[parameter] ** power for parameter, power in powers.items()]
         estimate, *draws = np.prod(factors, axis=0)
-        lower, upper = np.quantile(draws, (0, 1) if is_range else TAILS)
+        lower, upper = np.quantile(draws, (0, 1) if is_range else tails(fit.job.level))
         notes = [
             UNDETERMINED if _is_too_wide(lower, upper) else "",
             RANGE_ONLY if is_range else "",

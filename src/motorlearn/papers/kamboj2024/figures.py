@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 import motorlearn as ml
 from motorlearn.bomi.model import LABELS
-from motorlearn.core.result import LEVEL, TAILS
+from motorlearn.core.intervals import DEFAULT_LEVEL, tails
 from motorlearn.papers.kamboj2024 import people_figures
 from motorlearn.papers.kamboj2024.parts import part
 from motorlearn.papers.kamboj2024.studies import EFFORTS
@@ -19,7 +19,8 @@ from motorlearn.report import style
 from motorlearn.report.style import ReportFigure
 
 _ACROSS_TRIALS = (
-    f"Lines are means over trials and runs; bands hold {LEVEL:.0%} of the trials' means over runs."
+    f"Lines are means over trials and runs; bands hold {DEFAULT_LEVEL:.0%} of the trials' means "
+    "over runs."
 )
 # Beyond this eta, driving effort rises again at the paper's time step, but not at a finer one.
 _LARGEST_FAITHFUL_ETA = 15
@@ -61,7 +62,8 @@ def _study_figures(arrays: xr.Dataset) -> Iterator[Redrawn]:
     yield Redrawn(
         "Figure 6",
         "The share of trials, after learning is frozen, in which the cursor is within a radius of "
-        f"the target at a given time. Bands are {LEVEL:.0%} intervals of the mean over runs.",
+        f"the target at a given time. Bands are {DEFAULT_LEVEL:.0%} intervals of the mean over "
+        "runs.",
         _satisficing(part(arrays, "figure6")),
     )
     flexibility = part(arrays, "figure7")
@@ -90,7 +92,7 @@ def _trade_off(sweep: xr.Dataset, parameter: str, measures: Sequence[str]) -> Fi
     published = published_parameters(1)[parameter]
     for axes, measure in zip(panels, measures, strict=True):
         if "trial" in sweep[measure].dims:
-            across_trials = sweep[measure].quantile(TAILS, "trial").to_numpy()
+            across_trials = sweep[measure].quantile(tails(DEFAULT_LEVEL), "trial").to_numpy()
             style.band(axes, sweep[parameter], sweep[measure].mean("trial"), across_trials)
         else:
             _mean_with_interval(axes, sweep, parameter, measure)

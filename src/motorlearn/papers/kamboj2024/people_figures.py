@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 import motorlearn as ml
 from motorlearn.bomi.model import LABELS
-from motorlearn.core.result import LEVEL
+from motorlearn.core.intervals import DEFAULT_LEVEL
 from motorlearn.papers.kamboj2024.people import FIGURE_9_SUBJECT
 from motorlearn.papers.kamboj2024.replays import TRIAL_ERRORS
 from motorlearn.papers.kamboj2024.subjects import published_parameters
@@ -45,7 +45,7 @@ def replay_figures(people: xr.Dataset) -> Iterator[Redrawn]:
     first = numbers[0]
     yield Redrawn(
         "Figure 1",
-        f"Means over ten trials. Bands hold {LEVEL:.0%} of the model's runs.",
+        f"Means over ten trials. Bands hold {DEFAULT_LEVEL:.0%} of the model's runs.",
         _learning_curves(people),
     )
     yield Redrawn(

@@ -12,7 +12,7 @@ from motorlearn.bomi.metrics import Observed, paths, smoothed
 from motorlearn.bomi.models.baselines import exponential, minimum_jerk
 from motorlearn.bomi.scores import path_error
 from motorlearn.core.arrays import Floats
-from motorlearn.core.result import TAILS
+from motorlearn.core.intervals import DEFAULT_LEVEL, tails
 from motorlearn.papers.kamboj2024.baseline import authors_fit, curve_error, tuned_fit
 from motorlearn.papers.kamboj2024.subjects import published_parameters
 
@@ -119,7 +119,7 @@ def _learning_curves(observed: Observed, hml: xr.Dataset) -> dict[str, xr.Variab
     for name in TRIAL_ERRORS:
         runs = hml[name].transpose("trial", "run").to_numpy()
         person_and_model = np.column_stack([getattr(observed, name), np.nanmean(runs, axis=1)])
-        band = np.nanquantile(smoothed(runs), TAILS, axis=1)
+        band = np.nanquantile(smoothed(runs), tails(DEFAULT_LEVEL), axis=1)
         sessions = pd.DataFrame(person_and_model).groupby(observed.schedule.session).mean()
         arrays[name] = xr.Variable(("window", "who"), smoothed(person_and_model))
         arrays[f"{name}_runs"] = xr.Variable(("tail", "window"), band)

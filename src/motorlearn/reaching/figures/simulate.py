@@ -10,7 +10,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from motorlearn.core.result import LEVEL, TAILS
+from motorlearn.core.intervals import percent, tails
 from motorlearn.core.results import Simulation
 from motorlearn.reaching.figures import drawing
 from motorlearn.reaching.inference.summaries import LATE_TRIALS
@@ -47,7 +47,7 @@ def draw_simulation(result: Simulation) -> Iterator[ReportFigure]:
     sets = result.tables["parameter_sets"].set_index("parameter_set")
     labels = _set_labels(sets)
     arrays = result.arrays.isel(parameter_set=slice(_MOST_SETS))
-    yield _learning_curves(arrays, labels, all_sets=len(sets))
+    yield _learning_curves(arrays, labels, len(sets), result.interval_level)
     if "path" in arrays:
         after_divergence = arrays["after_divergence"].isel(parameter_set=0, run=0)
         drawn = ~(arrays["channel"] | after_divergence).to_numpy()
@@ -87,7 +87,9 @@ def _curves(arrays: xr.Dataset) -> dict[str, _Curve]:
     }
 
 
-def _learning_curves(arrays: xr.Dataset, labels: list[str], all_sets: int) -> ReportFigure:
+def _learning_curves(
+    arrays: xr.Dataset, labels: list[str], all_sets: int, level: float
+) -> ReportFigure:
     curves = _curves(arrays)
     figure, column = style.panels(len(curves), height=1.7, sharex=True)
     panels = dict(zip(curves, column, strict=True))
@@ -99,7 +101,7 @@ def _learning_curves(arrays: xr.Dataset, labels: list[str], all_sets: int) -> Re
         after_divergence = arrays["after_divergence"].sel(trial=curve.values["trial"])
         by_set = curve.values.where(~after_divergence)
         for runs, label, colour in zip(by_set, labels, style.PALETTE, strict=False):
-            _draw_runs(axes, runs, colour, label, is_share=curve.is_share)
+            _draw_runs(axes, runs, colour, label, level, is_share=curve.is_share)
         axes.set_title(curve.title)
     drawing.reference_line(panels["gain_error"], 100 * CONVERGED)
     style.log_scale(panels["gain_error"], "y")
@@ -108,17 +110,19 @@ def _learning_curves(arrays: xr.Dataset, labels: list[str], all_sets: int) -> Re
     style.legend(figure)
 
     caption = (
-        f"Learning curves: the median run, in a band that holds {LEVEL:.0%} of runs. The dotted "
-        f"line marks a gain error of {CONVERGED:.0%}, and errors below a millionth are drawn as "
-        "that. Movement time is of reaches that arrived, and a run that diverged is drawn until "
-        "then."
+        f"Learning curves: the median run, in a band that holds {percent(level)} of runs. The "
+        f"dotted line marks a gain error of {CONVERGED:.0%}, and errors below a millionth are "
+        "drawn as that. Movement time is of reaches that arrived, and a run that diverged is drawn "
+        "until then."
     )
     if all_sets > _MOST_SETS:
         caption += f" The first {_MOST_SETS} of {all_sets:,} parameter sets are drawn."
     return ReportFigure("learning", caption, figure)
 
 
-def _draw_runs(axes: Axes, runs: xr.DataArray, colour: str, label: str, *, is_share: bool) -> None:
+def _draw_runs(
+    axes: Axes, runs: xr.DataArray, colour: str, label: str, level: float, *, is_share: bool
+) -> None:
     """Draw one parameter set's values, which have the dimensions (run, trial)."""
     if not runs.count():
         return
@@ -126,7 +130,7 @@ def _draw_runs(axes: Axes, runs: xr.DataArray, colour: str, label: str, *, is_sh
         lower = centre = upper = runs.mean("run").to_numpy()
     else:
         with warnings.catch_warnings(action="ignore"):  # A trial that no run has leaves a gap.
-            lower, upper, centre = runs.quantile([*TAILS, 0.5], "run").to_numpy()
+            lower, upper, centre = runs.quantile([*tails(level), 0.5], "run").to_numpy()
     style.band(axes, runs["trial"], centre, (lower, upper), colour, label)
     if len(centre) <= _MOST_MARKERS:
         axes.plot(runs["trial"], centre, ".", color=colour, markersize=4)
