@@ -17,7 +17,12 @@ if TYPE_CHECKING:
     from motorlearn.io.protocols import ProtocolLike
 
 MAX_EXPERIMENTS = 1000
+MAX_PERMUTATIONS = 1_000_000
+EARLY = "3:7"
+LATE = 10
+"""The windows of Kim, Parvin and Ivry (2019), in cycles."""
 
+_BASELINES = ("target-mean", "target-median", "person-mean", "person-median", "nothing")
 _POSITIVE = (1e-9, 1e9)
 _COLUMN = Option(metavar="COLUMN")
 _MARK = Option(metavar="COLUMN[=VALUES]")
@@ -107,6 +112,34 @@ class ReadOptions(ColumnOptions, common.RowOptions, common.SheetOptions, total=F
 class MeasureOptions(common.LevelOptions, common.RunOptions, total=False):
     """The options of `measure`."""
 
+    by: Annotated[str, _COLUMN]
+    """Compare the groups of people that a column names."""
+    phases: Annotated[str, _COLUMN]
+    """The column that names the phases. By default they are found from the schedule."""
+    bin: Annotated[int, Option(within=(1, 100_000), metavar="N")]
+    """How many trials make a cycle. By default as many as the phase has targets, or else one."""
+    outliers: Annotated[Span, Option(default="wild", metavar="RULE")]
+    """Which responses to drop: "wild" ones, as `fit` does; those of Kim et al.'s rule, "kim"; those
+    outside a window such as -60:15, with the file's signs; or "none"."""
+    subtract: Annotated[str, Option(choices=_BASELINES)]
+    """The baseline to take from each person's responses. By default each target's mean, unless the
+    reading option `baseline` has subtracted one."""
+    baseline_cycles: Annotated[Span, _RANGE]
+    """The cycles of that baseline, and of variability. By default those of the last baseline with
+    feedback, but for its first."""
+    early: Annotated[Span, _RANGE]
+    """The cycles of early learning, counted from an exposure's start. By default 3:7."""
+    late: Annotated[int, Option(within=(1, 100_000), metavar="N")]
+    """How many of an exposure's last cycles give late learning. By default 10."""
+    t_test: Annotated[str, Option(default="welch", choices=("welch", "student"))]
+    """The test between two groups. Student's assumes that they have the same variance."""
+    cluster_cycles: Annotated[Span, _RANGE]
+    """The cycles in which to look for clusters. By default all from the first perturbation on."""
+    permutations: Annotated[int, Option(default=9999, within=(99, MAX_PERMUTATIONS))]
+    """How many arrangements a cluster test draws, if there are too many to try them all."""
+    start: Annotated[str, Option(choices=("zero", "free"))]
+    """Where an exposure's exponential starts. By default at zero if there is only one exposure."""
+
 
 class CompareOptions(common.InferenceOptions, total=False):
     """The options of `compare`."""
@@ -128,7 +161,12 @@ class FitOptions(CompareOptions, common.FitOptions, total=False):
     differ: Annotated[Names, Option(metavar="NAMES")]
     """The parameters that change between a person's conditions."""
     formula: Annotated[str | Sequence[str], Option(metavar="TEXT")]
-    """Covariates and crossed designs of a pooled fit, as in "rate ~ group * exposure + age"."""
+    """Covariates and crossed designs of a pooled fit, as in "rate ~ group * exposure + age". Give
+    one for each parameter, or join parameters with +. With none before the ~, it is for all."""
+    categorical: Annotated[Names, _COLUMN]
+    """The columns of a formula whose numbers only name groups."""
+    numeric: Annotated[Names, _COLUMN]
+    """The columns of a formula that hold amounts, though they have only a few values."""
     average: Annotated[str, Option(choices=("mean", "median"))]
     """Fit each group's average curve, in place of its people."""
     shared: Annotated[bool, Option(default=False)]
