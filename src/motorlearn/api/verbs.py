@@ -17,6 +17,7 @@ from motorlearn.api.keywords import (
     SimulateOptions,
 )
 from motorlearn.api.reading import DataLike, marked_as_synthetic, read
+from motorlearn.core.formulas import columns_in
 from motorlearn.core.model import Data, Model, Protocol
 from motorlearn.core.options import declarations, documented, for_the_record
 from motorlearn.core.parallel import running
@@ -237,6 +238,7 @@ class _Call:
     def ask(self, data: Data, models: Sequence[Model]) -> None:
         """Stop if the data leave open something that could change what these models find."""
         columns = [self.options["by"]] if "by" in self.options else []
+        columns += columns_in(self.options.get("formula"))
         require_answers(data.questions(models, columns))
 
     def run(self, *arguments: object) -> Any:
