@@ -159,6 +159,22 @@ def test_a_lost_scheduler_is_named_and_finished_chunks_are_kept(cluster, command
     assert any(tmp_path.glob("*/*-partial/*/*.chunk"))
 
 
+def test_an_answer_that_is_lost_with_the_scheduler_is_not_awaited(monkeypatch):
+    async def lose_the_scheduler(client, *_, **__):
+        await scheduler.scheduler.close()
+        raise OSError
+
+    local = {"processes": False, "n_workers": 1, "dashboard_address": None}
+    with distributed.LocalCluster(**local) as scheduler:
+        monkeypatch.setattr(distributed.Client, "_gather", lose_the_scheduler)
+        monkeypatch.setattr(cluster_module, "_CONNECT_SECONDS", 0.5)
+        with (
+            pytest.raises(ml.InputError, match="went away"),
+            connected(scheduler.scheduler_address) as executor,
+        ):
+            executor.submit(abs, -1).result(timeout=20)
+
+
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
     monkeypatch.setattr(cluster_module, "_CONNECT_SECONDS", 0.2)
     with socket.socket() as ours:  # Bound, so that nobody else has the port, but not listening.

@@ -1,9 +1,11 @@
 """Work on a Dask cluster, through the same `Executor` interface as local threads."""
 
 import logging
-from collections.abc import Iterator
-from concurrent.futures import CancelledError, Executor
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Executor, Future
 from contextlib import contextmanager
+from typing import Any
 
 from motorlearn.core.errors import InputError, require_extra
 from motorlearn.core.progress import note
@@ -11,6 +13,36 @@ from motorlearn.core.progress import note
 _CONNECT_SECONDS = 5
 """Shorter than Dask's own wait, so that a mistyped address is soon reported."""
 _ADDRESS_REMEDY = "Give the address that `dask scheduler` printed, such as tcp://HOST:8786."
+_SECONDS_BETWEEN_LOOKS = 0.5
+
+
+class _Watched(Executor):
+    """An executor whose unfinished work is cancelled while its scheduler is lost.
+
+    Dask's own waits for ever for an answer that was on its way when the scheduler went.
+    """
+
+    def __init__(self, executor: Executor, is_connected: Callable[[], bool]) -> None:
+        self._executor = executor
+        self._is_connected = is_connected
+        self._unfinished: set[Future[Any]] = set()
+        self._ended = threading.Event()
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def submit(self, function: Callable[..., Any], /, *arguments: Any, **more: Any) -> Future[Any]:
+        future = self._executor.submit(function, *arguments, **more)
+        self._unfinished.add(future)
+        future.add_done_callback(self._unfinished.discard)
+        return future
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        self._ended.set()
+
+    def _watch(self) -> None:
+        while not self._ended.wait(_SECONDS_BETWEEN_LOOKS):
+            if not self._is_connected():
+                for future in self._unfinished.copy():
+                    future.cancel()
 
 
 @contextmanager
@@ -35,7 +67,9 @@ def connected(address: str) -> Iterator[Executor]:
             note(f"Waiting for a worker. Start one with: dask worker {address}")
         try:
             # Dask would hash the arguments of a pure task, and give equal tasks one answer.
-            yield client.get_executor(pure=False)
+            executor = client.get_executor(pure=False)
+            with _Watched(executor, lambda: client.status == "running") as watched:
+                yield watched
         except KilledWorker:
             raise InputError(
                 f"Workers at {address} died repeatedly on the same work. See their logs; "
