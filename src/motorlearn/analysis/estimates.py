@@ -76,13 +76,13 @@ def distrusted(rows: pd.DataFrame, marked: "pd.Series[bool]", note: str) -> pd.D
     return rows.assign(note=rows["note"].mask(marked, rows.loc[marked, "note"].map(renoted)))
 
 
-def with_interval(row: Any) -> str:
+def with_interval(row: Any, figures: int = 2) -> str:
     """Return "0.21 [0.18, 0.25]" for a row with `estimate`, `lower` and `upper`.
 
-    The digits are enough to show the interval's width to two figures.
+    The digits are enough to show the interval's width to so many `figures`.
     """
     width = row.upper - row.lower
     if not width > 0:
         return f"{row.estimate:.4g}"
-    digits = min(max(1 - math.floor(math.log10(width)), 0), 6)
-    return f"{row.estimate:.{digits}f} [{row.lower:.{digits}f}, {row.upper:.{digits}f}]"
+    digits = min(max(figures - 1 - math.floor(math.log10(width)), 0), 6)
+    return f"{row.estimate:z.{digits}f} [{row.lower:z.{digits}f}, {row.upper:z.{digits}f}]"
