@@ -14,6 +14,7 @@ from benchmarks.measure import SHARED, show
 from motorlearn.adaptation.inference.convergence import converge_pooled
 from motorlearn.adaptation.inference.estimates import THINNING_POOLED
 from motorlearn.adaptation.inference.pooling import PooledChains
+from motorlearn.adaptation.inference.regression import Regression
 from motorlearn.adaptation.inference.search import starting_points
 from motorlearn.core.parallel import running
 from motorlearn.core.seeds import stream
@@ -36,13 +37,13 @@ def pooled_draws(seed, kind=PooledChains):
     """Return the typical values and spreads of a `keep_wild` fit, as (chain, draw, parameter)."""
     likelihood = ml.TwoRate().likelihood(ml.read(RUTTLE))
     coordinates = likelihood.coordinates
-    groups = np.zeros(len(likelihood), dtype=int)
+    group = Regression.of_groups(np.zeros(len(likelihood), dtype=int), coordinates)
     with running(workers=1):
-        chains = kind(likelihood, starting_points(likelihood, seed), groups, stream(seed, "pooled"))
+        chains = kind(likelihood, starting_points(likelihood, seed), group, stream(seed, "pooled"))
         chains.run(THINNING_POOLED)
         converge_pooled(chains)
     order = [coordinates.parameter_names.index(name) for name in NAMES]
-    typical = coordinates.unbounded_to_values(chains.draws.means)
+    typical = coordinates.unbounded_to_values(chains.draws.coefficients)
     return [draws[0].swapaxes(0, 1)[..., order] for draws in (typical, chains.draws.spreads)]
 
 

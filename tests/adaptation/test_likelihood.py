@@ -14,6 +14,7 @@ from scipy.stats import multivariate_normal, norm
 
 import motorlearn as ml
 from motorlearn.adaptation.inference.pooling import LOG_SPREAD_SD, SPREAD_MEDIANS, PooledChains
+from motorlearn.adaptation.inference.regression import Regression
 from motorlearn.adaptation.inference.sampler import Chains
 from motorlearn.adaptation.inference.scoring import score
 from motorlearn.adaptation.inference.search import best_fit, starting_points
@@ -128,21 +129,24 @@ class WithoutGibbs(PooledChains):
     def sweep(self, *, tuning):
         if tuning:
             return super().sweep(tuning=tuning)
-        placement = self.placement(self.means, self.spreads)
+        placement = self.placement(self.coefficients, self.spreads)
         self.move_people(placement, tuning=tuning)
         self.axis_chances[:] = 1
-        return self.move_groups(placement, tuning=tuning)
+        return self.move_population(placement, tuning=tuning)
 
 
 @pytest.mark.parametrize(("kind", "thinning"), [(PooledChains, 4), (WithoutGibbs, 12)])
 def test_each_pooled_group_has_the_posterior_that_quadrature_gives(kind, thinning):
     likelihood, means = synthetic(TwoMeans)
     groups = np.array([0, 1, 0, 0, 1, 0])
-    chains = kind(likelihood, starting_points(likelihood, 0), groups, np.random.default_rng(1))
+    regression = Regression.of_groups(groups, likelihood.coordinates)
+    chains = kind(likelihood, starting_points(likelihood, 0), regression, np.random.default_rng(1))
     chains.run(thinning)
     for group in (0, 1):
         draws = chains.draws
-        assert_pooled_posterior(draws.means[group], draws.spreads[group], means[groups == group])
+        assert_pooled_posterior(
+            draws.coefficients[group], draws.spreads[group], means[groups == group]
+        )
 
 
 def assert_pooled_posterior(drawn_means, drawn_spreads, means):

@@ -6,7 +6,7 @@ here into names and operators, and anything else is refused.
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from motorlearn.core.errors import InputError
 
@@ -43,7 +43,7 @@ def parsed(given: object) -> list[Formula]:
     """Return the formulas in a text, or in a list of texts. None holds no formulas."""
     if given is None:
         return []
-    texts = given if isinstance(given, list | tuple) else [given]
+    texts: Sequence[Any] = given if isinstance(given, list | tuple) else [given]
     if not all(isinstance(text, str) for text in texts):
         raise InputError(f"Give `formula` as text, such as {_EXAMPLE}, or as a list of texts.")
     if sum(map(len, texts)) > MOST_LETTERS:

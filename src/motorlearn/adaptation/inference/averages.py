@@ -251,8 +251,7 @@ def _curves(data: Trials, model: TrialModel, design: Design) -> Iterator[_Curve]
     schedules = data.each(numeric_columns(table, [*record(model).columns, CONDITION]))
     responses = data.each(data.response * data.mirror)
     for group in range(design.group_count):
-        is_named = design.conditions is None and design.levels[group]
-        group_name = design.levels[group] if is_named else "everyone"
+        group_name = design.group_names[group] or "everyone"
         alike = _by_schedule(np.flatnonzero(design.groups == group).tolist(), schedules)
         for number, (longest, people) in enumerate(alike.items(), 1):
             first, end = data.stretches[longest]

@@ -52,7 +52,7 @@ def fit_cautions(fitted: Fitted, parameters: pd.DataFrame, pool: bool | None) ->
 
     Args:
         fitted: The fit.
-        parameters: Its rows of parameters.csv.
+        parameters: Its rows of parameters.csv, with those of any coefficients.
         pool: The user's option, or None if they left it to the number of people.
     """
     estimates = fitted.estimates
@@ -88,10 +88,16 @@ def fit_cautions(fitted: Fitted, parameters: pd.DataFrame, pool: bool | None) ->
 
 
 def _pooling_cautions(fitted: Fitted, reliability: Floats) -> Iterator[str]:
-    yield (
-        "People's estimates are pulled towards their group, so do not run a t-test on them: "
-        "rely on the differences that `by` gives, with their own intervals."
-    )
+    if fitted.design.terms:
+        yield (
+            "People's estimates are pulled towards what the formula expects of them, so do not "
+            "test or correlate them: rely on the coefficients and the differences."
+        )
+    else:
+        yield (
+            "People's estimates are pulled towards their group, so do not run a t-test on them: "
+            "rely on the differences that `by` gives, with their own intervals."
+        )
     names = np.array(fitted.likelihood.coordinates.parameter_names)
     if weak := listed(list(dict.fromkeys(names[reliability < _LOWEST_RELIABILITY]))):
         yield f"For {weak}, a person's estimate says more about the group than about that person."

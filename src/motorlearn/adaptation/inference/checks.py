@@ -13,10 +13,12 @@ import pandas as pd
 
 from motorlearn.adaptation.compiler.recording import record
 from motorlearn.adaptation.inference.averages import rows_of_curves
+from motorlearn.adaptation.inference.coefficients import COEFFICIENT
 from motorlearn.adaptation.inference.contrasts import Contrast, check_contrasts
 from motorlearn.adaptation.inference.estimates import Fitted
 from motorlearn.adaptation.inference.plan import Plan
 from motorlearn.adaptation.inference.search import best_fit
+from motorlearn.adaptation.inference.terms import coefficients
 from motorlearn.adaptation.inference.views import Classes, change_view, step_view, target_view
 from motorlearn.adaptation.parameters import NOISE
 from motorlearn.adaptation.simulation import simulate_runs
@@ -45,13 +47,21 @@ class Checked(NamedTuple):
     Attributes:
         parameters: The rows of parameters.csv. Their notes say which checks failed, and a
             difference is noted to exclude zero only if it can still be claimed.
+        coefficients: The rows of any formula's coefficients, in the same form.
         views: The fit check's usable views, of every group.
         contrasts: The checks of differences between conditions.
     """
 
     parameters: pd.DataFrame
+    coefficients: pd.DataFrame
     views: list[Check]
     contrasts: list[Contrast]
+
+    @classmethod
+    def of(cls, rows: pd.DataFrame, views: list[Check], contrasts: list[Contrast]) -> "Checked":
+        """Set the coefficients apart from the other rows."""
+        is_coefficient = rows["level"] == COEFFICIENT
+        return cls(rows[~is_coefficient], rows[is_coefficient], views, contrasts)
 
     @property
     def table(self) -> pd.DataFrame:
@@ -71,17 +81,20 @@ def checked(plan: Plan, fitted: Fitted) -> Checked:
     rows = plan.parameters(fitted)
     if failed := groups_that(FAILS, views):
         # Only what belongs to a sound group alone is spared. That leaves no difference to check.
-        sound = [name for name in plan.design.group_names if name not in failed]
+        # A formula's groups share their coefficients, so there nothing is spared.
+        apart = () if plan.design.terms else plan.design.group_names
+        sound = [name for name in apart if name not in failed]
         is_spared = rows["group"].isin(sound) & (rows["level"] != "difference")
-        return Checked(distrusted(rows, ~is_spared, MODEL_FAILS), views, [])
+        return Checked.of(distrusted(rows, ~is_spared, MODEL_FAILS), views, [])
 
-    contrasts = check_contrasts(plan, rows, observed, residual)
+    reported = coefficients(plan.design, fitted.likelihood.coordinates)
+    contrasts = check_contrasts(plan, rows, reported, observed, residual)
     is_withheld = pd.Series(False, rows.index)
-    for check, parameters, _ in contrasts:
+    for check, names, parameters, _ in contrasts:
         if check.verdict == FAILS:
-            is_withheld |= (rows["group"] == check.group) & rows["parameter"].isin(parameters)
-    is_withheld &= rows["level"] == "difference"
-    return Checked(distrusted(rows, is_withheld, CONTRAST_FAILS), views, contrasts)
+            is_withheld |= rows["group"].isin(names) & rows["parameter"].isin(parameters)
+    is_withheld &= rows["level"].isin(["difference", COEFFICIENT])
+    return Checked.of(distrusted(rows, is_withheld, CONTRAST_FAILS), views, contrasts)
 
 
 def _residuals(plan: Plan, fitted: Fitted, observed: Floats) -> Floats:

@@ -17,7 +17,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from motorlearn.adaptation.inference.design import Comparison, Design
 from motorlearn.adaptation.inference.plan import Plan
+from motorlearn.adaptation.inference.terms import Coefficient, between_people
 from motorlearn.adaptation.models.single_rate import SingleRate
 from motorlearn.adaptation.models.two_rate import TwoRate
 from motorlearn.analysis.checks import FAILS, PASSES, Check
@@ -27,6 +29,7 @@ from motorlearn.core.space import Space
 
 _WITH_TWO_RATES = {"rate": "rate_fast", "retention": "retention_fast"}
 """The two-rate parameter that takes the place of each single-rate one."""
+_SLOW = ("rate_slow", "retention_slow")
 
 _SHORTEST_WASHOUT = 10
 """A judgement. Shorter runs without a perturbation are taken for catch trials."""
@@ -44,31 +47,41 @@ class Contrast(NamedTuple):
 
     Attributes:
         check: Its row of checks.csv, whose group is the name of the difference.
-        parameters: The parameters whose differences rest on it.
+        names: The names of the differences and the coefficients that rest on it.
+        parameters: The parameters for which they do.
         objection: What the finding says if it fails.
     """
 
     check: Check
+    names: Sequence[str]
     parameters: Sequence[str]
     objection: str
 
 
 def check_contrasts(
-    plan: Plan, parameters: pd.DataFrame, observed: Floats, residual: Floats
+    plan: Plan,
+    parameters: pd.DataFrame,
+    coefficients: Sequence[Coefficient],
+    observed: Floats,
+    residual: Floats,
 ) -> list[Contrast]:
     """Check the differences between conditions. Those between groups of people need no check.
 
     Args:
         plan: What was fitted.
-        parameters: The fit's rows of parameters.csv.
+        parameters: The fit's rows of parameters.csv, with those of any coefficients.
+        coefficients: What those are.
         observed: People's responses, without the wild ones.
         residual: Those, minus the fitted model's free-running curve.
     """
-    if plan.design.conditions is None:
+    design = plan.design
+    if design.conditions is None:
         return []
+    names = [one.name for one in design.comparisons if design.within.keys() & one.columns]
+    names += [one.name for one in coefficients if design.within.keys() & one.term]
     return [
-        *_refits(plan, plan.design.conditions, parameters),
-        *_reproductions(plan, plan.design.conditions, observed, residual),
+        *_refits(plan, design.conditions, parameters[parameters["group"].isin(names)]),
+        *_reproductions(plan, design.conditions, coefficients, observed, residual),
     ]
 
 
@@ -89,16 +102,16 @@ def _refits(plan: Plan, conditions: Integers, parameters: pd.DataFrame) -> Itera
 
     # Only the side of zero is wanted. A slow memory that is not there would take long to converge.
     refitted = plan.parameters(replace(plan, rough=True).fit())
-    differences = refitted[refitted["level"] == "difference"]
     how = f"with {' and '.join(changes)}"
     for _, claim in claims.iterrows():
         name = renamed.get(claim.parameter, claim.parameter)
-        is_same = (differences["group"] == claim.group) & (differences["parameter"] == name)
-        again = differences[is_same].iloc[0]
+        is_same = (refitted["group"] == claim.group) & (refitted["parameter"] == name)
+        again = refitted[is_same & (refitted["level"] == claim.level)].iloc[0]
         holds = again.lower > 0 if claim.lower > 0 else again.upper < 0
         where = f"{name} {with_interval(again)}"
         yield Contrast(
             Check(f"refit {how}", claim.group, where, again.estimate, PASSES if holds else FAILS),
+            [claim.group],
             [claim.parameter],
             f"No change in {claim.parameter} ({claim.group}) is claimed, since "
             f"{' or '.join(changes.values())} may explain it: {how}, the difference is {where}.",
@@ -111,18 +124,18 @@ def _with_washout_apart(plan: Plan, conditions: Integers) -> Plan | None:
     runs = _runs(plan, conditions)
     is_perturbed = runs["perturbation"] != 0
     exposures = runs.loc[is_perturbed, "condition"].unique()
-    if len(exposures) < len(design.levels) - design.uncompared:
+    if len(exposures) < design.compared_count:
         return None  # A washout is itself one of the conditions that are compared.
     is_apart = ~is_perturbed & runs["condition"].isin(exposures)
     is_apart &= runs["length"] >= _SHORTEST_WASHOUT
     follows_learning = is_perturbed.groupby(runs["person"]).cummax()
     if not (is_apart & follows_learning).any():
         return None
+    number = len(design.condition_names)
     design = replace(
         design,
-        levels=(*design.levels, "baseline and washout"),
-        conditions=np.where(np.repeat(is_apart, runs["length"]), len(design.levels), conditions),
-        uncompared=design.uncompared + 1,
+        conditions=np.where(np.repeat(is_apart, runs["length"]), number, conditions),
+        uncompared=(*design.uncompared, "baseline and washout"),
     )
     return replace(plan, design=design)
 
@@ -134,20 +147,35 @@ def _with_two_rates(plan: Plan) -> Plan:
     declared = tuple(own.get(parameter.name, parameter) for parameter in model.parameters)
     fixed = {name: value for name, value in plan.space.fixed.items() if name not in _WITH_TWO_RATES}
     differ = tuple(_WITH_TWO_RATES.get(name, name) for name in plan.design.differ)
-    design = replace(plan.design, differ=differ)
+    terms = {_WITH_TWO_RATES.get(name, name): own for name, own in plan.design.terms.items()}
+    if terms:  # If groups differ in their slow memory, that could pass for an interaction.
+        every = [term for name in _WITH_TWO_RATES.values() for term in terms.get(name, [()])]
+        of_slow = between_people(plan.design, list(dict.fromkeys(every)))
+        terms |= dict.fromkeys(_SLOW, of_slow)
+    design = replace(plan.design, differ=differ, terms=terms)
     return replace(plan, model=model, space=Space(declared, fixed), design=design)
 
 
 def _reproductions(
-    plan: Plan, conditions: Integers, observed: Floats, residual: Floats
+    plan: Plan,
+    conditions: Integers,
+    coefficients: Sequence[Coefficient],
+    observed: Floats,
+    residual: Floats,
 ) -> Iterator[Contrast]:
     """Compare the observed and the fitted difference in early learning, person by person."""
     runs = _runs(plan, conditions)
     exposures = runs[runs["perturbation"] != 0].drop_duplicates(["person", "condition"])
     sign = np.sign(_felt(plan))
     signed = pd.DataFrame({"observed": observed * sign, "fitted": (observed - residual) * sign})
-    for name, (earlier, later) in plan.design.pairs.items():
-        changes = _early_changes(signed, exposures, earlier, later)
+    design = plan.design
+    for comparison in design.comparisons:
+        if len(comparison.columns) > 1 or comparison.columns[0] not in design.within:
+            continue
+        name = comparison.name
+        (group, earlier), (_, later) = comparison.cells
+        of_group = exposures[design.groups[exposures["person"]] == group]
+        changes = _early_changes(signed, of_group, earlier, later)
         people = len(changes)
         if people < 2:  # A paired test needs two.
             continue
@@ -160,11 +188,24 @@ def _reproductions(
         verdict = FAILS if fails else PASSES
         yield Contrast(
             Check("observed difference", name, where, seen - fitted, verdict),
-            plan.design.differ,
+            _resting_on(comparison, design, coefficients),
+            design.differ,
             f"No difference ({name}) is claimed, since the fit does not reproduce the observed "
             f"one: {where}. If baseline or washout shares a label with an exposure, give it its "
             "own.",
         )
+
+
+def _resting_on(
+    change: Comparison, design: Design, coefficients: Sequence[Coefficient]
+) -> list[str]:
+    """Return the names of all differences and coefficients that one group's change is part of."""
+    [column] = change.columns
+    pair = tuple(design.levels_in(cell)[column] for cell in change.cells)
+    return [
+        *(one.name for one in design.comparisons if set(change.cells) <= set(one.cells)),
+        *(one.name for one in coefficients if one.pairs.get(column) == pair),
+    ]
 
 
 def _felt(plan: Plan) -> Floats:

@@ -1,11 +1,12 @@
 """Running chains until they agree on all that a fit reports, or until a limit on their work."""
 
-from collections.abc import Iterator, Mapping
-from itertools import combinations, product
+from collections.abc import Collection, Mapping
+from itertools import combinations
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from motorlearn.adaptation.inference.design import Places, difference
 from motorlearn.adaptation.inference.pooling import PooledChains
 from motorlearn.adaptation.inference.sampler import Chains
 from motorlearn.adaptation.likelihood.coordinates import Coordinates
@@ -13,6 +14,7 @@ from motorlearn.analysis.convergence import (
     FOR_GROUPS,
     FOR_PEOPLE,
     Diagnostics,
+    Standard,
     diagnose,
     plain_r_hat,
 )
@@ -28,10 +30,8 @@ _MOST_SWEEPS_ROUGHLY = 3000
 _ROUGH_R_HAT = 1.1
 """A judgement too. Intervals' ends are then uncertain by a fraction of the posterior's SD."""
 
-Cell: TypeAlias = tuple[int, int]
-"""A group and an axis, which together pick out one of the groups' estimates."""
-Differences: TypeAlias = Mapping[tuple[Cell, Cell], Diagnostics]
-"""The diagnostics of each sampled difference, by its earlier cell and its later one."""
+Differences: TypeAlias = Mapping[Places, Diagnostics]
+"""The diagnostics of each sampled difference, by where its estimates lie."""
 
 
 class Convergence(NamedTuple):
@@ -42,36 +42,61 @@ class Convergence(NamedTuple):
         differences: For the differences that were sampled.
         groups: After pooling, for each (group, axis).
         spreads: After pooling, for the spread between people, likewise.
+        coefficients: For each that a formula reports.
     """
 
     people: Diagnostics
     differences: Differences
     groups: Diagnostics | None = None
     spreads: Diagnostics | None = None
+    coefficients: Diagnostics | None = None
 
 
-def converge_pooled(chains: PooledChains) -> Convergence:
-    """Run chains on until groups, differences, spreads and people all meet their standards."""
-    coordinates = chains.coordinates
+def converge_pooled(chains: PooledChains, compared: Collection[Places] = ()) -> Convergence:
+    """Run chains on until all that is reported, with these differences, meets its standard."""
     while True:
-        draws = chains.draws
         is_last = _is_at_the_limit(chains, MOST_SWEEPS_POOLED)
-        # Diagnostics take time, so the many that are seldom the last to pass wait for the few.
-        groups = _diagnose_values(coordinates, draws.means)
-        if is_last or groups.meet(FOR_GROUPS).all():
-            differences = _diagnose_differences(coordinates, draws.means)
-            spreads = diagnose(draws.spreads.swapaxes(1, 3))
-            if is_last or (_all_converged(differences) and spreads.meet(FOR_PEOPLE).all()):
-                people = _diagnose_values(coordinates, draws.people, with_ess=False)
-                if is_last or people.meet(FOR_PEOPLE).all():
-                    return Convergence(people, differences, groups, spreads)
+        if convergence := _diagnose_pooled(chains, compared, is_last=is_last):
+            return convergence
         chains.run_on()
 
 
+def _diagnose_pooled(
+    chains: PooledChains, compared: Collection[Places], *, is_last: bool
+) -> Convergence | None:
+    """Return the diagnostics or, unless this is the last look, None as soon as any falls short.
+
+    They take time, so the many that are seldom the last to pass wait for the few.
+    """
+
+    def falls_short(found: Diagnostics, standard: Standard) -> bool:
+        return not (is_last or found.meet(standard).all())
+
+    coordinates = chains.coordinates
+    draws = chains.draws
+    means = chains.regression.typical_means(draws.coefficients)
+    if falls_short(groups := _diagnose_values(coordinates, means), FOR_GROUPS):
+        return None
+    coefficients = None
+    if chains.regression.reported.size:
+        coefficients = diagnose((draws.coefficients[0] @ chains.regression.reported).T)
+        if falls_short(coefficients, FOR_GROUPS):
+            return None
+    differences = _diagnose_differences(coordinates, means, compared)
+    if any(falls_short(found, FOR_GROUPS) for found in differences.values()):
+        return None
+    if falls_short(spreads := diagnose(draws.spreads.swapaxes(1, 3)), FOR_PEOPLE):
+        return None
+    people = _diagnose_values(coordinates, draws.people, with_ess=False)
+    if falls_short(people, FOR_PEOPLE):
+        return None
+    return Convergence(people, differences, groups, spreads, coefficients)
+
+
 def settle_roughly(chains: PooledChains) -> None:
-    """Run chains on only while they plainly disagree on a group's mean, and not for long."""
+    """Run chains on only while they plainly disagree on a coefficient, and not for long."""
     while not _is_at_the_limit(chains, _MOST_SWEEPS_ROUGHLY):
-        if plain_r_hat(chains.draws.means.swapaxes(1, 3)).max() <= _ROUGH_R_HAT:
+        if plain_r_hat(chains.draws.coefficients.swapaxes(1, 3)).max() <= _ROUGH_R_HAT:
             return
         chains.run_on()
 
@@ -96,7 +121,8 @@ def converge_alone(chains: Chains) -> tuple[list[Floats], Convergence]:
                 continue
             found = diagnose(chains.coordinates.unbounded_to_values(own).T)
             if len(likelihood) == 1:
-                differences = _diagnose_differences(chains.coordinates, own[None])
+                compared = _between_conditions(chains.coordinates)
+                differences = _diagnose_differences(chains.coordinates, own[None], compared)
             if is_last or (found.meet(FOR_PEOPLE).all() and _all_converged(differences)):
                 draws[person] = own
                 people.r_hat[person], people.ess[person] = found
@@ -123,16 +149,16 @@ def _diagnose_values(
     return Diagnostics(*np.stack(each, axis=1))
 
 
-def _diagnose_differences(coordinates: Coordinates, draws: Floats) -> Differences:
-    """Return those of each difference, from unbounded draws (group, draw, chain, axis)."""
+def _diagnose_differences(
+    coordinates: Coordinates, draws: Floats, compared: Collection[Places]
+) -> Differences:
+    """Return those of some differences, from unbounded draws (group, draw, chain, axis)."""
     values = coordinates.unbounded_to_values(draws).swapaxes(1, 3)
-    pairs = _compared_cells(coordinates, len(draws))
-    return {(first, second): diagnose(values[second] - values[first]) for first, second in pairs}
+    return {places: diagnose(difference([values[one] for one in places])) for places in compared}
 
 
-def _compared_cells(coordinates: Coordinates, groups: int) -> Iterator[tuple[Cell, Cell]]:
-    """Yield every two cells that hold the same parameter, in two groups or two conditions."""
+def _between_conditions(coordinates: Coordinates) -> list[Places]:
+    """Return every two of one person's axes that hold the same parameter."""
     names = coordinates.parameter_names
-    for first, second in combinations(product(range(groups), range(len(names))), 2):
-        if names[first[1]] == names[second[1]]:
-            yield first, second
+    pairs = combinations(range(len(names)), 2)
+    return [((0, first), (0, second)) for first, second in pairs if names[first] == names[second]]

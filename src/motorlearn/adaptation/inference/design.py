@@ -1,48 +1,78 @@
-"""What `by` makes of the data: groups of people, or conditions within each person."""
+"""What is compared: groups of people, conditions within each person, or both, with covariates."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import combinations
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import combinations, product
+from math import prod
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from motorlearn.adaptation.grouping import MAX_GROUPS, check_group_sizes, levels_of_rows
+from motorlearn.adaptation.inference.columns import (
+    MAX_CONDITIONS,
+    changes_within,
+    compared_conditions,
+)
+from motorlearn.adaptation.likelihood.coordinates import Coordinates
 from motorlearn.adaptation.trials import Trials
-from motorlearn.core.arrays import Booleans, Integers
+from motorlearn.core.arrays import Floats, Integers
 from motorlearn.core.errors import InputError
 from motorlearn.core.parameters import find
 from motorlearn.core.space import Space
-from motorlearn.core.words import counted, listed
-from motorlearn.io.columns import as_text, column_named
 
-# A column with more values is probably a measurement. Conditions have the lower limit because each
-# adds axes to every person's fit. Both are judgements.
-MAX_GROUPS = 20
-MAX_CONDITIONS = 6
-FEWEST_IN_A_GROUP = 3
-"""Fewer people say next to nothing about how much their group's members differ."""
+Factors: TypeAlias = Mapping[str, tuple[str, ...]]
+"""The levels of some categorical columns, by column. Their combinations are numbered in order."""
+Term: TypeAlias = tuple[str, ...]
+"""The columns of one term of a formula: none for the intercept, and several for an interaction."""
+Cell: TypeAlias = tuple[int, int]
+"""A group and a condition."""
+Places: TypeAlias = tuple[tuple[int, int], ...]
+"""The group and the axis of each estimate in a difference, in the order of `Comparison.cells`."""
+
+
+class Comparison(NamedTuple):
+    """A difference between two cells, or a difference of two such differences.
+
+    Attributes:
+        name: Its `group` in parameters.csv.
+        columns: The one or two columns in which its cells differ.
+        cells: Two or four. The comparison is the second half minus the first. See `difference`.
+    """
+
+    name: str
+    columns: Term
+    cells: tuple[Cell, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """What is compared: the levels of one column, which are either groups or conditions.
+    """Who and what is compared. `by` gives one column of categories, and formulas any number.
 
     Attributes:
-        levels: The column's values, in order of appearance, but with any uncompared ones last.
-            Without a column there is one, "".
-        groups: The number of each person's group. With conditions, everyone is in group 0.
-        conditions: The number of each row's condition, if the column changes within a person.
+        groups: The number of each person's group. Without groups, everyone is in group 0.
+        between: The columns whose combinations are the groups.
+        conditions: The number of each row's condition, if any column changes within a person.
+        within: The columns whose combinations are the conditions that are compared.
+        uncompared: The names of further conditions, which are fitted but not compared. These have
+            no perturbation, like the baseline and washout round two exposures. They need values of
+            their own only so as not to distort those of the exposures.
         differ: The parameters that have a value for each condition.
-        uncompared: How many conditions are fitted but not compared. These have no perturbation,
-            like the baseline and washout round two exposures. They need values of their own only
-            so as not to distort those of the exposures.
+        covariates: Each person's number in each numeric column.
+        terms: The terms of each parameter that has a formula. Without any formulas, all parameters
+            are fitted for each group.
     """
 
-    levels: tuple[str, ...]
     groups: Integers
+    between: Factors = field(default_factory=dict)
     conditions: Integers | None = None
+    within: Factors = field(default_factory=dict)
+    uncompared: tuple[str, ...] = ()
     differ: tuple[str, ...] = ()
-    uncompared: int = 0
+    covariates: Mapping[str, Floats] = field(default_factory=dict)
+    terms: Mapping[str, tuple[Term, ...]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, data: Trials, space: Space, by: str | None, differ: Sequence[str]) -> "Design":
@@ -54,11 +84,10 @@ class Design:
         if by is None:
             if differ:
                 raise InputError("`differ` needs `by`, the column that names the conditions.")
-            return cls(("",), one_group)
+            return cls(one_group)
 
-        levels, codes = _levels_of_rows(data, by)
-        first_codes = codes[data.stretches[:, 0]]
-        within_people = bool((codes != first_codes[data.person]).any())
+        levels, codes = levels_of_rows(data, by, "`by`")
+        within_people = changes_within(data, codes).any()
         limit = MAX_CONDITIONS if within_people else MAX_GROUPS
         if not 2 <= len(levels) <= limit:
             raise InputError(
@@ -71,78 +100,133 @@ class Design:
                     f"{by!r} changes within a person. Name the parameters that change with it, "
                     f"with `differ` (of {', '.join(p.name for p in space.free)})."
                 )
-            is_compared = _compared_conditions(data, codes)
-            order = np.argsort(~is_compared, kind="stable")
-            return cls(
-                tuple(levels[number] for number in order),
-                one_group,
-                conditions=np.argsort(order)[codes],
-                differ=tuple(differ),
-                uncompared=int((~is_compared).sum()),
-            )
+            conditions, within, uncompared = compared_conditions(data, {by: (levels, codes)})
+            return cls(one_group, {}, conditions, within, uncompared, tuple(differ))
         if differ:
             raise InputError(
                 f"{by!r} never changes within a person, so every parameter is fitted for each "
                 "group. Leave out `differ`."
             )
-        return cls(levels, groups=first_codes)
+        return cls(codes[data.stretches[:, 0]], {by: levels})
+
+    @property
+    def factors(self) -> Factors:
+        """All categorical columns: first those of groups, and then those of conditions."""
+        return {**self.between, **self.within}
 
     @property
     def group_count(self) -> int:
         """How many groups of people there are."""
-        return int(self.groups.max()) + 1
+        return prod(map(len, self.between.values()))
 
     @property
+    def compared_count(self) -> int:
+        """How many conditions there are before the uncompared ones. Without any, there is one."""
+        return prod(map(len, self.within.values()))
+
+    @cached_property
     def group_names(self) -> tuple[str, ...]:
         """The name of each group of people, which is "" if there is only one."""
-        return self.levels if self.conditions is None else ("",)
+        return tuple(map(", ".join, product(*map(self.labels, self.between))))
 
-    @property
-    def pairs(self) -> dict[str, tuple[int, int]]:
-        """The earlier and the later level of each difference, by its name in parameters.csv."""
-        compared = range(len(self.levels) - self.uncompared)
+    @cached_property
+    def condition_names(self) -> tuple[str, ...]:
+        """The name of each condition, which is "" if there is only one."""
+        return (*map(", ".join, product(*map(self.labels, self.within))), *self.uncompared)
+
+    @cached_property
+    def cells(self) -> dict[Cell, str]:
+        """The name of each condition of each group."""
         return {
-            f"{self.levels[later]} - {self.levels[earlier]}": (earlier, later)
-            for earlier, later in combinations(compared, 2)
+            (group, condition): ", ".join(filter(None, (group_name, condition_name)))
+            for group, group_name in enumerate(self.group_names)
+            for condition, condition_name in enumerate(self.condition_names)
         }
 
-    def check_group_sizes(self) -> None:
-        """Refuse to compare groups if any is too small."""
-        sizes = np.bincount(self.groups)
-        small = [
-            f"{name!r} ({counted(size, 'participant')})"
-            for name, size in zip(self.group_names, sizes, strict=True)
-            if size < FEWEST_IN_A_GROUP
+    def labels(self, column: str) -> tuple[str, ...]:
+        """Return a column's levels, with its name wherever they could be taken for another's."""
+        own = self.factors[column]
+        others = {level for name in self.factors if name != column for level in self.factors[name]}
+        if others and any(level in others or not level[:1].isalpha() for level in own):
+            return tuple(f"{column}={level}" for level in own)
+        return own
+
+    def levels_in(self, cell: Cell) -> dict[str, int]:
+        """Return the number of each column's level in a cell whose condition is compared."""
+        group, condition = cell
+        sizes = [len(levels) for levels in self.factors.values()]
+        numbers = np.unravel_index(group * self.compared_count + condition, sizes)
+        return dict(zip(self.factors, map(int, numbers), strict=True))
+
+    @cached_property
+    def comparisons(self) -> list[Comparison]:
+        """The differences in each column, and in each two, at every level of the others."""
+        crossed = [*combinations(self.factors, 1), *combinations(self.factors, 2)]
+        return [comparison for columns in crossed for comparison in self._comparisons(columns)]
+
+    def _comparisons(self, columns: Term) -> Iterator[Comparison]:
+        others = [name for name in self.factors if name not in columns]
+        numbers = {name: range(len(levels)) for name, levels in self.factors.items()}
+        sizes = list(map(len, numbers.values()))
+
+        def cell(levels: Sequence[int]) -> Cell:
+            chosen = dict(zip((*columns, *others), levels, strict=True))
+            number = np.ravel_multi_index([chosen[name] for name in self.factors], sizes)
+            return divmod(int(number), self.compared_count)
+
+        for pairs in product(*(combinations(numbers[name], 2) for name in columns)):
+            name = self.difference_name(dict(zip(columns, pairs, strict=True)))
+            for rest in product(*(numbers[other] for other in others)):
+                where = ", ".join(self.labels(n)[i] for n, i in zip(others, rest, strict=True))
+                cells = tuple(cell((*ends, *rest)) for ends in product(*pairs))
+                yield Comparison(f"{name} in {where}" if where else name, columns, cells)
+
+    def difference_name(self, pairs: Mapping[str, tuple[int, int]]) -> str:
+        """Name a difference, given the earlier and the later level of each of its columns."""
+        names = [
+            f"{self.labels(column)[later]} - {self.labels(column)[earlier]}"
+            for column, (earlier, later) in pairs.items()
         ]
-        if small and self.group_count > 1:
-            raise InputError(
-                f"`by` compares groups of at least {FEWEST_IN_A_GROUP} people, which rules out "
-                f"{listed(small, 4)}. Merge values into larger groups, or choose among them with "
-                "`only`."
+        return " x ".join(f"({name})" for name in names) if len(names) > 1 else "".join(names)
+
+    def differences(self, coordinates: Coordinates) -> dict[tuple[str, str], Places]:
+        """Return where each difference's estimates lie, by its name and its parameter's."""
+        free = set(coordinates.parameter_names)
+        names = [p.name for p in coordinates.space.declared if p.name in free]
+        axes = [coordinates.axes_in(number) for number in range(self.compared_count)]
+        return {
+            (comparison.name, name): tuple(
+                (group, axes[condition][name]) for group, condition in comparison.cells
             )
+            for comparison in self.comparisons
+            for name in names
+            if self._depends_on(name, comparison.columns)
+        }
 
-    def level_of_each_trial(self, data: Trials) -> "pd.Series[str]":
-        """Return the name of each row's group or condition."""
-        codes = self.groups[data.person] if self.conditions is None else self.conditions
-        return pd.Series(pd.Categorical.from_codes(codes, pd.Index(self.levels)))
+    def _depends_on(self, parameter: str, columns: Term) -> bool:
+        if self.terms:
+            return any(set(columns) == set(term) for term in self.terms.get(parameter, ()))
+        return self.conditions is None or parameter in self.differ
+
+    def check_group_sizes(self, option: str) -> None:
+        """Refuse to compare groups if any is too small. `option` is what asked for them."""
+        sizes = np.bincount(self.groups, minlength=self.group_count)
+        check_group_sizes(self.group_names, sizes, option)
+
+    def trial_labels(self, data: Trials) -> dict[str, "pd.Series[str]"]:
+        """Return the columns of trials.csv: each row's group or its condition, or else both."""
+        labelled = []
+        if self.between:
+            labelled.append((self.groups[data.person], self.group_names))
+        if self.conditions is not None:
+            labelled.append((self.conditions, self.condition_names))
+        return {
+            column: pd.Series(pd.Categorical.from_codes(codes, pd.Index(names)))
+            for column, (codes, names) in zip(("group", "condition"), labelled, strict=False)
+        }
 
 
-def _compared_conditions(data: Trials, conditions: Integers) -> Booleans:
-    """Mark the conditions that have a perturbation or, unless two do, all of them."""
-    perturbed_trials = np.bincount(conditions, data.table["perturbation"] != 0)
-    is_perturbed = perturbed_trials > 0
-    return is_perturbed if is_perturbed.sum() >= 2 else np.ones_like(is_perturbed)
-
-
-def _levels_of_rows(data: Trials, by: str) -> tuple[tuple[str, ...], Integers]:
-    """Return a column's values, and each row's position among them.
-
-    An empty cell takes the person's last value before it, or failing that their first.
-    """
-    codes, values = pd.factorize(data.table[column_named(data.table, by, "`by`")])
-    known = pd.Series(codes).where(codes >= 0)
-    filled = known.groupby(data.person).ffill().groupby(data.person).bfill().to_numpy()
-    if np.isnan(filled).any():
-        who = data.participants[data.person[np.isnan(filled).argmax()]]
-        raise InputError(f"{who} has no value in {by!r}. Fill it in, or use `exclude`.")
-    return tuple(map(as_text, values)), filled.astype(np.int64)
+def difference(values: Sequence[Floats]) -> Floats:
+    """Return the second of two values minus the first or, of four, (d - c) - (b - a)."""
+    half = len(values) // 2
+    return difference(values[half:]) - difference(values[:half]) if half else values[0]

@@ -10,14 +10,17 @@ from scipy.special import ndtri
 
 from motorlearn.adaptation.inference.convergence import (
     Convergence,
+    Differences,
     converge_alone,
     converge_pooled,
     settle_roughly,
 )
 from motorlearn.adaptation.inference.design import Design
 from motorlearn.adaptation.inference.pooling import PooledChains
+from motorlearn.adaptation.inference.regression import Regression
 from motorlearn.adaptation.inference.sampler import Chains, Draws
 from motorlearn.adaptation.inference.search import best_fit, starting_points
+from motorlearn.adaptation.inference.terms import regression_of
 from motorlearn.adaptation.likelihood.interface import Likelihood
 from motorlearn.adaptation.trials import Trials
 from motorlearn.analysis.convergence import Diagnostics
@@ -46,9 +49,16 @@ class Intervals(NamedTuple):
 
 
 class PopulationDraws(NamedTuple):
-    """Draws of each group's normal distribution, on the unbounded scale, as (group, draw, axis)."""
+    """Draws of the distributions that people come from, on the unbounded scale.
 
-    means: Floats
+    Attributes:
+        regression: What turns the coefficients into people's means.
+        coefficients: Their draws, as (block, draw, coefficient).
+        spreads: Those of the standard deviations about the means, as (group, draw, axis).
+    """
+
+    regression: Regression
+    coefficients: Floats
     spreads: Floats
 
 
@@ -101,15 +111,15 @@ def can_pool(groups: Integers) -> bool:
 
 
 def estimate_pooled(
-    likelihood: Likelihood, groups: Integers, seed: int, level: float, *, rough: bool = False
+    likelihood: Likelihood, design: Design, seed: int, level: float, *, rough: bool = False
 ) -> Estimates:
     """Return posterior means for people, and the posterior median of each group's typical person.
 
-    The typical person has the group's mean on the unbounded scale.
+    The typical person has the group's mean on the unbounded scale, at the covariates' means.
 
     Args:
         likelihood: People's likelihoods.
-        groups: The number of each person's group, counted from 0.
+        design: Their groups, conditions and covariates.
         seed: The seed of all draws.
         level: The level of the intervals.
         rough: Whether to save time by stopping before the chains converge, with no diagnostics.
@@ -117,21 +127,24 @@ def estimate_pooled(
     """
     coordinates = likelihood.coordinates
     starts = np.concatenate([starting_points(part, seed) for part in likelihood.parts()])
-    chains = PooledChains(likelihood, starts, groups, stream(seed, "pooled"))
+    regression = regression_of(design, coordinates)
+    chains = PooledChains(likelihood, starts, regression, stream(seed, "pooled"))
     chains.run(THINNING_POOLED)
     convergence = None
     if rough:
         settle_roughly(chains)
     else:
-        convergence = converge_pooled(chains)
+        convergence = converge_pooled(chains, design.differences(coordinates).values())
     draws = chains.draws
     people = Intervals(*np.empty((3, len(likelihood), likelihood.size)))
     for person, own_draws in enumerate(draws.people):  # One by one, to save memory.
         values = coordinates.unbounded_to_values(_joined(own_draws))
         people.estimate[person] = values.mean(axis=0)
         people.lower[person], people.upper[person] = np.quantile(values, tails(level), axis=0)
-    population = PopulationDraws(_joined(draws.means), _joined(draws.spreads))
-    group_draws = coordinates.unbounded_to_values(population.means)
+    population = PopulationDraws(regression, _joined(draws.coefficients), _joined(draws.spreads))
+    group_draws = coordinates.unbounded_to_values(
+        _joined(regression.typical_means(draws.coefficients))
+    )
     return Estimates(
         cube=coordinates.values_to_cube(people.estimate),
         people=people,
@@ -139,17 +152,20 @@ def estimate_pooled(
         group_draws=group_draws,
         level=level,
         population=population,
-        reliability=_reliability(draws, groups),
+        reliability=_reliability(draws, regression),
         convergence=convergence,
     )
 
 
-def _reliability(draws: Draws, groups: Integers) -> Floats:
+def _reliability(draws: Draws, regression: Regression) -> Floats:
     """Return 1 - the posterior variance of a person's place in their group / that of the group."""
     between_people = (draws.spreads**2).mean(axis=(1, 2))
+    people = zip(
+        draws.people, regression.groups, regression.blocks, regression.of_people, strict=True
+    )
     unresolved = [
-        (own - draws.means[group]).var(axis=(0, 1)) / between_people[group]
-        for own, group in zip(draws.people, groups, strict=True)
+        (own - draws.coefficients[block] @ matrix).var(axis=(0, 1)) / between_people[group]
+        for own, group, block, matrix in people
     ]
     reliability: Floats = (1 - np.mean(unresolved, axis=0)).clip(0, 1)
     return reliability
@@ -227,7 +243,7 @@ def _fit_part(seed: int, level: float, task: tuple[int, tuple[Likelihood, Likeli
 
 def _on_axes(convergence: Convergence, axes: list[int]) -> Convergence:
     """Renumber the diagnostics of people alone by these axes, which include any that differ."""
-    differences = {
+    differences: Differences = {
         ((0, axes.index(first)), (0, axes.index(second))): found
         for ((_, first), (_, second)), found in convergence.differences.items()
     }

@@ -1,13 +1,22 @@
 """Fit a trial-by-trial model."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from motorlearn.adaptation.inference import tables
 from motorlearn.adaptation.inference.cautions import fit_cautions, wild_cautions
 from motorlearn.adaptation.inference.checks import checked
+from motorlearn.adaptation.inference.coefficients import formula_tables
 from motorlearn.adaptation.inference.design import Design
 from motorlearn.adaptation.inference.estimates import Fitted, can_pool
+from motorlearn.adaptation.inference.formula_prose import (
+    columns_as_taken,
+    formula_cautions,
+    formula_methods,
+)
+from motorlearn.adaptation.inference.formulas import design_of_formulas
 from motorlearn.adaptation.inference.methods import fit_methods
 from motorlearn.adaptation.inference.plan import Plan
 from motorlearn.adaptation.inference.prose import fit_finding
@@ -17,7 +26,7 @@ from motorlearn.adaptation.parameters import NOISE
 from motorlearn.adaptation.trials import Trials
 from motorlearn.analysis.checks import CHECKS
 from motorlearn.analysis.estimates import COMMON, FIXED, noted
-from motorlearn.core import parsing
+from motorlearn.core import formulas, parsing
 from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.errors import InputError
 from motorlearn.core.intervals import percent
@@ -28,11 +37,11 @@ from motorlearn.core.space import Space
 
 def fit(data: Trials, model: TrialModel, space: Space, options: FitOptions) -> Fit:
     """Estimate parameters for each person, each group and each difference, and check them."""
-    design = Design.of(data, space, options.get("by"), parsing.names(options.get("differ")))
+    design = _design(data, model, space, options)
     plan = Plan(data, model, space, design, options)
     _refuse_contradictions(plan)
     if not options["shared"]:  # Groups that share their parameters are not compared.
-        design.check_group_sizes()
+        design.check_group_sizes("`by`")
     fitted = plan.fit()
     checks = checked(plan, fitted)
 
@@ -40,34 +49,68 @@ def fit(data: Trials, model: TrialModel, space: Space, options: FitOptions) -> F
     # The rows of an average's fit are its curves', from which nothing is set aside.
     aside = np.zeros(fitted.likelihood.rows, dtype=bool) if options.get("average") else plan.aside
     trials, scores = _trials_and_scores(model.name, fitted, aside)
-    if options.get("by") is not None:
-        trials.insert(1, "group", fitted.design.level_of_each_trial(fitted.data))
+    for place, (column, labels) in enumerate(fitted.design.trial_labels(fitted.data).items(), 1):
+        trials.insert(place, column, labels)
+    of_formulas = formula_tables(fitted, checks.coefficients)
+    taken = {f"{column} (formula)": how for column, how in columns_as_taken(design).items()}
+    rows = pd.concat([checks.parameters, checks.coefficients])
     heading = "Estimates"
     if summary["lower"].notna().any():
         heading += f" with {percent(options['level'])} intervals"
+    shown = {"summary": heading}
+    if of_formulas:
+        shown = {
+            "coefficients": f"Coefficients with {percent(options['level'])} intervals",
+            **shown,
+        }
     return Fit(
         kind="adaptation.fit",
         title=f"Fit of the {model.name} model",
-        finding=fit_finding(plan, checks, summary),
+        finding=fit_finding(plan, fitted, checks, summary),
         tables={
             "parameters": checks.parameters,
             "summary": summary,
+            **of_formulas,
             "population": tables.population_table(fitted),
             "checks": checks.table,
             "scores": scores,
             "trials": trials,
-            "reading": tables.reading_table(data),
+            "reading": tables.reading_table(replace(data, reading={**data.reading, **taken})),
         },
         arrays=tables.axis_labels(data),
-        shown={"summary": heading, **CHECKS, **tables.READING},
+        shown={**shown, **CHECKS, **tables.READING},
         cautions=(
             *data.cautions,
             *wild_cautions(data, plan.wild, plan.aside),
-            *fit_cautions(fitted, checks.parameters, options.get("pool")),
+            *fit_cautions(fitted, rows, options.get("pool")),
+            *formula_cautions(fitted),
         ),
-        methods=fit_methods(plan, fitted, aside),
+        methods=" ".join([fit_methods(plan, fitted, aside), *formula_methods(fitted)]),
         citations=citations([model]),
     )
+
+
+def _design(data: Trials, model: TrialModel, space: Space, options: FitOptions) -> Design:
+    """Return what is compared, by formulas or by `by`."""
+    given = formulas.parsed(options.get("formula"))
+    if not given:
+        if "categorical" in options or "numeric" in options:
+            raise InputError("`categorical` and `numeric` are for the columns of a `formula`.")
+        return Design.of(data, space, options.get("by"), parsing.names(options.get("differ")))
+    if "by" in options or "differ" in options:
+        raise InputError(
+            "`formula` takes the place of `by` and `differ`. Leave them out, and put their column "
+            "in the formula, as in 'rate ~ group + age'."
+        )
+    contradictions = {
+        "`average`": "average" in options,
+        "`pool=False`": not options.get("pool", True),
+        "`method='least-squares'`": options.get("method") == "least-squares",
+    }
+    for option, is_given in contradictions.items():
+        if is_given:
+            raise InputError(f"`formula` is part of the pooled fit of people. Leave out {option}.")
+    return design_of_formulas(data, model.likelihood(data, space).coordinates, given, options)
 
 
 def _refuse_contradictions(plan: Plan) -> None:
@@ -97,7 +140,7 @@ def _summary(parameters: pd.DataFrame) -> pd.DataFrame:
     has_groups = (parameters["level"] == "group").any()
     rows = parameters[parameters["level"] != "participant"] if has_groups else parameters
     # A value that is the same in every group or condition is shown once, without their names.
-    common = noted(rows, COMMON, FIXED)
+    common = noted(rows, COMMON, tables.IN_EVERY_GROUP, FIXED)
     rows = rows.assign(group=rows["group"].mask(common, ""))
     rows = rows[~(common & rows.duplicated(["group", "parameter"]))]
     rows = rows.sort_values("level", key=lambda level: level != "difference", kind="stable")

@@ -52,12 +52,14 @@ class Pilot:
         fixed: The parameters that the fit held at one value for everyone.
         population: The fit's population.csv, if it was pooled.
         level: The level of the intervals in that.
+        has_covariates: Whether its spreads are only what numeric covariates left unexplained.
     """
 
     typical: Mapping[str, float]
     fixed: frozenset[str] = frozenset()
     population: pd.DataFrame = field(default_factory=pd.DataFrame)
     level: float = DEFAULT_LEVEL
+    has_covariates: bool = False
 
     @classmethod
     def of(cls, given: FilePath | Values | None, declared: Sequence[Parameter]) -> "Pilot":
@@ -80,7 +82,9 @@ class Pilot:
         if not (isinstance(given, Result) and len(tables.get("population", ()))):
             return cls(typical)
         fixed = frozenset(rows.loc[noted(rows, FIXED), "parameter"])
-        return cls(typical, fixed, tables["population"], given.interval_level)
+        return cls(
+            typical, fixed, tables["population"], given.interval_level, "covariates" in tables
+        )
 
     @property
     def has_spreads(self) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from motorlearn.adaptation.inference.averages import fit_averages
+from motorlearn.adaptation.inference.coefficients import coefficient_rows
 from motorlearn.adaptation.inference.design import Design
 from motorlearn.adaptation.inference.estimates import (
     Fitted,
@@ -32,7 +33,7 @@ class Plan:
         data: People's trials.
         model: The model.
         space: Its free and fixed parameters.
-        design: The groups or conditions.
+        design: The groups, conditions and covariates.
         options: The options of `fit`. Only `seed` and `level` must be given.
         rough: Whether a pooled fit may stop before it has converged, as a check's may.
     """
@@ -91,7 +92,7 @@ class Plan:
         likelihood = self.likelihood(self.space, least_squares=self.is_least_squares)
         likelihood = likelihood.without(self.aside)
         if self.manner == "pooled":
-            estimates = estimate_pooled(likelihood, groups, seed, level, rough=self.rough)
+            estimates = estimate_pooled(likelihood, self.design, seed, level, rough=self.rough)
             return Fitted(self.data, self.design, likelihood, estimates)
         with_noise = None
         if self.is_least_squares:  # Its curve has no bias, so its intervals have none either.
@@ -103,7 +104,8 @@ class Plan:
         return Fitted(self.data, self.design, likelihood, estimates)
 
     def parameters(self, fitted: Fitted) -> pd.DataFrame:
-        """Return parameters.csv before any check, with the differences that the design compares."""
+        """Return parameters.csv before any check, followed by any formula's coefficients."""
         rows = parameter_table(self.model.name, fitted)
-        is_kept = (rows["level"] != "difference") | rows["group"].isin(list(self.design.pairs))
-        return rows[is_kept].reset_index(drop=True)
+        if self.design.terms and (population := fitted.estimates.population):
+            return pd.concat([rows, coefficient_rows(fitted, population)], ignore_index=True)
+        return rows

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from motorlearn.core.arrays import Floats
+from motorlearn.core.arrays import Booleans, Floats, Integers
 
 _TUNING_RATE = 0.5
 _LONGEST_STRIDE = 6
@@ -22,11 +22,15 @@ _MOST_CORRECTION = 4
 _LEAST_VARIANCE = 1e-15
 """A share of the prior's variance below this is lost in rounding."""
 _ROOM_FOR_TAILS = 1.5
-"""Proposals of a group's mean are this many times as wide as its draws, which may miss a tail."""
+"""Proposals of a coefficient are this many times as wide as its draws, which may miss a tail."""
 
 
 def crank_nicolson(
-    u: Floats, strides: Floats, freedom: float, random: np.random.Generator
+    u: Floats,
+    strides: Floats,
+    freedom: float,
+    random: np.random.Generator,
+    used: Booleans | None = None,
 ) -> tuple[Floats, Floats]:
     """Propose a step that suits a distribution which is roughly standard normal, on d axes.
 
@@ -50,15 +54,18 @@ def crank_nicolson(
             both the narrow and the wide parts of a posterior. With 0, u stays where it is.
         freedom: k. Fewer degrees of freedom give heavier tails.
         random: The source of all draws.
+        used: Which entries of u count, if d is not the same for all. The others are 0, and stay so.
 
     Returns:
         u', and the logarithm of t(u) / t(u').
     """
-    total_freedom = freedom + u.shape[-1]
+    total_freedom = freedom + (u.shape[-1] if used is None else used.sum(axis=-1))
     before = freedom + squared_length(u)
     w = before / random.chisquare(total_freedom, before.shape)
     beta = np.minimum(strides * random.standard_exponential(before.shape), 1)
     noise = (beta * np.sqrt(w))[..., None] * random.standard_normal(u.shape)
+    if used is not None:
+        noise *= used
     new_u = np.sqrt(1 - beta * beta)[..., None] * u + noise
     after = freedom + squared_length(new_u)
     return new_u, total_freedom / 2 * np.log(after / before)
@@ -123,67 +130,86 @@ class NormalApproximation(NamedTuple):
         return self.of(self.centres, root.mT @ root, spreads)
 
 
-class GroupApproximation(NamedTuple):
-    """A normal approximation of each group's posterior of its mean μ and its spread τ.
+class PopulationApproximation(NamedTuple):
+    """A normal approximation of each block's posterior of its coefficients β and its spreads τ.
+
+    In standard units they are sorted by the axis that they bear on, as (block, chain, axis, slot),
+    so that a step can change some axes and leave the rest. Plain groups fill two slots, with a mean
+    and a spread.
 
     Attributes:
-        log_spreads: The centre of log τ, as (group, 1, axis).
-        log_spread_sds: Its standard deviation, likewise.
-        means: The centre of μ, likewise.
-        slopes: How far that centre moves with one standard deviation of the same axis's log τ.
-        root: Turns standard normal draws into offsets of μ, as (group, axis, axis). Each draw moves
-            chiefly its own axis, and any other by as much as goes with it.
-        inverse_root: Turns offsets of μ into standard ones.
+        centre: The centre of β and then of log τ, as (block, 1, β and τ).
+        root: Turns standard units into offsets from it, as (block, axis and slot, β and τ). Each
+            moves chiefly its own coefficient or spread, and any other by as much as goes with it.
+        inverse_root: Turns offsets into standard units.
+        used: Which slots are filled, as (axis, slot).
+        coefficient_count: How many of the values are β.
     """
 
-    log_spreads: Floats
-    log_spread_sds: Floats
-    means: Floats
-    slopes: Floats
+    centre: Floats
     root: Floats
     inverse_root: Floats
+    used: Booleans
+    coefficient_count: int
 
     @classmethod
     def of(
-        cls, means: Floats, spreads: Floats, *, mean_precision: Floats, log_spread_precision: Floats
+        cls,
+        coefficients: Floats,
+        spreads: Floats,
+        axes: Integers,
+        *,
+        coefficient_precision: Floats,
+        log_spread_precision: Floats,
     ) -> Self:
         """Take the centres from draws, and the widths from draws or theory, whichever are wider.
 
         Early draws understate the widths, and the theory misses long tails.
 
         Args:
-            means: Draws of μ, as (group, draw, chain, axis).
-            spreads: Draws of τ, likewise.
-            mean_precision: That of μ in theory, as (group, axis, axis).
-            log_spread_precision: That of log τ in theory, as (group, 1, axis).
+            coefficients: Draws of β, as (block, draw, chain, coefficient).
+            spreads: Draws of τ, as (block, draw, chain, spread).
+            axes: The axis of each coefficient, and then of each spread.
+            coefficient_precision: That of β in theory, as (block, coefficient, coefficient).
+            log_spread_precision: That of log τ in theory, as (block, 1, spread).
         """
-        means = means.reshape(len(means), -1, means.shape[-1])
-        log_spreads = np.log(spreads).reshape(means.shape)
+        blocks, *_, count = coefficients.shape
+        coefficients = coefficients.reshape(blocks, -1, count)
+        log_spreads = np.log(spreads).reshape(blocks, -1, spreads.shape[-1])
         log_centre = log_spreads.mean(axis=1, keepdims=True)
         log_sds = np.maximum(log_spread_precision**-0.5, log_spreads.std(axis=1, keepdims=True))
         scores = (log_spreads - log_centre) / log_sds
 
-        centre = means.mean(axis=1, keepdims=True)
-        slopes = ((means - centre) * scores).mean(axis=1, keepdims=True)
-        drawn_sds = (means - slopes * scores).std(axis=1, keepdims=True)
-        covariance = np.linalg.inv(mean_precision)
+        # How far β moves with one standard deviation of a log τ on the same axis.
+        centre = coefficients.mean(axis=1, keepdims=True)
+        slopes = scores.mT @ (coefficients - centre) / scores.shape[1]
+        slopes *= axes[count:, None] == axes[:count]
+        drawn_sds = (coefficients - scores @ slopes).std(axis=1, keepdims=True)
+        covariance = np.linalg.inv(coefficient_precision)
         sds = np.sqrt(diagonals(covariance))
         shares, directions = np.linalg.eigh(covariance / (sds.mT * sds))
         root_of_correlations = (directions * np.sqrt(shares)[:, None]) @ directions.mT
-        root = root_of_correlations * np.maximum(sds, _ROOM_FOR_TAILS * drawn_sds)
-        return cls(log_centre, log_sds, centre, slopes, root, np.linalg.inv(root))
+        of_coefficients = root_of_correlations * np.maximum(sds, _ROOM_FOR_TAILS * drawn_sds)
+        of_spreads = np.eye(scores.shape[-1]) * log_sds
+        root = np.block([[of_coefficients, np.zeros_like(slopes.mT)], [slopes, of_spreads]])
 
-    def standardised(self, means: Floats, spreads: Floats) -> Floats:
-        """Return each axis's μ and log τ in standard units, as (group, chain, axis, 2)."""
-        u = np.empty((*means.shape, 2))
-        u[..., 1] = (np.log(spreads) - self.log_spreads) / self.log_spread_sds
-        u[..., 0] = (means - self.means - self.slopes * u[..., 1]) @ self.inverse_root
-        return u
+        filled = np.bincount(axes)
+        used = np.arange(filled.max()) < filled[:, None]
+        slots = np.zeros((used.size, len(axes)))
+        slots[np.flatnonzero(used), np.argsort(axes, kind="stable")] = 1
+        both = np.concatenate([centre, log_centre], axis=-1)
+        return cls(both, slots @ root, np.linalg.inv(root) @ slots.T, used, count)
+
+    def standardised(self, coefficients: Floats, spreads: Floats) -> Floats:
+        """Return β and log τ in standard units."""
+        offsets = np.concatenate([coefficients, np.log(spreads)], axis=-1) - self.centre
+        u: Floats = offsets @ self.inverse_root
+        return u.reshape(*u.shape[:2], *self.used.shape)
 
     def restored(self, u: Floats) -> tuple[Floats, Floats]:
-        """Return the μ and τ that have these standard units."""
-        means = self.means + self.slopes * u[..., 1] + u[..., 0] @ self.root
-        return means, np.exp(self.log_spreads + self.log_spread_sds * u[..., 1])
+        """Return the β and τ that have these standard units."""
+        both = self.centre + u.reshape(*u.shape[:2], -1) @ self.root
+        return both[..., : self.coefficient_count], np.exp(both[..., self.coefficient_count :])
 
 
 def diagonals(matrices: Floats) -> Floats:

@@ -6,6 +6,8 @@ import pandas as pd
 
 from motorlearn.adaptation.inference.as_read import schedule_in_words
 from motorlearn.adaptation.inference.checks import Checked
+from motorlearn.adaptation.inference.estimates import Fitted
+from motorlearn.adaptation.inference.formula_prose import on_coefficients, on_columns
 from motorlearn.adaptation.inference.plan import Plan
 from motorlearn.adaptation.parameters import NOISE
 from motorlearn.analysis.checks import FAILS, failure_in_words, outcome_in_words
@@ -50,11 +52,12 @@ _DIFFERENT_ANSWERS = 1.2
 then nearly half that within them, so another seed could give another answer."""
 
 
-def fit_finding(plan: Plan, checks: Checked, summary: pd.DataFrame) -> str:
+def fit_finding(plan: Plan, fitted: Fitted, checks: Checked, summary: pd.DataFrame) -> str:
     """Say any failure first, then the schedule as read, the estimates, and how the checks went.
 
     Args:
         plan: What was fitted.
+        fitted: The fit.
         checks: What the checks made of it.
         summary: The rows of summary.csv.
     """
@@ -64,12 +67,14 @@ def fit_finding(plan: Plan, checks: Checked, summary: pd.DataFrame) -> str:
         *failure_in_words(model, checks.views, _CAUSES),
         schedule_in_words(plan.data),
         f"The {model} model was fitted {_MANNERS[plan.manner].fitted} {people}.",
+        *on_columns(plan.design),
     ]
     differences = summary[summary["level"] == "difference"].dropna(subset="lower")
     if len(differences):
-        sentences += _on_differences(differences, checks, plan.options["level"])
+        sentences += _on_differences(differences, checks, plan)
     else:
         sentences += _on_estimates(summary, plan)
+    sentences += on_coefficients(fitted, checks.coefficients)
     return " ".join([*sentences, *outcome_in_words(checks.views, plan.design.group_names)])
 
 
@@ -88,7 +93,8 @@ def _on_estimates(summary: pd.DataFrame, plan: Plan) -> list[str]:
     ]
 
 
-def _on_differences(differences: pd.DataFrame, checks: Checked, level: float) -> list[str]:
+def _on_differences(differences: pd.DataFrame, checks: Checked, plan: Plan) -> list[str]:
+    level = plan.options["level"]
     if noted(differences, MODEL_FAILS).any():
         return ["No difference is claimed from a model that fails."]
     failed = [contrast for contrast in checks.contrasts if contrast.check.verdict == FAILS]
@@ -104,7 +110,8 @@ def _on_differences(differences: pd.DataFrame, checks: Checked, level: float) ->
         f"{which} whose {percent(level)} interval excludes zero: {len(clear)} of {len(standing)}."
     )
     shown = clear if len(standing) > _MOST_UNCLEAR_DIFFERENCES else standing
-    return [*sentences, *_quoted("Estimates", shown)] if len(shown) else sentences
+    subject = "Estimates, in each parameter's own unit" if plan.design.terms else "Estimates"
+    return [*sentences, *_quoted(subject, shown)] if len(shown) else sentences
 
 
 def _quoted(subject: str, rows: pd.DataFrame) -> list[str]:

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from motorlearn.adaptation.grouping import FEWEST_IN_A_GROUP
 from motorlearn.adaptation.inference import recovery, scoring
 from motorlearn.adaptation.inference.checks import checked
-from motorlearn.adaptation.inference.design import FEWEST_IN_A_GROUP
 from motorlearn.adaptation.inference.estimates import Estimates, Fitted, Intervals
 from motorlearn.adaptation.inference.pilot import Pilot
 from motorlearn.adaptation.inference.plan import Plan
@@ -149,6 +149,11 @@ def _assumptions(
             "A pilot's pooled fit, given as `typical`, supplies both."
         )
         return
+    if pilot.has_covariates:
+        yield (
+            "The pilot's spread between people is what its covariates left unexplained. The answer "
+            "holds only if the planned analysis has those covariates too."
+        )
     axes = [axis for population in populations for axis in population.coordinates.axes]
     names = [
         f"the change in {axis.parameter.name}" if axis.condition else axis.parameter.name

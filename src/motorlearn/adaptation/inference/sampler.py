@@ -57,12 +57,13 @@ class Draws(NamedTuple):
 
     Attributes:
         people: Each person's parameters, as (person, draw, chain, axis).
-        means: Each group's mean, as (group, draw, chain, axis).
-        spreads: The standard deviation between each group's people, likewise.
+        coefficients: What gives their prior's means, as (block, draw, chain, coefficient). See
+            `regression`. For plain groups, these are each group's mean on each axis.
+        spreads: The standard deviation between each group's people, as (group, draw, chain, axis).
     """
 
     people: Floats
-    means: Floats
+    coefficients: Floats
     spreads: Floats
 
     @property
@@ -110,8 +111,8 @@ class Chains:
         points: Where their chains are, on the unbounded scale, as (person, chain, axis).
         costs: The likelihood's cost there, as (person, chain).
         groups: The number of each person's group. Here all are in one.
-        means: The mean of each group's prior, as (group, chain, axis).
-        spreads: Its standard deviations, likewise.
+        coefficients: What gives the prior's means. Here they are those means, as (1, chain, axis).
+        spreads: The prior's standard deviations, as (group, chain, axis).
         strides: How far each person's steps go, as (person, 1). See `crank_nicolson`.
         approximation: What shapes those steps.
         draws: What has been kept since the warm-up.
@@ -131,19 +132,21 @@ class Chains:
         self.random = random
         self.people = np.arange(len(likelihood))
         self.groups: Integers = np.zeros_like(self.people)
-        self.means: Floats = np.tile(self.coordinates.centre, (1, CHAINS, 1))
-        self.spreads: Floats = np.full_like(self.means, PRIOR_SD)
+        self.coefficients: Floats = np.tile(self.coordinates.centre, (1, CHAINS, 1))
+        self.spreads: Floats = np.full_like(self.coefficients, PRIOR_SD)
         self.strides: Floats = np.ones((len(likelihood), 1))
         self.sweeps = 0
         self._cost_in_cube = likelihood.cost_function(self.people, CHAINS)
         inside = starts.clip(_START_MARGIN, 1 - _START_MARGIN)
-        self.go_to_modes(self.coordinates.cube_to_unbounded(inside))
+        self.go_to_modes(self.coordinates.cube_to_unbounded(inside), self.coefficients[self.groups])
 
     def run(self, thinning: int) -> None:
         """Warm up, and then keep every `thinning`th sweep until there are `FEWEST_DRAWS`."""
         self.thinning = thinning
         with progress("Sampling", sum(WARM_UP) + FEWEST_DRAWS * thinning) as advance:
-            self.refit(Draws(self.points[:, None], self.means[:, None], self.spreads[:, None]))
+            self.refit(
+                Draws(self.points[:, None], self.coefficients[:, None], self.spreads[:, None])
+            )
             for sweeps in WARM_UP:
                 between = sweeps // _DRAWS_OF_A_STAGE
                 self.refit(self._sample(_DRAWS_OF_A_STAGE, between, advance, tuning=True))
@@ -180,7 +183,9 @@ class Chains:
     ) -> Draws:
         """Return `count` draws, each after `thinning` sweeps."""
         people = np.empty((len(self.points), count, *self.points.shape[1:]), dtype=np.float32)
-        means, spreads = np.empty((2, len(self.means), count, *self.means.shape[1:]))
+        coefficients, spreads = (
+            np.empty((len(now), count, *now.shape[1:])) for now in (self.coefficients, self.spreads)
+        )
         # Where the model fails, a proposal's log ratio is minus infinity or NaN, and it is refused.
         with np.errstate(all="ignore"):
             for draw in range(count):
@@ -188,14 +193,15 @@ class Chains:
                     self.sweep(tuning=tuning)
                     self.sweeps += 1
                 people[:, draw] = self.points
-                means[:, draw] = self.means
+                coefficients[:, draw] = self.coefficients
                 spreads[:, draw] = self.spreads
                 advance(thinning)
-        return Draws(people, means, spreads)
+        return Draws(people, coefficients, spreads)
 
     def sweep(self, *, tuning: bool) -> None:
         """Update everything that is sampled, once. While `tuning`, adjust the strides too."""
-        placement = Placement(self.means, self.spreads, self.approximation.centres, np.ones(1))
+        centres = self.approximation.centres
+        placement = Placement(self.coefficients, self.spreads, centres, np.ones(1))
         self.move_people(placement, tuning=tuning)
 
     def move_people(self, placement: Placement, *, tuning: bool) -> None:
@@ -243,14 +249,15 @@ class Chains:
             chosen.reshape(flat), gradients.reshape(flat), spreads
         )
 
-    def go_to_modes(self, starts: Floats) -> None:
+    def go_to_modes(self, starts: Floats, means: Floats) -> None:
         """Put all of a person's chains at the best posterior mode that their starts lead to.
 
         Args:
             starts: Points of the unbounded scale, as (person, start, axis).
+            means: The means of people's priors, as (person, chain, axis).
         """
         # Before any sweep, all chains have the same prior as the first.
-        means = self.means[self.groups, :1]
+        means = means[:, :1]
         precisions = self.spreads[self.groups, :1] ** -2
         identity = np.eye(self.likelihood.size)
 

@@ -104,7 +104,7 @@ class Population:
         declared = space.declared
         if spread is None:
             declared = tuple(_as_in_pilot(p, pilot, treated[p.name]) for p in declared)
-        coordinates = Coordinates(Space(declared, idle), design.differ, len(design.levels))
+        coordinates = Coordinates(Space(declared, idle), design.differ, len(design.condition_names))
         centres = _centres(coordinates, design, control, treated)
         spreads = _spreads(coordinates, design, pilot, spread)
         return cls(model, blank, design, coordinates, centres, spreads)

@@ -1,13 +1,13 @@
 """Estimates and trials as the tables of a result."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from motorlearn.adaptation.inference.design import difference
 from motorlearn.adaptation.inference.estimates import Fitted
 from motorlearn.adaptation.trials import Trials
 from motorlearn.analysis.convergence import DIAGNOSTIC_COLUMNS, Diagnostics
@@ -29,6 +29,8 @@ READING = {"reading": "How the data were read"}
 """The heading under which every result shows `reading_table`."""
 TERM_OF_CURVE = "predicted_"
 """What begins the name of each column of trials.csv that is a term of `predicted`."""
+IN_EVERY_GROUP = "the same in every group"
+"""The note on a parameter that no formula lets differ between groups or conditions."""
 _POPULATION_COLUMNS = (
     *("group", "parameter", "change"),
     *("spread", "lower", "upper", "range_low", "range_high"),
@@ -75,7 +77,7 @@ def parameter_table(model: str, fitted: Fitted) -> pd.DataFrame:
     rows: list[_Row] = []
     if fitted.estimates.person_count != 1:
         rows += _group_rows(fitted, levels)
-    rows += _difference_rows(fitted, levels)
+    rows += _difference_rows(fitted)
     rows += _person_rows(fitted, levels)
     table = pd.DataFrame(rows, columns=_Row._fields).assign(model=model)
     return table[[*PARAMETER_COLUMNS, *DIAGNOSTIC_COLUMNS]]
@@ -88,8 +90,8 @@ def population_table(fitted: Fitted) -> pd.DataFrame:
     differs between conditions has a row for its mean over them, and one for each `change`.
     """
     estimates = fitted.estimates
-    levels = fitted.design.levels
-    names = levels if fitted.design.conditions is None else ("",)
+    names = fitted.design.group_names
+    levels = fitted.design.condition_names
     diagnostics = estimates.convergence and estimates.convergence.spreads
     rows = []
     for group, draws in enumerate(estimates.population.spreads if estimates.population else ()):
@@ -125,7 +127,7 @@ class _Row(NamedTuple):
 
 
 class _Level(NamedTuple):
-    """A group or a condition, and where its values lie among the estimates.
+    """A group, a condition or one of each, and where its values lie among the estimates.
 
     Attributes:
         label: Its name, which is "" if it is the only one.
@@ -143,19 +145,13 @@ def _levels(fitted: Fitted) -> list[_Level]:
     names = [p.name for p in coordinates.space.declared if p.name not in fitted.likelihood.unused]
 
     def axes_in(condition: int) -> dict[str, int | None]:
-        free = {
-            axis.parameter.name: index
-            for index, axis in enumerate(coordinates.axes)
-            if axis.condition in (None, condition)
-        }
+        free = coordinates.axes_in(condition)
         return {name: free.get(name) for name in names}
 
-    labels = fitted.design.levels
-    if fitted.design.conditions is not None:
-        return [_Level(label, 0, axes_in(condition)) for condition, label in enumerate(labels)]
-    if len(fitted.estimates.groups) == 1:  # There are no groups, or they share their parameters.
+    if len(fitted.estimates.groups) < fitted.design.group_count:  # They share their parameters.
         return [_Level("", 0, axes_in(0))]
-    return [_Level(label, group, axes_in(0)) for group, label in enumerate(labels)]
+    cells = fitted.design.cells
+    return [_Level(label, group, axes_in(condition)) for (group, condition), label in cells.items()]
 
 
 def _group_rows(fitted: Fitted, levels: Sequence[_Level]) -> Iterator[_Row]:
@@ -172,33 +168,24 @@ def _group_rows(fitted: Fitted, levels: Sequence[_Level]) -> Iterator[_Row]:
             ends = np.quantile(draws, tails(fitted.estimates.level))
             lower, upper = ends.clip(low, high)  # Widening can overshoot.
             bound = bound_note((estimate - low) / (high - low), _GROUP_ON_A_BOUND)
-            note = _note(fitted, axis, lower, upper, bound)
+            note = _note(fitted, axis, lower, upper, bound, _shared_by_cells(fitted, axis))
             mixing = _diagnostics(convergence and convergence.groups, level.group, axis)
             yield _Row("group", level.label, "", name, estimate, lower, upper, note, *mixing)
 
 
-def _difference_rows(fitted: Fitted, levels: Sequence[_Level]) -> Iterator[_Row]:
+def _difference_rows(fitted: Fitted) -> Iterator[_Row]:
     """Yield each difference that the design compares, for the parameters that can differ."""
-    values = fitted.estimates.groups
-    draws = fitted.estimates.group_draws
-    convergence = fitted.estimates.convergence
-    for first, second in combinations(levels, 2):
-        label = f"{second.label} - {first.label}"
-        if label not in fitted.design.pairs:
-            continue
-        for name, first_axis in first.axes.items():
-            second_axis = second.axes[name]
-            if first_axis is None or second_axis is None:
-                continue
-            if first.group == second.group and first_axis == second_axis:
-                continue
-            estimate = values[second.group, second_axis] - values[first.group, first_axis]
-            differences = draws[second.group, :, second_axis] - draws[first.group, :, first_axis]
-            lower, upper = np.quantile(differences, tails(fitted.estimates.level))
-            note = difference_note(lower, upper)
-            cells = ((first.group, first_axis), (second.group, second_axis))
-            mixing = _diagnostics(convergence and convergence.differences.get(cells))
-            yield _Row("difference", label, "", name, estimate, lower, upper, note, *mixing)
+    estimates = fitted.estimates
+    convergence = estimates.convergence
+    if len(estimates.groups) < fitted.design.group_count:
+        return
+    for (label, name), places in fitted.design.differences(fitted.likelihood.coordinates).items():
+        estimate = float(difference([estimates.groups[place] for place in places]))
+        draws = difference([estimates.group_draws[group, :, axis] for group, axis in places])
+        lower, upper = np.quantile(draws, tails(estimates.level))
+        note = difference_note(lower, upper)
+        mixing = _diagnostics(convergence and convergence.differences.get(places))
+        yield _Row("difference", label, "", name, estimate, lower, upper, note, *mixing)
 
 
 def _person_rows(fitted: Fitted, levels: Sequence[_Level]) -> Iterator[_Row]:
@@ -215,7 +202,7 @@ def _person_rows(fitted: Fitted, levels: Sequence[_Level]) -> Iterator[_Row]:
                     continue
                 estimate, lower, upper = (array[person, axis] for array in fitted.estimates.people)
                 bound = bound_note(fitted.estimates.cube[person, axis], _PERSON_ON_A_BOUND)
-                note = _note(fitted, axis, lower, upper, bound)
+                note = _note(fitted, axis, lower, upper, bound, _shared_by_conditions(fitted, axis))
                 mixing = _diagnostics(convergence and convergence.people, person, axis)
                 yield _Row(
                     "participant", level.label, who, name, estimate, lower, upper, note, *mixing
@@ -227,10 +214,24 @@ def _diagnostics(sampled: Diagnostics | None, *index: int) -> tuple[float, float
     return (np.nan, np.nan) if sampled is None else sampled.at(*index)
 
 
-def _note(fitted: Fitted, axis: int, lower: float, upper: float, bound: str) -> str:
-    """Join all that a reader should know of one estimate, given any note on its bound."""
+def _note(fitted: Fitted, axis: int, lower: float, upper: float, *others: str) -> str:
+    """Join all that a reader should know of one estimate: any word on its width, and the others."""
     parameter = fitted.likelihood.coordinates.axes[axis].parameter
-    differ = fitted.design.differ
-    width = UNDETERMINED if is_undetermined(parameter, lower, upper) else ""
-    common = COMMON if differ and parameter.name not in differ else ""
-    return joined([width, bound, common])
+    return joined([UNDETERMINED if is_undetermined(parameter, lower, upper) else "", *others])
+
+
+def _shared_by_conditions(fitted: Fitted, axis: int) -> str:
+    """Return the note for a value that serves for all of several conditions, and otherwise ""."""
+    is_shared = fitted.likelihood.coordinates.axes[axis].condition is None
+    return COMMON if fitted.design.differ and is_shared else ""
+
+
+def _shared_by_cells(fitted: Fitted, axis: int) -> str:
+    """Return that for a typical value that serves for all groups and conditions."""
+    design = fitted.design
+    if not (design.terms and design.between):
+        return _shared_by_conditions(fitted, axis)
+    # Even a parameter without a formula differs, if it is a share of one that has.
+    draws = fitted.estimates.group_draws[..., axis]
+    is_shared = fitted.likelihood.coordinates.axes[axis].condition is None
+    return IN_EVERY_GROUP if is_shared and np.allclose(draws, draws[0], atol=0) else ""

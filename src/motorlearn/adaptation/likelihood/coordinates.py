@@ -107,6 +107,14 @@ class Coordinates:
         """The name of each axis's variable in `parameter_expressions`."""
         return tuple(axis.name for axis in self.axes)
 
+    def axes_in(self, condition: int) -> dict[str, int]:
+        """Return the number of each free parameter's axis in one condition, in the axes' order."""
+        return {
+            axis.parameter.name: index
+            for index, axis in enumerate(self.axes)
+            if axis.condition in (None, condition)
+        }
+
     def parameter_expressions(self) -> dict[str, Operand]:
         """Return each variable p.NAME in terms of the cube's axes and the trial's condition.
 
