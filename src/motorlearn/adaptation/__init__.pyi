@@ -1,6 +1,7 @@
 from .figures.compare import draw_comparison as draw_comparison
 from .figures.fit import draw_fit as draw_fit
 from .figures.inspect import draw_inspection as draw_inspection
+from .figures.measure import draw_measurement as draw_measurement
 from .figures.recover import draw_recovery as draw_recovery
 from .figures.simulate import draw_simulation as draw_simulation
 from .inference.compare import compare as compare
@@ -8,6 +9,7 @@ from .inference.fit import fit as fit
 from .inference.inspect import inspect as inspect
 from .inference.recover import recover as recover
 from .inference.simulate import simulate as simulate
+from .measuring.measure import measure as measure
 from .model import TrialModel as TrialModel
 from .models.single_rate import SingleRate as SingleRate
 from .models.two_rate import TwoRate as TwoRate

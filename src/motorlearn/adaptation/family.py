@@ -1,7 +1,13 @@
 """What the family of trial-by-trial models offers."""
 
 from motorlearn import adaptation
-from motorlearn.adaptation.options import CompareOptions, FitOptions, ReadOptions, RecoverOptions
+from motorlearn.adaptation.options import (
+    CompareOptions,
+    FitOptions,
+    MeasureOptions,
+    ReadOptions,
+    RecoverOptions,
+)
 from motorlearn.analysis.family import Family, Reader, Verb
 from motorlearn.analysis.options import NoOptions, SimulateOptions
 
@@ -18,6 +24,7 @@ ADAPTATION: "Family[adaptation.Trials, adaptation.TrialModel, adaptation.TrialPr
         lambda: adaptation.mark_synthetic,
     ),
     inspect=Verb(NoOptions, lambda: adaptation.inspect, lambda: adaptation.draw_inspection),
+    measure=Verb(MeasureOptions, lambda: adaptation.measure, lambda: adaptation.draw_measurement),
     fit=Verb(FitOptions, lambda: adaptation.fit, lambda: adaptation.draw_fit),
     compare=Verb(CompareOptions, lambda: adaptation.compare, lambda: adaptation.draw_comparison),
     simulate=Verb(SimulateOptions, lambda: adaptation.simulate, lambda: adaptation.draw_simulation),

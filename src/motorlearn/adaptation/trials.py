@@ -17,6 +17,8 @@ from motorlearn.core.model import Data, Model
 from motorlearn.core.questions import Question
 from motorlearn.io.columns import column_named
 
+LEFT_OUT = "Left out, with"
+"""What begins each caution that names people whom reading left out. Methods repeat those."""
 _LARGE_RESPONSE = 0.9
 """The quantile of responses' sizes that counts as large: near the top, but below wild trials."""
 

@@ -36,7 +36,9 @@ class Measurement(Result):
     Attributes:
         phases: For tables of trials, each phase's trials and cycles.
         cycles: For tables of trials, each person's mean response in each cycle.
+        means: For tables of trials, each group's curve with its standard error.
         measures: For tables of trials, one row for each person, phase and measure.
+        single_trials: For random schedules, the size of error that each measure is of.
         tests: For tables of trials, each measure's tests within and between groups.
         clusters: For tables of trials, the stretches of the curve that were tested as a whole.
         exponentials: For tables of trials, the exponential fitted to each group's mean in a phase.
@@ -48,7 +50,9 @@ class Measurement(Result):
 
     phases: pd.DataFrame
     cycles: pd.DataFrame
+    means: pd.DataFrame
     measures: pd.DataFrame
+    single_trials: pd.DataFrame
     tests: pd.DataFrame
     clusters: pd.DataFrame
     exponentials: pd.DataFrame
@@ -70,6 +74,9 @@ class Fit(Result):
         trials: One row a trial, with what was observed and what the model predicts.
         summary: For tables of trials, the rows of `parameters` that the report leads with.
         population: For tables of trials, how much people differ, if they were pooled.
+        coefficients: With a formula, each term's slope or differences, with their `scale`.
+        trends: With covariates or a crossed design, the typical person along each such column.
+        covariates: With numeric covariates, each person's values.
         reading: For tables of trials, which column was taken for what.
         combinations: For cursor recordings, products of parameters, which are often tighter.
         draws: For cursor recordings, parameter sets that fit about equally well, with the
@@ -82,6 +89,9 @@ class Fit(Result):
     trials: pd.DataFrame
     summary: pd.DataFrame
     population: pd.DataFrame
+    coefficients: pd.DataFrame
+    trends: pd.DataFrame
+    covariates: pd.DataFrame
     reading: pd.DataFrame
     combinations: pd.DataFrame
     draws: xr.DataArray

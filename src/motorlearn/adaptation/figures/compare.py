@@ -24,7 +24,7 @@ def draw_comparison(result: Comparison) -> Iterator[style.ReportFigure]:
         "The mean response, and each model's mean prediction of held-out trials from the trials "
         "before."
     )
-    yield mean_curves(result.trials, {f"held_out {name}": short(name) for name in models}, caption)
+    yield mean_curves(result, {f"held_out {name}": short(name) for name in models}, caption)
 
 
 def _leads(ranking: pd.DataFrame, scores: pd.DataFrame, level: float) -> style.ReportFigure:

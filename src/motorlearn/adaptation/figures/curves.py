@@ -1,14 +1,15 @@
 """Responses over trials, with the schedule drawn under them."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
+from motorlearn.adaptation.figures.schedule import draw_schedule, response_label, stacked_panels
 from motorlearn.analysis.check_figures import draw_residuals
+from motorlearn.core.result import Result
 from motorlearn.core.words import listed
 from motorlearn.report import style
 from motorlearn.report.style import short
@@ -23,63 +24,21 @@ _MOST_POINTS = 1000
 _LETTERS_ACROSS = 70
 _SHORTEST_NAMED_CONDITION = 0.08  # As a share of the trials.
 
-_INCHES = {"responses": 2.1, "residuals": 0.8, "schedule": 0.9}
-_INCHES_OF_MARGINS = 0.9
-
 _FEWEST_FOR_QUARTILES = 4
-_FEEDBACK_COLOURS = {"clamp": style.ORANGE, "none": style.SKY}
-_FEEDBACK_LABELS = {"clamp": "clamp", "none": "no feedback"}
-_RESPONSE_LABEL = "Response (data's unit)"
-
-
-def stacked_panels(kinds: Sequence[str]) -> tuple[Figure, list[Axes]]:
-    """Return a new figure with a panel for each "responses", "residuals" or "schedule" named."""
-    heights = [_INCHES[kind] for kind in kinds]
-    return style.grid(
-        len(kinds),
-        most_columns=1,
-        height=(sum(heights) + _INCHES_OF_MARGINS) / len(kinds),
-        sharex=True,
-        height_ratios=heights,
-    )
-
-
-def draw_schedule(axes: Axes, schedule: pd.DataFrame) -> None:
-    """Draw one person's perturbations, with clamps, trials without feedback, and breaks."""
-    trial = schedule["trial"].to_numpy()
-    edges = np.append(trial - 0.5, trial[-1] + 0.5)
-    axes.stairs(schedule["perturbation"], edges, baseline=None, color=style.INK, linewidth=1.2)
-    full_height = axes.get_xaxis_transform()
-    for kind, colour in _FEEDBACK_COLOURS.items():
-        marked = (schedule["feedback"] == kind).to_numpy()
-        changes = np.flatnonzero(np.diff(marked, prepend=False, append=False))
-        spans = [(first, end - first) for first, end in edges[changes].reshape(-1, 2)]
-        if spans:
-            label = _FEEDBACK_LABELS[kind]
-            axes.broken_barh(
-                spans, (0, 1), transform=full_height, facecolor=colour, alpha=0.3, label=label
-            )
-    breaks = edges[1:][schedule["break_follows"] > 0]
-    if len(breaks):
-        axes.vlines(
-            breaks, 0, 1, transform=full_height, color=style.GREY, linestyle=":", label="break"
-        )
-    axes.margins(x=0.01, y=0.15)
-    axes.set(xlabel="Trial", ylabel="Perturbation")
 
 
 def mean_curves(
-    trials: pd.DataFrame, lines: Mapping[str, str], caption: str, *, with_residuals: bool = False
+    result: Result, lines: Mapping[str, str], caption: str, *, with_residuals: bool = False
 ) -> style.ReportFigure:
     """Draw each group's mean response and predictions over its schedule.
 
     Args:
-        trials: A result's table of trials.
+        result: A result with a table of `trials`.
         lines: The columns to draw beside the responses, each with its label.
         caption: The caption's first sentences.
         with_residuals: Whether to draw the responses minus `predicted` under each group's.
     """
-    trials = _unmirrored(trials, ["perturbation", "observed", *lines])
+    trials = _unmirrored(result.trials, ["perturbation", "observed", *lines])
     groups = _groups(trials)
     if len(groups) > _MOST_GROUPS:
         caption += f" The first {_MOST_GROUPS} of {len(groups)} groups are shown."
@@ -101,13 +60,13 @@ def mean_curves(
         first_of_kind.setdefault(kind, panel)
         if kind == "responses":
             _draw_mean(panel, shown[name], lines)
-            panel.set_title(short(name, 60))
+            panel.set(title=short(name, 60), ylabel=response_label(result))
         elif kind == "residuals":
             _draw_residuals(panel, shown[name])
         else:
             draw_schedule(panel, _longest(shown[name]))
         panel.xaxis.label.set_visible(panel is panels[-1])
-    if _has_conditions(trials):
+    if has_conditions(trials):
         _name_conditions(panels[0], _longest(trials))
     style.legend(figure)
 
@@ -123,7 +82,7 @@ def mean_curves(
 
 def _groups(trials: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """Return each group's trials by its name, which is "" if people are not in groups."""
-    if "group" not in trials or _has_conditions(trials):
+    if "group" not in trials or has_conditions(trials):
         return {"": trials}
     return {str(name): rows for name, rows in trials.groupby("group", observed=True, sort=False)}
 
@@ -145,7 +104,7 @@ def _unmirrored(trials: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     return trials.assign(**{name: trials[name] * sign for name in columns})
 
 
-def _has_conditions(trials: pd.DataFrame) -> bool:
+def has_conditions(trials: pd.DataFrame) -> bool:
     """Return whether the column `group` changes within a person."""
     if "group" not in trials:
         return False
@@ -179,7 +138,6 @@ def _draw_mean(axes: Axes, trials: pd.DataFrame, lines: Mapping[str, str]) -> No
         layer = 3 + 1 / (1 + index)  # Over the responses, and with the first line on top.
         axes.plot(means[name], color=colour, label=label, zorder=layer)
     axes.axhline(0, color=style.PALE, linewidth=0.8, zorder=0)
-    axes.set_ylabel(_RESPONSE_LABEL)
 
 
 def _draw_residuals(axes: Axes, trials: pd.DataFrame) -> None:
@@ -199,20 +157,32 @@ def _name_conditions(axes: Axes, schedule: pd.DataFrame) -> None:
             axes.text(trial, 1.02, label, transform=axes.get_xaxis_transform())
 
 
+def hidden_states(means: pd.DataFrame, caption: str) -> style.ReportFigure:
+    """Draw states that do not add up to the response, and so are kept apart from it, by trial."""
+    figure, [panel] = style.panels(height=2.4)
+    for colour, (name, mean) in zip(LINE_COLOURS, means.items(), strict=False):
+        panel.plot(mean, color=colour, label=short(name))
+    panel.set(xlabel="Trial", ylabel="State")
+    style.legend(figure)
+    if means.shape[1] > len(LINE_COLOURS):
+        caption += f" The first {len(LINE_COLOURS)} of {means.shape[1]} are shown."
+    return style.ReportFigure("states", caption, figure)
+
+
 def individual_curves(
-    trials: pd.DataFrame, lines: Mapping[str, str], measure: "pd.Series[float]", measure_name: str
+    result: Result, lines: Mapping[str, str], measure: "pd.Series[float]", measure_name: str
 ) -> style.ReportFigure:
     """Draw some people's own responses, spread evenly from the lowest of a measure to the highest.
 
     Args:
-        trials: A result's table of trials.
+        result: A result with a table of `trials`.
         lines: The columns to draw beside the responses, each with its label.
         measure: A number for each person, by their name.
         measure_name: What the caption calls it.
     """
     ranked = measure.sort_values(kind="stable").index
     chosen = ranked[style.evenly_spaced(len(ranked), _MOST_PEOPLE)]
-    trials = trials[trials["participant"].isin(chosen)]
+    trials = result.trials[result.trials["participant"].isin(chosen)]
     figure, panels = style.grid(
         len(chosen),
         most_columns=_PEOPLE_IN_A_ROW,
@@ -224,7 +194,7 @@ def individual_curves(
         _draw_person(panel, trials[trials["participant"] == name], lines)
         panel.set_title(short(name))
     figure.supxlabel("Trial", fontsize="medium")
-    figure.supylabel(_RESPONSE_LABEL, fontsize="medium")
+    figure.supylabel(response_label(result), fontsize="medium")
     style.legend(figure)
     who = "Everyone" if len(chosen) == len(ranked) else f"{len(chosen)} of {len(ranked):,} people"
     caption = f"{who}, from the lowest {measure_name} to the highest."

@@ -6,10 +6,19 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from motorlearn.adaptation.figures.curves import individual_curves, mean_curves
+from motorlearn.adaptation.figures.by_design import figures_by_design
+from motorlearn.adaptation.figures.coefficients import draw_trends
+from motorlearn.adaptation.figures.curves import (
+    LINE_COLOURS,
+    hidden_states,
+    individual_curves,
+    mean_curves,
+)
+from motorlearn.adaptation.inference.tables import TERM_OF_CURVE
 from motorlearn.analysis.estimates import CONTRAST_FAILS, FIXED, MODEL_FAILS, noted
 from motorlearn.core.intervals import percent
 from motorlearn.core.results import Fit
+from motorlearn.core.words import listed
 from motorlearn.report import style
 from motorlearn.report.style import short
 
@@ -23,7 +32,10 @@ _MODEL_LINE = {"predicted": "model, running free"}
 
 def draw_fit(result: Fit) -> Iterator[style.ReportFigure]:
     """Draw the fitted curves, any differences, the estimates and some people's own fits."""
-    yield _fitted_curves(result.trials)
+    yield _fitted_curves(result)
+    yield from figures_by_design(result)
+    yield from _states_apart(result.trials)
+    yield from draw_trends(result)
     free = result.parameters[~noted(result.parameters, FIXED)]
     level = free["level"]
     if (level == "difference").any():
@@ -32,20 +44,30 @@ def draw_fit(result: Fit) -> Iterator[style.ReportFigure]:
         yield _estimates(free[level != "difference"], result.interval_level)
     errors = result.scores[result.scores["score"] == "mse"].set_index("participant")["value"]
     if len(errors) > 1 and (level == "participant").any():
-        yield individual_curves(result.trials, _MODEL_LINE, errors, "squared error")
+        yield individual_curves(result, _MODEL_LINE, errors, "squared error")
 
 
-def _fitted_curves(trials: pd.DataFrame) -> style.ReportFigure:
-    # The model's columns begin with `predicted`, and all but its two predictions are states.
-    states = trials.columns[trials.columns.slice_indexer("predicted")]
-    states = states.drop(["predicted", "one_step"], errors="ignore")
-    lines = dict(_MODEL_LINE)
+def _fitted_curves(result: Fit) -> style.ReportFigure:
     caption = "The mean response, and the mean of the fitted model's noise-free curves."
-    if len(states) > 1:  # A single state would only repeat the model's curve.
-        lines |= {name: f"{short(name)} state" for name in states}
-        if "one_step" in trials:
-            caption += " States are estimated from the responses before."
-    return mean_curves(trials, lines, caption, with_residuals=True)
+    terms = {
+        column: short(column.removeprefix(TERM_OF_CURVE))
+        for column in result.trials.columns
+        if column.startswith(TERM_OF_CURVE)
+    }
+    if not 0 < len(terms) < len(LINE_COLOURS):  # Each needs a colour, and so does their sum.
+        return mean_curves(result, _MODEL_LINE, caption, with_residuals=True)
+    caption += f" That is the sum of {listed(list(terms.values()))}."
+    return mean_curves(result, _MODEL_LINE | terms, caption, with_residuals=True)
+
+
+def _states_apart(trials: pd.DataFrame) -> Iterator[style.ReportFigure]:
+    """Draw the states, if there are several and the fitted curve is not their sum."""
+    # The model's columns begin with `predicted`, and all but its two predictions are states.
+    states = trials.loc[:, "predicted":].drop(columns=["predicted", "one_step"], errors="ignore")
+    if states.shape[1] > 1 and not states.columns.str.startswith(TERM_OF_CURVE).any():
+        means = states.mul(np.where(trials["mirrored"], -1, 1), axis=0).groupby(trials["trial"])
+        caption = "The mean over people of each hidden state, as the fit estimates it."
+        yield hidden_states(means.mean(), caption)
 
 
 def _differences(rows: pd.DataFrame, level: float) -> style.ReportFigure:

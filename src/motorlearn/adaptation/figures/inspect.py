@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from motorlearn.adaptation.figures.by_design import figures_by_design
 from motorlearn.adaptation.figures.curves import individual_curves, mean_curves
 from motorlearn.core.results import Inspection
 from motorlearn.report.style import ReportFigure
@@ -12,7 +13,8 @@ def draw_inspection(result: Inspection) -> Iterator[ReportFigure]:
     caption = (
         "The mean response, without wild trials. It should move the way the perturbation does."
     )
-    yield mean_curves(result.trials, {}, caption)
+    yield mean_curves(result, {}, caption)
+    yield from figures_by_design(result)
     noise = result.participants.set_index("participant")["noise"]
     if len(noise) > 1:
-        yield individual_curves(result.trials, {}, noise, "noise")
+        yield individual_curves(result, {}, noise, "noise")

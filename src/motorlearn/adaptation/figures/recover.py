@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from motorlearn.adaptation.figures.curves import draw_schedule
+from motorlearn.adaptation.figures.schedule import draw_schedule
 from motorlearn.analysis.estimates import EXCLUDES_ZERO, noted
 from motorlearn.analysis.recovery_figures import confusion_matrices, recovered_against_true
 from motorlearn.core.intervals import percent

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from motorlearn.adaptation.figures.curves import LINE_COLOURS, draw_schedule, stacked_panels
+from motorlearn.adaptation.figures.curves import LINE_COLOURS, hidden_states
+from motorlearn.adaptation.figures.schedule import draw_schedule, stacked_panels
 from motorlearn.core.arrays import Floats
 from motorlearn.core.intervals import percent, tails
 from motorlearn.core.results import Simulation
@@ -32,13 +33,19 @@ def draw_simulation(result: Simulation) -> Iterator[style.ReportFigure]:
             ends = np.quantile(finished, tails(level), axis=0)
             style.band(panel, trial, finished.mean(axis=0), ends, colour, label)
 
-    # States are drawn beside a single response, if there are several and each can have a colour.
-    states = [name for name in arrays.data_vars if name not in _NOT_STATES]
-    spare_colours = LINE_COLOURS[1:]
-    if len(bands) == 1 and 1 < len(states) <= len(spare_colours):
-        for colour, name in zip(spare_colours, states, strict=False):
-            mean = arrays[name].mean(["parameter_set", "run"])
-            panel.plot(trial, mean, color=colour, label=short(name))
+    states = {
+        str(name): array.mean(["parameter_set", "run"]).to_series()
+        for name, array in arrays.data_vars.items()
+        if name not in _NOT_STATES and len(bands) == 1
+    }
+    terms = {
+        name: states[name] for name in arrays.attrs.get("terms", "").split(",") if name in states
+    }
+    if terms and (bias := result.tables["parameter_sets"]["bias"].mean()):
+        terms["bias"] = pd.Series(bias, trial)
+    if len(terms) < len(LINE_COLOURS):  # Each needs a colour, and so does their sum.
+        for colour, (name, mean) in zip(LINE_COLOURS[1:], terms.items(), strict=False):
+            panel.plot(mean, color=colour, label=short(name))
 
     panel.set_ylabel("Response (perturbation's unit)")
     draw_schedule(below, result.tables["schedule"])
@@ -48,6 +55,8 @@ def draw_simulation(result: Simulation) -> Iterator[style.ReportFigure]:
         "schedule."
     )
     yield style.ReportFigure("responses", caption, figure)
+    if len(states) > 1 and not terms:
+        yield hidden_states(pd.DataFrame(states), "The mean over runs of each hidden state.")
 
 
 def _labelled_runs(responses: Floats, sets: pd.DataFrame) -> list[tuple[str, Floats]]:

@@ -1,4 +1,4 @@
-"""The schedule as it was read, in one line.
+"""The data as they were read: the schedule in one line, the sample, and what each column was.
 
 Some misreadings leave no trace in the responses. Only the experimenter can see those, and only if
 the result says what it took the experiment to be.
@@ -6,13 +6,68 @@ the result says what it took the experiment to be.
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
-from motorlearn.adaptation.trials import Trials
+from motorlearn.adaptation.measuring.cycles import target_numbers
+from motorlearn.adaptation.trials import LEFT_OUT, Trials
 from motorlearn.core.words import counted, listed
+
+READING = {"reading": "How the data were read"}
+"""The heading under which every result shows `reading_table`."""
+_SELECTIONS = {
+    "excluded": "Excluded by name",
+    "only": "Included were only",
+    "dropped": "Rows left out",
+    "trials": "Trials used",
+    "zeros": "Responses of exactly zero",
+    "baseline": "Baseline",
+}
+"""The topics of `Trials.reading` that leave out or change responses, as a paper introduces them."""
 
 # What one line has room for.
 _MOST_RUNS = 7
 _MOST_VALUES = 5
+
+
+def reading_table(data: Trials) -> pd.DataFrame:
+    """Return what was taken for what."""
+    return pd.DataFrame(list(data.reading.items()), columns=["what", "read as"])
+
+
+def axis_labels(data: Trials) -> xr.Dataset:
+    """Return a result's arrays, which only tell its figures of the response and the targets."""
+    targets = pd.Series(target_numbers(data)).groupby(data.person).nunique().max()
+    return xr.Dataset(attrs={"response": data.response_name, "unit": data.unit, "targets": targets})
+
+
+def trials_a_person(data: Trials) -> str:
+    """Return "120 trials" or "100 to 120 trials"."""
+    counts = np.diff(data.stretches).ravel()
+    fewest = "" if counts.min() == counts.max() else f"{counts.min():,} to "
+    return fewest + counted(counts.max(), "trial")
+
+
+def sample_in_words(data: Trials) -> str:
+    """Return sentences for a paper: who was analysed, and all that reading left out."""
+    people = len(data.participants)
+    missing = int(np.isnan(data.response).sum())
+    each = f" each ({len(data.table):,} in all)" if people > 1 else ""
+    unit = f", in {data.unit}" if data.unit else ""
+    sentences = [
+        f"The sample was {counted(people, 'participant')} with {trials_a_person(data)}{each}.",
+        f"Responses were missing on {counted(missing, 'trial')}."
+        if missing
+        else "No response was missing.",
+    ]
+    if data.response_name != "response" or unit:
+        sentences.append(f"The response was {data.response_name}{unit}.")
+    sentences += [
+        f"{opening}: {data.reading[topic]}."
+        for topic, opening in _SELECTIONS.items()
+        if topic in data.reading
+    ]
+    sentences += [caution for caution in data.cautions if caution.startswith(LEFT_OUT)]
+    return " ".join(sentences)
 
 
 def schedule_in_words(data: Trials) -> str:

@@ -21,7 +21,6 @@ from motorlearn.adaptation.inference.estimates import (
     Estimates,
     Fitted,
     Intervals,
-    widened_bootstrap,
 )
 from motorlearn.adaptation.inference.search import best_fit
 from motorlearn.adaptation.likelihood.coordinates import CONDITION
@@ -35,6 +34,7 @@ from motorlearn.adaptation.likelihood.interface import (
 from motorlearn.adaptation.model import TrialModel
 from motorlearn.adaptation.options import FitOptions
 from motorlearn.adaptation.trials import Trials, numeric_columns
+from motorlearn.analysis.resampling import widened_bootstrap
 from motorlearn.core.arrays import Floats, Integers
 from motorlearn.core.errors import InputError
 from motorlearn.core.parallel import parallel_map

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from motorlearn.adaptation.inference import tables
+from motorlearn.adaptation.inference.as_read import READING, axis_labels, reading_table
 from motorlearn.adaptation.inference.cautions import wild_cautions
 from motorlearn.adaptation.inference.scoring import BLOCKS, FOLDS, Scored, clear_winner, lead, score
 from motorlearn.adaptation.model import TrialModel
@@ -46,14 +47,14 @@ def compare(data: Trials, models: Sequence[TrialModel], options: CompareOptions)
             "scores": pd.concat(scores, ignore_index=True),
             "verdicts": verdicts,
             "trials": tables.trial_table(data, aside, **predictions),
-            "reading": tables.reading_table(data),
+            "reading": reading_table(data),
         },
-        arrays=tables.axis_labels(data),
+        arrays=axis_labels(data),
         shown={
             "ranking": "Means a person: held-out log likelihood (higher is better), how far it is "
             f"behind {best.name} with a {percent(level)} interval, and AIC and BIC (lower is "
             "better)",
-            **tables.READING,
+            **READING,
         },
         cautions=(
             *data.cautions,

@@ -6,7 +6,6 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
 
 from motorlearn.adaptation.inference.convergence import (
     Convergence,
@@ -24,7 +23,7 @@ from motorlearn.adaptation.inference.terms import regression_of
 from motorlearn.adaptation.likelihood.interface import Likelihood
 from motorlearn.adaptation.trials import Trials
 from motorlearn.analysis.convergence import Diagnostics
-from motorlearn.analysis.ranking import standard_errors_to_an_end
+from motorlearn.analysis.resampling import RESAMPLES, times_drawn, widened_bootstrap
 from motorlearn.core.arrays import Floats, Integers
 from motorlearn.core.intervals import tails
 from motorlearn.core.parallel import parallel_map
@@ -36,8 +35,6 @@ FEWEST_POOLED = 4
 THINNING_POOLED = 4
 THINNING_ALONE = 2
 """The sweeps between the first draws. They are tuned so that an easy posterior needs no more."""
-_RESAMPLES = 2000
-"""Resampling people's estimates costs almost nothing, so it is done often."""
 
 
 class Intervals(NamedTuple):
@@ -259,19 +256,5 @@ def _resampled_means(values: Floats, random: np.random.Generator, level: float) 
     """Return the means (resample, axis) of people's values, resampled with replacement."""
     people, size = values.shape
     if people == 1:
-        return np.full((_RESAMPLES, size), np.nan)
-    times_drawn = random.multinomial(people, np.full(people, 1 / people), _RESAMPLES)
-    return widened_bootstrap(times_drawn @ values / people, people, level)
-
-
-def widened_bootstrap(resampled: Floats, people: int, level: float) -> Floats:
-    """Stretch a bootstrap (resample, axis) about its median, since few people make it too narrow.
-
-    For a mean of n people, its interval is about z standard errors, with a variance that divides by
-    n. Student's is t standard errors, and divides by n - 1. The stretch is their ratio.
-    """
-    t_over_z = standard_errors_to_an_end(people, level) / ndtri(tails(level)[1])
-    factor = t_over_z * np.sqrt(people / (people - 1))
-    centre = np.median(resampled, axis=0)
-    stretched: Floats = centre + factor * (resampled - centre)
-    return stretched
+        return np.full((RESAMPLES, size), np.nan)
+    return widened_bootstrap(times_drawn(people, random) @ values / people, people, level)

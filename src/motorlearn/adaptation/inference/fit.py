@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from motorlearn.adaptation.inference import tables
+from motorlearn.adaptation.inference.as_read import READING, axis_labels, reading_table
 from motorlearn.adaptation.inference.cautions import fit_cautions, wild_cautions
 from motorlearn.adaptation.inference.checks import checked
 from motorlearn.adaptation.inference.coefficients import formula_tables
@@ -75,10 +76,10 @@ def fit(data: Trials, model: TrialModel, space: Space, options: FitOptions) -> F
             "checks": checks.table,
             "scores": scores,
             "trials": trials,
-            "reading": tables.reading_table(replace(data, reading={**data.reading, **taken})),
+            "reading": reading_table(replace(data, reading={**data.reading, **taken})),
         },
-        arrays=tables.axis_labels(data),
-        shown={**shown, **CHECKS, **tables.READING},
+        arrays=axis_labels(data),
+        shown={**shown, **CHECKS, **READING},
         cautions=(
             *data.cautions,
             *wild_cautions(data, plan.wild, plan.aside),

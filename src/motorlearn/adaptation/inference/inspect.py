@@ -6,7 +6,13 @@ import numpy as np
 import pandas as pd
 
 from motorlearn.adaptation.inference import tables
-from motorlearn.adaptation.inference.as_read import schedule_in_words
+from motorlearn.adaptation.inference.as_read import (
+    READING,
+    axis_labels,
+    reading_table,
+    schedule_in_words,
+    trials_a_person,
+)
 from motorlearn.adaptation.inference.cautions import wild_cautions
 from motorlearn.adaptation.protocol import FEEDBACK
 from motorlearn.adaptation.trials import Trials
@@ -37,12 +43,12 @@ def inspect(data: Trials, options: NoOptions) -> Inspection:
         title="A table of trials",
         finding=_finding(data, people),
         tables={
-            "reading": tables.reading_table(data),
+            "reading": reading_table(data),
             "participants": people,
             "trials": tables.trial_table(data, wild),
         },
-        arrays=tables.axis_labels(data),
-        shown={**tables.READING, "participants": "Participants"},
+        arrays=axis_labels(data),
+        shown={**READING, "participants": "Participants"},
         cautions=(*data.cautions, *wild_cautions(data, wild), *_unusual_people(people)),
         methods=(
             f"A response is wild if it lies {RULE}. Noise is estimated from successive responses."
@@ -51,14 +57,11 @@ def inspect(data: Trials, options: NoOptions) -> Inspection:
 
 
 def _finding(data: Trials, people: pd.DataFrame) -> str:
-    fewest = people["trials"].min()
-    most = people["trials"].max()
-    trials = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
     shares = data.table["feedback"].value_counts(normalize=True)
     feedback = ", ".join(f"{shares[kind]:.0%} {kind}" for kind in FEEDBACK if shares[kind])
     return (
-        f"{counted(len(people), 'participant')} with {trials} trials, and perturbations up to "
-        f"{data.table['perturbation'].abs().max():.4g}. Feedback: {feedback}. "
+        f"{counted(len(people), 'participant')} with {trials_a_person(data)}, and perturbations "
+        f"up to {data.table['perturbation'].abs().max():.4g}. Feedback: {feedback}. "
         f"{np.isnan(data.response).mean():.1%} of responses are missing. "
         f"{schedule_in_words(data)}"
     )

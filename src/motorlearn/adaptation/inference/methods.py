@@ -1,14 +1,20 @@
 """How a fit was made, as a paragraph for a paper."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
+from motorlearn.adaptation.compiler.printing import written_out
+from motorlearn.adaptation.compiler.recording import record
+from motorlearn.adaptation.inference.as_read import sample_in_words
 from motorlearn.adaptation.inference.averages import RESAMPLES
 from motorlearn.adaptation.inference.convergence import Convergence
-from motorlearn.adaptation.inference.estimates import Fitted
+from motorlearn.adaptation.inference.estimates import Estimates, Fitted
 from motorlearn.adaptation.inference.plan import Plan
 from motorlearn.adaptation.inference.pooling import LOG_SPREAD_SD, SPREAD_MEDIANS
-from motorlearn.adaptation.inference.sampler import CHAINS
+from motorlearn.adaptation.inference.sampler import CHAINS, FEWEST_DRAWS, WARM_UP
 from motorlearn.adaptation.likelihood.coordinates import PRIOR_SD
+from motorlearn.adaptation.likelihood.interface import Likelihood
 from motorlearn.adaptation.wild import RULE
 from motorlearn.core.arrays import Booleans
 from motorlearn.core.intervals import percent
@@ -21,8 +27,16 @@ _PRIOR = (
 
 
 def fit_methods(plan: Plan, fitted: Fitted, aside: Booleans) -> str:
-    """Return a paragraph for a paper. `set_aside` says whether any wild trial was left out."""
-    sentences = [f"The {plan.model.name} model was fitted with motorlearn."]
+    """Return a paragraph for a paper. `aside` marks the wild trials that were left out."""
+    sentences = [
+        f"The {plan.model.name} model was fitted with motorlearn.",
+        sample_in_words(plan.data),
+        f"A response was treated as missing if it lay {RULE}: {aside.sum():,} in all."
+        if aside.any()
+        else "No response was set aside as an outlier.",
+        _equations_in_words(plan),
+        *_ranges_in_words(fitted.likelihood),
+    ]
     if fitted.likelihood.least_squares:
         sentences.append(
             "The squared error of the noise-free curve was minimised from many starts, with "
@@ -30,13 +44,13 @@ def fit_methods(plan: Plan, fitted: Fitted, aside: Booleans) -> str:
         )
     else:
         sentences.append(
-            "A Kalman filter, linearised about its estimate, gave the likelihood of each response "
-            "from the earlier ones, with a constant bias, motor noise and state noise."
+            "Motor noise on each response and state noise on each state were normal. A Kalman "
+            "filter, linearised about its estimate, gave the likelihood of each response from the "
+            "earlier ones."
         )
-    if aside.any():
-        sentences.append(f"A response was treated as missing if it lay {RULE}.")
     sentences.append(_how_intervals_were_found(plan.manner))
     if fitted.estimates.convergence is not None:
+        sentences.append(_how_chains_were_run(fitted.estimates))
         sentences.append(_how_far_chains_converged(fitted.estimates.convergence))
     if fitted.design.differ:
         sentences.append(
@@ -44,6 +58,51 @@ def fit_methods(plan: Plan, fitted: Fitted, aside: Booleans) -> str:
             "from one to the next, and differences are paired."
         )
     return " ".join([*sentences, f"All intervals are {percent(plan.options['level'])}."])
+
+
+def _equations_in_words(plan: Plan) -> str:
+    """Write out what the model's code computes. Breaks are left out if the data have none."""
+    equations = record(plan.model)
+    if not plan.data.table["break_follows"].any():
+        equations = equations.given({"trial.break_follows": 0})
+    written = written_out(equations)
+    if written is None:
+        return "The model's equations are too long to give here, and are those of its code."
+    response, updates = written
+    if not plan.is_least_squares:
+        response += " + bias + motor noise"
+    return (
+        f"On each trial, response = {response}; {'; '.join(updates)}. The error was the "
+        "perturbation minus the response with normal feedback, the clamped error in a clamp, and 0 "
+        "without feedback."
+    )
+
+
+def _ranges_in_words(likelihood: Likelihood) -> Iterator[str]:
+    """Give the bounds that were searched, after any scaling to the data, and the fixed values."""
+    space = likelihood.coordinates.space
+    used = [parameter for parameter in space.declared if parameter.name not in likelihood.unused]
+    bounds = [
+        f"{p.name} from {p.range[0]:g} to {p.range[1]:g}"
+        + (f" (and at most {p.at_most})" if p.at_most else "")
+        for p in used
+        if p.name not in space.fixed
+    ]
+    fixed = [f"{p.name} at {space.fixed[p.name]:g}" for p in used if p.name in space.fixed]
+    if bounds:
+        yield f"The bounds were {listed(bounds, len(bounds))}."
+    if fixed:
+        yield f"We fixed {listed(fixed, len(fixed))}."
+
+
+def _how_chains_were_run(estimates: Estimates) -> str:
+    draws = f"at least {CHAINS * FEWEST_DRAWS:,} draws a person"
+    if estimates.population is not None:
+        draws = f"{estimates.group_draws.shape[1]:,} draws"
+    return (
+        f"The posterior was sampled with {CHAINS} Markov chains. After {sum(WARM_UP)} sweeps of "
+        f"warm-up, and thinning, {draws} were kept."
+    )
 
 
 def _how_intervals_were_found(manner: str) -> str:
@@ -83,8 +142,8 @@ def _how_far_chains_converged(convergence: Convergence) -> str:
             f"were at least {int(ess)}"
         )
     return (
-        f"The posterior was sampled with {CHAINS} Markov chains. Their rank-normalised R-hat "
-        f"(Vehtari et al. 2021, Bayesian Analysis 16:667) was {reached}."
+        "The chains' rank-normalised R-hat (Vehtari et al. 2021, Bayesian Analysis 16:667) was "
+        f"{reached}."
     )
 
 

@@ -37,6 +37,9 @@ def simulate(
     arrays = model.simulate(
         protocol, sets, runs, options["seed"], trajectories=options["trajectories"]
     )
+    equations = record(model)
+    if equations.adds_up_states:  # A figure then draws them beside the response.
+        arrays.attrs["terms"] = ",".join(equations.state_names)
     data = None
     if options["trajectories"] or rows <= ROWS_WITHOUT_ASKING:
         data = _long_table(_without_measurements(schedule, model), arrays)

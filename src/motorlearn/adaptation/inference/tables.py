@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
 from motorlearn.adaptation.inference.design import difference
 from motorlearn.adaptation.inference.estimates import Fitted
@@ -25,8 +24,6 @@ from motorlearn.analysis.ranking import SCORE_COLUMNS
 from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.intervals import tails
 
-READING = {"reading": "How the data were read"}
-"""The heading under which every result shows `reading_table`."""
 TERM_OF_CURVE = "predicted_"
 """What begins the name of each column of trials.csv that is a term of `predicted`."""
 IN_EVERY_GROUP = "the same in every group"
@@ -40,16 +37,6 @@ _POPULATION_COLUMNS = (
 # stops exactly on a bound, so these judgements need allow for little more than rounding.
 _PERSON_ON_A_BOUND = 1e-6
 _GROUP_ON_A_BOUND = 1e-9
-
-
-def reading_table(data: Trials) -> pd.DataFrame:
-    """Return what was taken for what."""
-    return pd.DataFrame(list(data.reading.items()), columns=["what", "read as"])
-
-
-def axis_labels(data: Trials) -> xr.Dataset:
-    """Return a result's arrays, which only tell its figures what the response is."""
-    return xr.Dataset(attrs={"response": data.response_name, "unit": data.unit})
 
 
 def trial_table(data: Trials, wild: Booleans, **columns: Floats) -> pd.DataFrame:
