@@ -276,6 +276,15 @@ def test_a_curve_that_is_still_rising_says_so():
     assert set(result.exponentials["note"]) == {"has not levelled off"}
 
 
+def test_two_rates_rebound_and_are_no_exponential():
+    result = ml.measure(ml.simulate("two-rate", runs=30, parameters={"retention_slow": 1}), **EXACT)
+    notes = result.exponentials.set_index("phase")["note"]
+    assert set(notes["exposure 1"]) == {"misses the end of the curve"}
+    reversal = result.tests.query("phase == 'reversal'").set_index("measure")
+    assert reversal.loc["rebound", "lower"] > 0
+    assert "retention" not in reversal.index
+
+
 def test_one_person_has_measures_and_no_tests(tmp_path):
     result = measured(people([block(12), block(40, 30), block(10)], runs=1))
     assert result.tests["p"].isna().all()

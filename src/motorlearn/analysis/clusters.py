@@ -55,7 +55,7 @@ def against_zero(
 
     def t_of(signs: Floats) -> Floats:
         mean, variance = _moments(count, signs @ values, squares)
-        return mean / np.sqrt(variance / count)
+        return np.asarray(mean / np.sqrt(variance / count))
 
     def drawn(size: int) -> Floats:
         return random.choice([-1.0, 1.0], (size, people))

@@ -1,6 +1,6 @@
 """Trials as their design is best read: groups over each other in cycles, or by size of error."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -48,7 +48,7 @@ def figures_by_design(result: Result) -> Iterator[ReportFigure]:
 
 
 def _in_cycles(
-    data: Trials, layout: Layout, groups: dict[str, Integers], predicted: Floats, label: str
+    data: Trials, layout: Layout, groups: Mapping[str, Integers], predicted: Floats, label: str
 ) -> ReportFigure:
     [main, *others] = layout.series
     size = main.sizes.max()
@@ -57,9 +57,10 @@ def _in_cycles(
     figure, _ = overlaid_curves(means, "Cycle" if size > 1 else "Trial", label, "model")
     style.legend(figure)
     where = f"cycle of {size} trials" if size > 1 else "trial"
+    band = ", within one standard error" if means["standard_error"].count() else ""
     caption = (
-        f"The mean over people in each {where}, within one standard error, and flipped so that "
-        "learning is positive. Below: the schedule."
+        f"The mean over people in each {where}{band}, flipped so that learning is positive. Below: "
+        "the schedule."
     )
     if others:
         caption += " Probes and catch trials are left out."
@@ -67,7 +68,7 @@ def _in_cycles(
 
 
 def _by_size(
-    data: Trials, layout: Layout, groups: dict[str, Integers], predicted: Floats, unit: str
+    data: Trials, layout: Layout, groups: Mapping[str, Integers], predicted: Floats, unit: str
 ) -> Iterator[ReportFigure]:
     imposed = imposed_errors(data, np.isin(layout.phase, layout.of_kind(RANDOM)))
     learning = single_trial_learning(data, imposed, data.response)

@@ -17,7 +17,7 @@ GROUP_COLOURS = (style.BLUE, style.RED, style.GREEN, style.PINK, style.INK, styl
 """Only so many groups are drawn together."""
 
 _MOST_POINTS = 1000
-_CROWDED = 200
+_CROWDED = 400
 _LETTERS_ACROSS = 135
 _HEIGHTS_OF_NAMES = (1.02, 1.08)
 
@@ -76,7 +76,7 @@ def _draw_group(panel: Axes, means: pd.DataFrame, colour: str, name: str, fitted
     """Draw a phase at a time, so that no line suggests a gradual change between two."""
     means = means.iloc[style.evenly_spaced(len(means), _MOST_POINTS)]
     has_fit = bool(fitted) and means["fitted"].notna().any()
-    size = 6 if len(means) < _CROWDED else 3
+    size = 5.5 if len(means) < _CROWDED else 3
     for _, own in means.groupby("phase", sort=False):
         x, mean, error = own["number"], own["mean"], own["standard_error"]
         if len(own) == 1:

@@ -71,14 +71,16 @@ def fit_exponentials(n: Integers, curves: Floats, limit: float, *, free_start: b
     return np.column_stack([expit(logits), asymptote, start])
 
 
-def exponential(n: Integers, rate: float, asymptote: float, start: float) -> Floats:
+def exponential(
+    n: Integers, rate: float | Floats, asymptote: float | Floats, start: float | Floats
+) -> Floats:
     """Return the curve after n trials."""
     return np.asarray(asymptote + (start - asymptote) * (1 - rate) ** n)
 
 
 def _remaining(logits: Floats, n: Integers) -> Floats:
     """Return (1 - rate)^n, as (rate, point). Below e^-300 it would only slow the arithmetic."""
-    return np.exp(np.maximum(np.outer(np.log(expit(-logits)), n), -300))
+    return np.asarray(np.exp(np.outer(np.log(expit(-logits)), n).clip(min=-300)))
 
 
 def _lowest_point(errors: Floats) -> Floats:

@@ -47,7 +47,7 @@ def group_means(
         columns = {
             "group": group,
             "phase": layout.labels_of_cycles(series),
-            "number": own.columns + 1,
+            "number": np.arange(1, own.shape[1] + 1),
             "mean": own.mean(),
             "standard_error": own.sem(),
             "people": own.count(),

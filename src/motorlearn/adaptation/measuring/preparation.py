@@ -171,7 +171,8 @@ def _baselines(
     baseline = pd.Series(np.nan, range(len(target)))
     for keys in ([data.person, series, target], [data.person, series], [data.person]):
         if baseline.hasnans:
-            baseline = baseline.fillna(pd.Series(responses).groupby(keys).transform(average))
+            cells = pd.Series(responses).groupby(keys)
+            baseline = baseline.fillna(cells.transform("mean" if average == "mean" else "median"))
     return baseline.to_numpy()
 
 

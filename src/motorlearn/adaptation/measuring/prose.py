@@ -11,7 +11,12 @@ from motorlearn.adaptation.measuring.phases import EXPOSURE, RANDOM
 from motorlearn.adaptation.measuring.study import Study
 from motorlearn.adaptation.measuring.tables import SINGLE_TRIAL
 from motorlearn.adaptation.measuring.testing import BETWEEN_GROUPS, searched_cycles
-from motorlearn.adaptation.measuring.timecourse import LARGE_GROUP, NOT_LEVEL, has_free_start
+from motorlearn.adaptation.measuring.timecourse import (
+    LARGE_GROUP,
+    MISSES_END,
+    NOT_LEVEL,
+    has_free_start,
+)
 from motorlearn.adaptation.measuring.windows import CYCLES_BEFORE, Windows
 from motorlearn.analysis.clusters import MOST_ENUMERATED, THRESHOLD
 from motorlearn.analysis.estimates import with_interval
@@ -26,10 +31,15 @@ _SHARE_OF_USUAL_LENGTH = 0.8
 """A person with a shorter phase than this share of their group's is named."""
 _FEWEST_FOR_A_SIGNIFICANT_CLUSTER = 6
 """n people have 2^n flips, of which two give the observed mass: 2 / 2^5 is above 0.05."""
+_ON_EXPONENTIALS = {
+    NOT_LEVEL: "a curve has not levelled off, so its exponential is an extrapolation",
+    MISSES_END: "an exponential misses the end of its curve, so rely on late learning instead",
+}
 _DEFINITIONS = {
-    "aftereffect": "The aftereffect was the first cycle after it.",
-    "decay": "Decay was its last cycle minus the last cycle of the retention phase, and retention "
-    "the latter over the former.",
+    "aftereffect": "The aftereffect was the first cycle after the perturbation.",
+    "decay": "Decay was an exposure's last cycle minus the last cycle of the retention phase, and "
+    "retention the latter over the former.",
+    "rebound": "Rebound was the last cycle of the retention phase minus that of the reversal.",
     "savings": "Savings were early learning in a later exposure minus that in the first, each less "
     f"the mean of the {CYCLES_BEFORE} cycles before it.",
     "variability": "Variability was the standard deviation within targets over the baseline's "
@@ -64,13 +74,13 @@ def finding(study: Study, tests: pd.DataFrame, clusters: pd.DataFrame) -> str:
     if len(late):
         late = late[late["phase"] == late["phase"].iloc[0]]
         subject = f"Late learning in {late['phase'].iloc[0]}"
-        sentences.append(f"{subject}{unit}{intervals}: {_quoted(late, late['group'])}.")
+        sentences.append(f"{subject}{unit}{intervals}: {_quoted(late, '')}.")
     elif len(single):
         sizes = single["measure"].str.removeprefix(SINGLE_TRIAL).str.replace("_", " ")
-        names = (single["group"] + " after " + sizes).str.strip()
+        names = "after " + sizes
         sentences.append(f"Single-trial learning{unit}{intervals}: {_quoted(single, names)}.")
     if len(savings := own[own["measure"] == "savings"]):
-        names = (savings["group"] + " in " + savings["phase"]).str.strip()
+        names = "in " + savings["phase"]
         sentences.append(f"Savings: {_quoted(savings, names)}.")
     if len(study.groups) > 1:
         sentences += _on_groups(tests[tests["p_holm"].notna()], clusters)
@@ -82,8 +92,8 @@ def _on_groups(pairs: pd.DataFrame, clusters: pd.DataFrame) -> Iterator[str]:
     differing = pairs[pairs["p_holm"] < SIGNIFICANCE].sort_values("p_holm")
     if len(differing):
         has_several_phases = pairs["phase"].nunique() > 2
-        where = " in " + differing["phase"] if has_several_phases else ""
-        names = differing["measure"] + where + " (" + differing["group"] + ")"
+        where = " of " + differing["phase"] if has_several_phases else ""
+        names = "in " + differing["measure"] + where
         yield (
             f"Groups differ in {len(differing)} of {len(pairs)} comparisons ({corrected}): "
             f"{_quoted(differing, names)}."
@@ -94,16 +104,17 @@ def _on_groups(pairs: pd.DataFrame, clusters: pd.DataFrame) -> Iterator[str]:
     if len(significant := between[between["p_holm"] < SIGNIFICANCE]):
         named = [
             f"{row.group} in {row.phase} (p = {_p_in_words(row.p_holm)})".replace("= <", "<")
-            for row in significant.itertuples()
+            for _, row in significant.iterrows()
         ]
         yield f"Clusters show that the curves differ for {listed(named, _MOST_QUOTED)}."
 
 
-def _quoted(rows: pd.DataFrame, names: "pd.Series[str]") -> str:
-    pairs = zip(names, rows.itertuples(), strict=True)
-    return listed(
-        [f"{name} {with_interval(row, _FIGURES)}".strip() for name, row in pairs], _MOST_QUOTED
-    )
+def _quoted(rows: pd.DataFrame, what: "pd.Series[str] | str") -> str:
+    """List the first estimates, each followed by what it is of and by any group."""
+    whose = ("(" + rows["group"] + ")").where(rows["group"] != "", "")
+    pairs = zip(rows.itertuples(), (what + (" " + whose)).str.strip(), strict=True)
+    entries = [f"{with_interval(row, _FIGURES)} {name}".strip() for row, name in pairs]
+    return listed(entries, _MOST_QUOTED)
 
 
 def _estimate(row: Any) -> str:
@@ -144,16 +155,10 @@ def cautions(study: Study, tables: dict[str, pd.DataFrame]) -> Iterator[str]:
             "measured. If it does have phases, name their column with `phases`."
         )
     yield from _on_ratios(tables["measures"])
-    exponentials = tables["exponentials"]
-    own = exponentials[exponentials["group"].isin(list(study.groups))]
-    rising = own.loc[
-        (own["note"] == NOT_LEVEL) & own["phase"].isin(tables["phases"]["phase"]), "phase"
-    ]
-    if len(rising):
-        yield (
-            f"A curve has not levelled off in {listed(list(rising.unique()))}, so its rate and "
-            "asymptote are extrapolations."
-        )
+    own = tables["exponentials"].merge(tables["phases"]["phase"])
+    for note, caution in _ON_EXPONENTIALS.items():
+        if len(phases := own.loc[own["note"] == note, "phase"].unique()):
+            yield f"In {listed(list(phases))}, {caution}."
     if tables["tests"]["p"].notna().any():
         yield (
             "Nothing is corrected for the number of measures, so rely on the tests that you had "

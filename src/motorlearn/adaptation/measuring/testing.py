@@ -32,8 +32,8 @@ BETWEEN_GROUPS = "between groups"
 BETWEEN_EXPOSURES = "between exposures"
 AGAINST_ZERO = "against zero"
 
-_TEST_OF = {"variability": MEAN, "savings": PAIRED, "decay": PAIRED}
-"""An SD cannot be zero, and the other two are differences within a person."""
+_TEST_OF = {"variability": MEAN, "savings": PAIRED, "decay": PAIRED, "rebound": PAIRED}
+"""An SD cannot be zero, and the others are differences within a person."""
 _FEWEST_FOR_CLUSTERS = 3
 _CLUSTER_COLUMNS = (
     *("test", "group", "phase", "n", "first_cycle", "last_cycle"),

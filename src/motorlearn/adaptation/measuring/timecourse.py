@@ -28,6 +28,7 @@ from motorlearn.core.intervals import tails
 from motorlearn.core.seeds import stream
 
 NOT_LEVEL = "has not levelled off"
+MISSES_END = "misses the end of the curve"
 LARGE_GROUP = 30
 """A percentile interval is too narrow for fewer people than this, and is then stretched."""
 MOST_TRIALS = 5000
@@ -37,6 +38,11 @@ _FEWEST_POINTS = 8
 _FEWEST_PEOPLE = 3
 _SHARE_STILL_TO_GO = 0.1
 """A curve has levelled off if no more than this share of its change is left. It is a judgement."""
+_END_SHARE = 0.2
+_LARGEST_MISS = 0.05
+_SURE = 0.99
+"""A fit misses if, over this last share of the curve, it is out by this share of the curve's range,
+in one direction in this central share of resamples. These are judgements."""
 _VALUES_AT_ONCE = 2**18
 _COLUMNS = ("phase", "group", "n", "parameter", "estimate", "lower", "upper", "note")
 
@@ -55,7 +61,7 @@ def fit_timecourses(study: Study) -> tuple[pd.DataFrame, Floats]:
     """Return exponentials.csv, and the fitted curve's value on each row of the table of trials."""
     layout = study.layout
     fitted = np.full(len(layout.phase), np.nan)
-    rows = []
+    rows: list[tuple[object, ...]] = []
     for series in layout.series:
         curves = {}
         for number, phase in enumerate(layout.phases):
@@ -107,31 +113,37 @@ def _fit(study: Study, rows: Integers, group: str, *, free_start: bool) -> _Curv
     responses = means_in_cells(study.prepared.response[rows], person, point, (len(people), len(n)))
     known = np.isfinite(responses).astype(float)
     values = np.nan_to_num(responses)
+    limit = 2 * np.abs(np.nanmean(responses, axis=0)).max()
 
-    def means(weights: np.ndarray) -> Floats:
+    def fitted(weights: np.ndarray) -> Floats:
+        """Return `PARAMETERS` and the miss at the end, for each row of people's weights."""
         counts = weights @ known
-        return np.asarray(weights @ values / np.where(counts, counts, np.nan))
+        means = weights @ values / np.where(counts, counts, np.nan)
+        found = fit_exponentials(n, means, limit, free_start=free_start)
+        end = slice(-round(_END_SHARE * len(n)), None)
+        misses = means[:, end] - exponential(n[end], *found.T[..., None])
+        return np.column_stack([found, np.nan_to_num(misses).mean(axis=1)])
 
-    mean = means(np.ones((1, len(people))))
-    limit = 2 * np.abs(mean).max()
-    [estimate] = fit_exponentials(n, mean, limit, free_start=free_start)
+    [[*estimate, miss]] = fitted(np.ones((1, len(people))))
     note = NOT_LEVEL if (1 - estimate[0]) ** n[-1] > _SHARE_STILL_TO_GO else ""
     if len(people) < _FEWEST_PEOPLE:
-        return _Curve(people, estimate, None, free_start, note)
+        return _Curve(people, np.array(estimate), None, free_start, note)
 
     # The same people are drawn for each of a group's phases, so their differences are paired.
+    level = study.options["level"]
     weights = times_drawn(len(people), stream(study.options["seed"], "exponential", group))
-    batches = np.array_split(weights, min(1 + len(weights) * len(n) // _VALUES_AT_ONCE, 100))
-    draws = np.vstack(
-        [fit_exponentials(n, means(w), limit, free_start=free_start) for w in batches]
-    )
+    batches = np.array_split(weights, 1 + len(weights) * len(n) // _VALUES_AT_ONCE)
+    draws = np.vstack([fitted(batch) for batch in batches])
     if len(people) < LARGE_GROUP:
-        draws = widened_bootstrap(draws, len(people), study.options["level"])
+        draws = widened_bootstrap(draws, len(people), level)
         draws[:, 0] = draws[:, 0].clip(*RATES)
-    lower, upper = np.quantile(draws[:, 0], tails(study.options["level"]))
-    if upper > WIDEST_RATIO * lower:
+    slowest, fastest = np.quantile(draws[:, 0], tails(level))
+    is_surely_missed = np.quantile(draws[:, -1], tails(_SURE)).prod() > 0
+    if fastest > WIDEST_RATIO * slowest:
         note = note or UNDETERMINED
-    return _Curve(people, estimate, draws, free_start, note)
+    elif is_surely_missed and abs(miss) > _LARGEST_MISS * np.ptp(exponential(n, *estimate)):
+        note = note or MISSES_END
+    return _Curve(people, np.array(estimate), draws[:, :-1], free_start, note)
 
 
 def _differences(

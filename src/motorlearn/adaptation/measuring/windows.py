@@ -108,8 +108,11 @@ class Curves:
         if following and following.kind == RETENTION:
             learned = self._from_end(people, phase, 1)
             retained = self._from_end(people, following, 1)
-            yield "decay", learned - retained
-            yield "retention", retained / np.where(learned == 0, np.nan, learned)
+            if phase.kind == REVERSAL:  # It ends near 0, and the first learning then comes back.
+                yield "rebound", retained - learned
+            else:
+                yield "decay", learned - retained
+                yield "retention", retained / np.where(learned == 0, np.nan, learned)
         first = first_exposure_like(course, index)
         if first is not None and course[first].name in self.windows:
             shorter = min(windows, self.windows[course[first].name], key=lambda own: own.last)
