@@ -41,6 +41,7 @@ nav:
   - How to:
       - Fit a table of trials: how-to/fit-trials.md
       - Compare groups: how-to/compare-groups.md
+      - Covariates and crossed designs: how-to/covariates.md
       - Design a study: how-to/design-a-study.md
       - Write your own model: how-to/own-model.md
       - Fit a cursor recording: how-to/fit-a-recording.md

@@ -13,11 +13,13 @@ from scipy.special import expit
 from scipy.stats import multivariate_normal, norm
 
 import motorlearn as ml
+from motorlearn.adaptation.inference.design import Design
 from motorlearn.adaptation.inference.pooling import LOG_SPREAD_SD, SPREAD_MEDIANS, PooledChains
 from motorlearn.adaptation.inference.regression import Regression
 from motorlearn.adaptation.inference.sampler import Chains
 from motorlearn.adaptation.inference.scoring import score
 from motorlearn.adaptation.inference.search import best_fit, starting_points
+from motorlearn.adaptation.inference.terms import regression_of
 from motorlearn.adaptation.likelihood.coordinates import PRIOR_SD, Coordinates
 from motorlearn.adaptation.likelihood.interface import EVERY_UNIT, Likelihood, Predictions
 from motorlearn.adaptation.trials import Trials
@@ -170,6 +172,42 @@ def assert_pooled_posterior(drawn_means, drawn_spreads, means):
     covariance = between_centres + np.average(covariances, 0, weights)
     assert_standard_normal(drawn_means, centre, covariance)
     assert_standard_normal(np.log(drawn_spreads), *moments(np.log(spreads)))
+
+
+@pytest.mark.parametrize(("kind", "thinning"), [(PooledChains, 4), (WithoutGibbs, 24)])
+def test_a_formula_has_the_posterior_that_quadrature_gives(kind, thinning):
+    likelihood, means = synthetic(TwoMeans)
+    groups = np.array([0, 1, 0, 0, 1, 1])
+    ages = np.array([20.0, 35, 41, 58, 66, 80])
+    terms = {"aim": ((), ("group",), ("age",))}
+    design = Design(groups, {"group": ("A", "B")}, covariates={"age": ages}, terms=terms)
+    regression = regression_of(design, likelihood.coordinates)
+    chains = kind(likelihood, starting_points(likelihood, 0), regression, np.random.default_rng(1))
+    chains.run(thinning)
+
+    # By hand: the aim's intercept, B - A and slope a year, and then the drift's intercept.
+    matrix = np.zeros((PEOPLE, 2, 4))
+    matrix[:, 0, :3] = np.column_stack([np.ones(PEOPLE), groups - 0.5, ages - ages.mean()])
+    matrix[:, 1, 3] = 1
+    matrix = matrix.reshape(-1, 4)
+    prior = np.diag([PRIOR_SD, 2, 1 / ages.std(ddof=1), PRIOR_SD]) ** 2
+    scores = np.array(list(product(np.linspace(-3.6, 3.6, 9), repeat=4)))
+    log_spreads = (np.log(SPREAD_MEDIANS["logit"]) + LOG_SPREAD_SD * scores).reshape(-1, 2, 2)
+    between = np.exp(2 * log_spreads[:, groups]).reshape(len(scores), 1, -1) * np.eye(2 * PEOPLE)
+    joint = between + np.kron(np.eye(PEOPLE), NOISE_OF_A_MEAN) + matrix @ prior @ matrix.T
+    inverse = np.linalg.inv(joint)
+    squares = inverse @ means.ravel() @ means.ravel() + (scores**2).sum(axis=1)
+    weights = np.exp(-squares / 2) / np.sqrt(np.linalg.det(joint))
+    gains = prior @ matrix.T @ inverse
+    centres = (gains @ means.ravel())[:, 1:3]
+    covariance = np.average(prior - gains @ matrix @ prior, 0, weights)[1:3, 1:3]
+    covariance += np.cov(centres.T, aweights=weights, ddof=0)
+
+    reported = chains.draws.coefficients[0] @ regression.reported
+    assert_standard_normal(reported[..., 1:], np.average(centres, 0, weights), covariance)
+    for drawn, own in zip(chains.draws.spreads, log_spreads.swapaxes(0, 1), strict=True):
+        moments = np.average(own, 0, weights), np.cov(own.T, aweights=weights, ddof=0)
+        assert_standard_normal(np.log(drawn), *moments)
 
 
 def test_scoring_uses_both_outputs():

@@ -19,21 +19,22 @@ _DODGE = 0.08
 
 
 def draw_trends(result: Fit) -> Iterator[style.ReportFigure]:
-    """Draw a panel for each parameter and covariate or crossed design, if the fit has any."""
+    """Draw a panel for each covariate in each condition, and for each crossed design."""
     if "trends" not in result.tables:
         return
     trends = result.trends
-    shown = list(trends.groupby(["parameter", "column"], sort=False))[:_MOST_PANELS]
+    shown = list(trends.groupby(["parameter", "column", "condition"], sort=False))[:_MOST_PANELS]
     is_line = trends["value"].notna()
-    # A line is a cell, and crossed cells are joined by group. The two never share a colour.
     colours = dict(zip(trends["group"].unique(), cycle(style.PALETTE), strict=False))
     figure, panels = style.grid(len(shown), most_columns=3, height=3.0)
-    for panel, ((name, column), rows) in zip(panels, shown, strict=True):
+    first_panels: dict[object, Axes] = {}
+    for panel, ((name, column, condition), rows) in zip(panels, shown, strict=True):
         if rows["value"].notna().all():
+            panel.sharey(first_panels.setdefault(name, panel))
             _draw_lines(panel, rows, _people(result, str(name), str(column)), colours)
         else:
             _draw_cells(panel, rows, colours)
-        panel.set(xlabel=short(column), ylabel=short(name))
+        panel.set(xlabel=short(column), ylabel=short(name), title=short(condition))
     style.legend(figure)
     caption = f"The typical person, with {percent(result.interval_level)} intervals."
     if is_line.any():
@@ -61,7 +62,8 @@ def _draw_lines(
         colour = colours[str(group)]
         ends = (line["lower"], line["upper"])
         style.band(panel, line["value"], line["estimate"], ends, colour, short(group, 40) or None)
-        own = people[people["group"] == group]
+        cell = ", ".join(filter(None, line[["group", "condition"]].iloc[0]))
+        own = people[people["group"] == cell]
         panel.plot(own["value"], own["estimate"], ".", color=colour, markersize=4)
 
 

@@ -15,10 +15,11 @@ from motorlearn.adaptation.compiler.recording import record
 from motorlearn.adaptation.inference.averages import rows_of_curves
 from motorlearn.adaptation.inference.coefficients import COEFFICIENT
 from motorlearn.adaptation.inference.contrasts import Contrast, check_contrasts
+from motorlearn.adaptation.inference.design import Comparison
 from motorlearn.adaptation.inference.estimates import Fitted
 from motorlearn.adaptation.inference.plan import Plan
 from motorlearn.adaptation.inference.search import best_fit
-from motorlearn.adaptation.inference.terms import coefficients
+from motorlearn.adaptation.inference.terms import Coefficient, coefficients
 from motorlearn.adaptation.inference.views import Classes, change_view, step_view, target_view
 from motorlearn.adaptation.parameters import NOISE
 from motorlearn.adaptation.simulation import simulate_runs
@@ -87,7 +88,12 @@ def checked(plan: Plan, fitted: Fitted) -> Checked:
         is_spared = rows["group"].isin(sound) & (rows["level"] != "difference")
         return Checked.of(distrusted(rows, ~is_spared, MODEL_FAILS), views, [])
 
-    reported = coefficients(plan.design, fitted.likelihood.coordinates)
+    coordinates = fitted.likelihood.coordinates
+    differences = [comparison for comparison, _ in plan.design.compared(coordinates)]
+    reported: list[Comparison | Coefficient] = [
+        *differences,
+        *coefficients(plan.design, coordinates),
+    ]
     contrasts = check_contrasts(plan, rows, reported, observed, residual)
     is_withheld = pd.Series(False, rows.index)
     for check, names, parameters, _ in contrasts:

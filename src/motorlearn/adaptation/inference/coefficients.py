@@ -18,7 +18,7 @@ from motorlearn.core.intervals import tails
 COEFFICIENT = "coefficient"
 """The `level` of coefficients while they are checked among the rows of parameters.csv."""
 _ESTIMATE_COLUMNS = ("estimate", "lower", "upper")
-_TREND_COLUMNS = ("parameter", "column", "group", "label", "value", *_ESTIMATE_COLUMNS)
+_TREND_COLUMNS = ("parameter", "column", "group", "condition", "label", "value", *_ESTIMATE_COLUMNS)
 _POINTS_OF_A_LINE = 21
 """Enough for a logistic curve to look smooth."""
 
@@ -98,7 +98,8 @@ def _lines(fitted: Fitted, population: PopulationDraws) -> Iterator[tuple[object
                 ends = _quantiles(
                     draws[:, coordinates.axes_in(condition)[name]], fitted.estimates.level
                 )
-                yield (name, column, design.cells[group, condition], "", value, *ends)
+                cell = (design.group_names[group], design.condition_names[condition])
+                yield (name, column, *cell, "", value, *ends)
 
 
 def _cells(fitted: Fitted) -> Iterator[tuple[object, ...]]:
@@ -114,7 +115,7 @@ def _cells(fitted: Fitted) -> Iterator[tuple[object, ...]]:
             others = ", ".join(design.labels(column)[level] for column, level in levels.items())
             axis = fitted.likelihood.coordinates.axes_in(condition)[name]
             ends = _quantiles(fitted.estimates.group_draws[group, :, axis], fitted.estimates.level)
-            yield (name, factors[-1], others, label, np.nan, *ends)
+            yield (name, factors[-1], others, "", label, np.nan, *ends)
 
 
 def _quantiles(draws: Floats, level: float) -> Floats:

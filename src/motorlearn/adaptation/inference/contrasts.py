@@ -11,13 +11,14 @@ a change in its parameters. Two checks guard against that:
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from motorlearn.adaptation.inference.design import Comparison, Design
+from motorlearn.adaptation.inference.design import Comparison
 from motorlearn.adaptation.inference.plan import Plan
 from motorlearn.adaptation.inference.terms import Coefficient, between_people
 from motorlearn.adaptation.models.single_rate import SingleRate
@@ -29,7 +30,7 @@ from motorlearn.core.space import Space
 
 _WITH_TWO_RATES = {"rate": "rate_fast", "retention": "retention_fast"}
 """The two-rate parameter that takes the place of each single-rate one."""
-_SLOW = ("rate_slow", "retention_slow")
+_FAST_OF_SLOW = {"rate_slow": "rate_fast", "retention_slow": "retention_fast"}
 
 _SHORTEST_WASHOUT = 10
 """A judgement. Shorter runs without a perturbation are taken for catch trials."""
@@ -61,7 +62,7 @@ class Contrast(NamedTuple):
 def check_contrasts(
     plan: Plan,
     parameters: pd.DataFrame,
-    coefficients: Sequence[Coefficient],
+    reported: Sequence[Comparison | Coefficient],
     observed: Floats,
     residual: Floats,
 ) -> list[Contrast]:
@@ -70,18 +71,17 @@ def check_contrasts(
     Args:
         plan: What was fitted.
         parameters: The fit's rows of parameters.csv, with those of any coefficients.
-        coefficients: What those are.
+        reported: What its differences and coefficients are.
         observed: People's responses, without the wild ones.
         residual: Those, minus the fitted model's free-running curve.
     """
     design = plan.design
     if design.conditions is None:
         return []
-    names = [one.name for one in design.comparisons if design.within.keys() & one.columns]
-    names += [one.name for one in coefficients if design.within.keys() & one.term]
+    names = [one.name for one in reported if design.within.keys() & one.pairs]
     return [
         *_refits(plan, design.conditions, parameters[parameters["group"].isin(names)]),
-        *_reproductions(plan, design.conditions, coefficients, observed, residual),
+        *_reproductions(plan, design.conditions, reported, observed, residual),
     ]
 
 
@@ -148,10 +148,12 @@ def _with_two_rates(plan: Plan) -> Plan:
     fixed = {name: value for name, value in plan.space.fixed.items() if name not in _WITH_TWO_RATES}
     differ = tuple(_WITH_TWO_RATES.get(name, name) for name in plan.design.differ)
     terms = {_WITH_TWO_RATES.get(name, name): own for name, own in plan.design.terms.items()}
-    if terms:  # If groups differ in their slow memory, that could pass for an interaction.
-        every = [term for name in _WITH_TWO_RATES.values() for term in terms.get(name, [()])]
-        of_slow = between_people(plan.design, list(dict.fromkeys(every)))
-        terms |= dict.fromkeys(_SLOW, of_slow)
+    # If groups differ in their slow memory, that could pass for an interaction. So each slow
+    # parameter has its fast one's terms between people or, failing that, the other fast one's.
+    of_either = terms.get("rate_fast") or terms.get("retention_fast")
+    for slow, fast in _FAST_OF_SLOW.items():
+        if inherited := terms.get(fast, of_either):
+            terms[slow] = between_people(plan.design, inherited)
     design = replace(plan.design, differ=differ, terms=terms)
     return replace(plan, model=model, space=Space(declared, fixed), design=design)
 
@@ -159,7 +161,7 @@ def _with_two_rates(plan: Plan) -> Plan:
 def _reproductions(
     plan: Plan,
     conditions: Integers,
-    coefficients: Sequence[Coefficient],
+    reported: Sequence[Comparison | Coefficient],
     observed: Floats,
     residual: Floats,
 ) -> Iterator[Contrast]:
@@ -169,9 +171,8 @@ def _reproductions(
     sign = np.sign(_felt(plan))
     signed = pd.DataFrame({"observed": observed * sign, "fitted": (observed - residual) * sign})
     design = plan.design
-    for comparison in design.comparisons:
-        if len(comparison.columns) > 1 or comparison.columns[0] not in design.within:
-            continue
+    within = (design.comparisons((column,), design.factors) for column in design.within)
+    for comparison in chain.from_iterable(within):
         name = comparison.name
         (group, earlier), (_, later) = comparison.cells
         of_group = exposures[design.groups[exposures["person"]] == group]
@@ -188,7 +189,7 @@ def _reproductions(
         verdict = FAILS if fails else PASSES
         yield Contrast(
             Check("observed difference", name, where, seen - fitted, verdict),
-            _resting_on(comparison, design, coefficients),
+            [one.name for one in reported if _rests_on(one, comparison)],
             design.differ,
             f"No difference ({name}) is claimed, since the fit does not reproduce the observed "
             f"one: {where}. If baseline or washout shares a label with an exposure, give it its "
@@ -196,16 +197,14 @@ def _reproductions(
         )
 
 
-def _resting_on(
-    change: Comparison, design: Design, coefficients: Sequence[Coefficient]
-) -> list[str]:
-    """Return the names of all differences and coefficients that one group's change is part of."""
-    [column] = change.columns
-    pair = tuple(design.levels_in(cell)[column] for cell in change.cells)
-    return [
-        *(one.name for one in design.comparisons if set(change.cells) <= set(one.cells)),
-        *(one.name for one in coefficients if one.pairs.get(column) == pair),
-    ]
+def _rests_on(reported: Comparison | Coefficient, change: Comparison) -> bool:
+    """Return whether one group's change between two conditions is part of a reported number."""
+    where = reported.where if isinstance(reported, Comparison) else {}
+    # Where it neither contrasts a column nor holds it at one level, it covers every level.
+    covered = {name: (level,) for name, level in where.items()} | dict(reported.pairs)
+    return change.pairs.items() <= reported.pairs.items() and all(
+        level in covered.get(name, (level,)) for name, level in change.where.items()
+    )
 
 
 def _felt(plan: Plan) -> Floats:

@@ -1,6 +1,6 @@
 """What is compared: groups of people, conditions within each person, or both, with covariates."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations, product
@@ -38,12 +38,14 @@ class Comparison(NamedTuple):
 
     Attributes:
         name: Its `group` in parameters.csv.
-        columns: The one or two columns in which its cells differ.
+        pairs: The earlier and the later level of each column in which its cells differ.
+        where: The level of each other column that matters.
         cells: Two or four. The comparison is the second half minus the first. See `difference`.
     """
 
     name: str
-    columns: Term
+    pairs: Mapping[str, tuple[int, int]]
+    where: Mapping[str, int]
     cells: tuple[Cell, ...]
 
 
@@ -158,28 +160,25 @@ class Design:
         numbers = np.unravel_index(group * self.compared_count + condition, sizes)
         return dict(zip(self.factors, map(int, numbers), strict=True))
 
-    @cached_property
-    def comparisons(self) -> list[Comparison]:
-        """The differences in each column, and in each two, at every level of the others."""
-        crossed = [*combinations(self.factors, 1), *combinations(self.factors, 2)]
-        return [comparison for columns in crossed for comparison in self._comparisons(columns)]
-
-    def _comparisons(self, columns: Term) -> Iterator[Comparison]:
-        others = [name for name in self.factors if name not in columns]
+    def comparisons(self, columns: Term, others: Collection[str]) -> Iterator[Comparison]:
+        """Yield every difference in one or two columns, at each level of any others named."""
         numbers = {name: range(len(levels)) for name, levels in self.factors.items()}
         sizes = list(map(len, numbers.values()))
+        held = [name for name in self.factors if name in others and name not in columns]
 
         def cell(levels: Sequence[int]) -> Cell:
-            chosen = dict(zip((*columns, *others), levels, strict=True))
-            number = np.ravel_multi_index([chosen[name] for name in self.factors], sizes)
+            chosen = dict(zip((*columns, *held), levels, strict=True))
+            number = np.ravel_multi_index([chosen.get(name, 0) for name in self.factors], sizes)
             return divmod(int(number), self.compared_count)
 
-        for pairs in product(*(combinations(numbers[name], 2) for name in columns)):
-            name = self.difference_name(dict(zip(columns, pairs, strict=True)))
-            for rest in product(*(numbers[other] for other in others)):
-                where = ", ".join(self.labels(n)[i] for n, i in zip(others, rest, strict=True))
-                cells = tuple(cell((*ends, *rest)) for ends in product(*pairs))
-                yield Comparison(f"{name} in {where}" if where else name, columns, cells)
+        for ends in product(*(combinations(numbers[name], 2) for name in columns)):
+            pairs = dict(zip(columns, ends, strict=True))
+            for rest in product(*(numbers[name] for name in held)):
+                where = dict(zip(held, rest, strict=True))
+                place = ", ".join(self.labels(name)[level] for name, level in where.items())
+                name = " in ".join(filter(None, (self.difference_name(pairs), place)))
+                cells = tuple(cell((*corner, *rest)) for corner in product(*ends))
+                yield Comparison(name, pairs, where, cells)
 
     def difference_name(self, pairs: Mapping[str, tuple[int, int]]) -> str:
         """Name a difference, given the earlier and the later level of each of its columns."""
@@ -189,24 +188,35 @@ class Design:
         ]
         return " x ".join(f"({name})" for name in names) if len(names) > 1 else "".join(names)
 
+    def compared(self, coordinates: Coordinates) -> list[tuple[Comparison, str]]:
+        """Return each difference that is reported, with its parameter's name."""
+        free = {p.name: p for p in coordinates.space.declared if p.name in coordinates.axes_in(0)}
+
+        def matter_to(name: str | None) -> set[str]:
+            """A parameter that is a share of another depends on that one's columns too."""
+            if name not in free:
+                return set()
+            return set().union(*self._terms_of(name), matter_to(free[name].at_most))
+
+        found = []
+        for columns in (*combinations(self.factors, 1), *combinations(self.factors, 2)):
+            names = [name for name in free if set(columns) in map(set, self._terms_of(name))]
+            rows = [(one, n) for n in names for one in self.comparisons(columns, matter_to(n))]
+            found += sorted(rows, key=lambda row: tuple(row[0].pairs.values()))
+        return found
+
     def differences(self, coordinates: Coordinates) -> dict[tuple[str, str], Places]:
         """Return where each difference's estimates lie, by its name and its parameter's."""
-        free = set(coordinates.parameter_names)
-        names = [p.name for p in coordinates.space.declared if p.name in free]
         axes = [coordinates.axes_in(number) for number in range(self.compared_count)]
         return {
-            (comparison.name, name): tuple(
-                (group, axes[condition][name]) for group, condition in comparison.cells
-            )
-            for comparison in self.comparisons
-            for name in names
-            if self._depends_on(name, comparison.columns)
+            (one.name, name): tuple((group, axes[number][name]) for group, number in one.cells)
+            for one, name in self.compared(coordinates)
         }
 
-    def _depends_on(self, parameter: str, columns: Term) -> bool:
+    def _terms_of(self, parameter: str) -> Sequence[Term]:
         if self.terms:
-            return any(set(columns) == set(term) for term in self.terms.get(parameter, ()))
-        return self.conditions is None or parameter in self.differ
+            return self.terms.get(parameter, ())
+        return [tuple(self.factors)] if self.conditions is None or parameter in self.differ else []
 
     def check_group_sizes(self, option: str) -> None:
         """Refuse to compare groups if any is too small. `option` is what asked for them."""

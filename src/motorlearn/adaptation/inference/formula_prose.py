@@ -9,11 +9,14 @@ from motorlearn.adaptation.inference.coefficients import ceiling_of, scale_of
 from motorlearn.adaptation.inference.design import Design, Term
 from motorlearn.adaptation.inference.estimates import Fitted
 from motorlearn.adaptation.inference.terms import SLOPE_SD, coefficients
+from motorlearn.adaptation.model import BREAK_LENGTH
 from motorlearn.adaptation.parameters import NOISE
 from motorlearn.analysis.estimates import CONTRAST_FAILS, MODEL_FAILS, noted, with_interval
 from motorlearn.core.intervals import percent
 from motorlearn.core.words import listed
 
+_LESSER = (*NOISE, BREAK_LENGTH.name)
+"""The parameters that hardly trade off against learning, and need no caution."""
 _MOST_COEFFICIENTS = 6
 _FAR_OUT = 5
 """A judgement: a covariate this many interquartile ranges from the median may be a slip or a code
@@ -77,12 +80,12 @@ def formula_cautions(fitted: Fitted) -> Iterator[str]:
     coordinates = fitted.likelihood.coordinates
     if not design.terms:
         return
-    without = [name for name in coordinates.axes_in(0) if name not in (*design.terms, *NOISE)]
+    without = [name for name in coordinates.axes_in(0) if name not in (*design.terms, *_LESSER)]
     if without and (design.between or design.covariates):
         yield (
-            f"No formula was given for {listed(without)}, which was taken not to depend on "
-            f"{listed([*design.between, *design.covariates])}. If it does, that can show up as an "
-            f"effect on {listed(list(design.terms))}. To allow for it, give it a `formula` too."
+            f"No formula was given for {listed(without)}, so any effect of "
+            f"{listed([*design.between, *design.covariates])} there can show up as one on "
+            f"{listed(list(design.terms))}. To allow for that, add a `formula` for each."
         )
     for name in coordinates.axes_in(0):
         ceiling = ceiling_of(coordinates, name)
