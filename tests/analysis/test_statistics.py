@@ -63,7 +63,21 @@ def test_clusters_are_those_of_every_permutation(sizes, equal, seed):
         ours = clusters.between_groups(*samples, STRETCH, 99, random, equal_variances=equal)
     expected = [(mass, (null >= abs(mass) - 1e-9).mean()) for mass in sorted(found_in(*people))]
     assert expected
-    assert_allclose(sorted((one.mass, one.p) for one in ours), expected)
+    found = np.array(sorted((one.mass, one.p) for one in ours))
+    if len(set(sizes)) > 1 and not equal:  # A second null can then only raise p.
+        assert (found[:, 1] >= np.array(expected)[:, 1] - 1e-12).all()
+        found, expected = found[:, 0], np.array(expected)[:, 0]
+    assert_allclose(found, expected)
+
+
+def test_a_small_and_variable_group_is_not_found_to_differ_for_that():
+    random = np.random.default_rng(0)
+    rejected = 0
+    for _ in range(300):
+        curves = random.normal(size=(35, 12)) + 2 * random.normal(size=(35, 1))
+        found = clusters.between_groups(4 * curves[:5], curves[5:], STRETCH, 99, random)
+        rejected += any(cluster.p <= 0.05 for cluster in found)
+    assert rejected <= 0.08 * 300
 
 
 def test_drawn_permutations_never_give_a_p_of_zero():

@@ -285,6 +285,12 @@ def _on_clusters(study: Study) -> Iterator[str]:
             "shuffles of their groups: all arrangements if there were at most "
             f"{MOST_ENUMERATED:,}, and otherwise {study.options['permutations']:,} random ones."
         )
+        if len(set(map(len, study.groups.values()))) > 1 and study.options["t_test"] == "welch":
+            yield (
+                "Between groups of different sizes, p was the larger of that and the p under sign "
+                "flips of people's residuals from their group's mean, which allows for unequal "
+                "variances."
+            )
 
 
 def _on_exponentials(study: Study) -> str:
