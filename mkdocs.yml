@@ -61,6 +61,7 @@ nav:
   - Files:
       - Kinds of file: formats/files.md
       - Tables of trials: formats/trials.md
+      - Raw reaches: formats/raw-reaches.md
       - Cursor recordings: formats/recordings.md
       - Played experiments: formats/played.md
       - Reaching protocols: formats/reaching.md

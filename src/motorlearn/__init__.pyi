@@ -48,5 +48,6 @@ from .io.results import load as load
 from .papers.catalogue import reproduce as reproduce
 from .reaching.models.adp import ADP as ADP
 from .reaching.protocol import ReachingProtocol as ReachingProtocol
+from .reaching.reaches import Reaches as Reaches
 
 __version__: str

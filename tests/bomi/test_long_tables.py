@@ -108,7 +108,7 @@ def test_pixels_are_not_fitted_until_the_screen_is_given():
 
 def test_a_workbook_is_recognised_and_its_sheet_chosen(tmp_path):
     TABLE.to_excel(tmp_path / "one.xlsx", index=False)
-    with pytest.raises(ml.InputError, match="needs its interface too"):
+    with pytest.raises(ml.InputError, match="`cursor_map` for cursor recordings"):
         ml.read(tmp_path / "one.xlsx")
     with pd.ExcelWriter(tmp_path / "two.xlsx") as book:
         TABLE[:40].to_excel(book, sheet_name="pilot")

@@ -18,6 +18,7 @@ from motorlearn.analysis.options import NoOptions
 if TYPE_CHECKING:
     import pandas as pd
 
+    from motorlearn.analysis.measured import Measured
     from motorlearn.core.model import Data, Model, Protocol
     from motorlearn.core.results import (
         Comparison,
@@ -48,7 +49,8 @@ class Recognition(IntEnum):
 
     NO = 0
     POSSIBLY = 1
-    YES = 2
+    LIKELY = 2
+    YES = 3
 
 
 @dataclass(frozen=True)
@@ -61,12 +63,27 @@ class Reader(Generic[OwnData]):
         read: Turns one or more sources into data, given the checked options.
         mark_synthetic: Adds to a simulated table what shows that it is one, if its data would
             otherwise have `questions`.
+        telling_option: An option that shows a file to be its own, to suggest where that is open.
     """
 
     options: type
     recognise: Deferred[Callable[[Source, Mapping[str, object]], Recognition]]
     read: Deferred[Callable[[Sequence[Content], Any], OwnData]]
     mark_synthetic: Deferred[Callable[[pd.DataFrame], pd.DataFrame]] | None = None
+    telling_option: str = ""
+
+
+@dataclass(frozen=True)
+class Handover(Generic[OwnData]):
+    """How a family's data become another's, for that one's models.
+
+    Attributes:
+        family: The name of the other family. Its reading options are accepted too, and handed on.
+        measured: Returns a plain table for its reader.
+    """
+
+    family: str
+    measured: Deferred[Callable[[OwnData], Measured]]
 
 
 @dataclass(frozen=True)
@@ -96,6 +113,7 @@ class Family(Generic[OwnData, OwnModel, OwnProtocol]):
         protocols: Reads its protocols.
         protocol_options: Those options of `simulate` and `recover` that change the protocol.
         reader: Reads its data.
+        handover: Makes its data into those of another family.
         inspect: Takes data.
         measure: Takes data.
         fit: Takes data, a model, and its free and fixed parameters.
@@ -112,6 +130,7 @@ class Family(Generic[OwnData, OwnModel, OwnProtocol]):
     protocols: Deferred[ProtocolReader[OwnProtocol]]
     protocol_options: type = NoOptions
     reader: Reader[OwnData] | None = None
+    handover: Handover[OwnData] | None = None
     inspect: Verb[Callable[[OwnData, Any], Inspection]] | None = None
     measure: Verb[Callable[[OwnData, Any], Measurement]] | None = None
     fit: Verb[Callable[[OwnData, OwnModel, Space, Any], Fit]] | None = None

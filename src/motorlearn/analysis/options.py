@@ -4,10 +4,10 @@ See `motorlearn.core.options` for how an option is declared. Nothing numerical i
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from os import PathLike
-from typing import TYPE_CHECKING, Annotated, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 from typing_extensions import TypedDict
 
@@ -16,6 +16,7 @@ from motorlearn.core.options import Option
 
 if TYPE_CHECKING:
     from motorlearn.core.parameters import Values
+    from motorlearn.io.sources import TableSource
 
 MAX_RUNS = 1_000_000
 MAX_PARTICIPANTS = 10_000
@@ -40,6 +41,13 @@ class SheetOptions(TypedDict, total=False):
 
 class RowOptions(TypedDict, total=False):
     """The options of every reader whose rows are trials, or samples of trials."""
+
+    drop: Annotated["str | Sequence[str] | Mapping[str, Any]", Option(metavar="COLUMN=VALUES")]
+    """Leave out rows as if they were never run, as in phase=practice or trial=1:10. The other
+    trials are numbered on without them. It may be given several times."""
+    join: Annotated["TableSource | Sequence[TableSource]", Option(metavar="FILE")]
+    """A table whose columns to add, matched on participant and trial, or on participant alone if
+    it has one row a person. It may be given several times."""
 
 
 class LevelOptions(TypedDict, total=False):

@@ -31,6 +31,19 @@ def family_named(name: str) -> AnyFamily:
     return by_name[name]
 
 
+def fitting_family(family: AnyFamily) -> AnyFamily:
+    """Return the family whose models meet some data, unless others are named."""
+    return family_named(family.handover.family) if family.handover and not family.fit else family
+
+
+def options_handed_on(family: AnyFamily) -> set[str]:
+    """Return the reading options that a family accepts only to hand them on."""
+    if family.handover is None:
+        return set()
+    theirs = declarations(family_named(family.handover.family).options["read"])
+    return theirs.keys() - declarations(family.options["read"]).keys()
+
+
 def options_of(verb: str) -> list[Declaration]:
     """Return every option that any family has for a verb, or for `read`.
 
@@ -65,7 +78,8 @@ def checked_options(family: AnyFamily, verb: str, given: Mapping[str, object]) -
     """Return a family's options for a verb, checked and with their defaults filled in."""
     if verb not in family.options:
         others = " or ".join([*family.verbs, "sweep"])
-        raise InputError(f"{verb} does not apply to {family.subject}. Use {others}.")
+        subject = f"models of {family.subject}" if family.handover else family.subject
+        raise InputError(f"{verb} does not apply to {subject}. Use {others}.")
     given = without_none(given, verb)
     own = declarations(family.options[verb])
     for name in given:

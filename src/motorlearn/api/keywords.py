@@ -6,9 +6,10 @@ does not complete its keywords.
 
 from motorlearn.adaptation import options as adaptation
 from motorlearn.bomi import options as bomi
+from motorlearn.reaching import options as reaching
 
 
-class ReadOptions(adaptation.ReadOptions, bomi.ReadOptions, total=False):
+class ReadOptions(adaptation.ReadOptions, bomi.ReadOptions, reaching.ReadOptions, total=False):
     """Every option of `read`."""
 
 

@@ -6,7 +6,15 @@ from typing import TypeAlias, Unpack
 
 import pandas as pd
 
-from motorlearn.api.families import FAMILIES, AnyFamily, checked_options, options_of, without_none
+from motorlearn.api.families import (
+    FAMILIES,
+    AnyFamily,
+    checked_options,
+    family_named,
+    options_handed_on,
+    options_of,
+    without_none,
+)
 from motorlearn.api.keywords import ReadOptions
 from motorlearn.core.errors import InputError
 from motorlearn.core.model import Data
@@ -31,10 +39,11 @@ def read(source: DataLike, /, **options: Unpack[ReadOptions]) -> Data:
     name the options that settle the matter.
 
     Args:
-        source: A file, a DataFrame or a simulation's result, or a list of them.
+        source: A file, a DataFrame or a result that holds data, or a list of them.
 
     Returns:
-        `Trials` for a table of trials, or `Recordings` for cursor recordings.
+        `Trials` for a table of trials, `Reaches` for raw reaches, or `Recordings` for cursor
+        recordings. Raw reaches also take the options of the table of trials that they become.
 
     Example:
         ```python
@@ -55,10 +64,16 @@ def read(source: DataLike, /, **options: Unpack[ReadOptions]) -> Data:
         raise InputError(f"Give one or more sources of one kind{mixed}.")
     reader = owners[0].reader
     assert reader is not None
+    for_later = {
+        name: given.pop(name) for name in sorted(options_handed_on(owners[0]) & set(given))
+    }
+    if handover := owners[0].handover:
+        for_later = checked_options(family_named(handover.family), "read", for_later)
     chosen = checked_options(owners[0], "read", given)
     data: Data = reader.read()([one.content for one in sources], chosen)
     # Data are frozen from here on.
-    object.__setattr__(data, "read_with", for_the_record(reader.options, chosen))
+    object.__setattr__(data, "read_with", for_the_record(reader.options, chosen) | for_later)
+    object.__setattr__(data, "handed_on", for_later)
     return data
 
 
@@ -81,14 +96,23 @@ def _owner(source: Source, options: Mapping[str, object]) -> AnyFamily:
     answers = []
     for family in FAMILIES:
         if family.reader:
-            has_options = options.keys() <= declarations(family.reader.options).keys()
+            has_options = options.keys() <= _reading_options(family)
             answers.append(((family.reader.recognise()(source, options), has_options), family))
     surest = max(answer for answer, _ in answers)
     families = [family for answer, family in answers if answer == surest]
     if len(families) > 1:
+        examples = [
+            f"`{family.reader.telling_option}` for {family.subject}"
+            for family in families
+            if family.reader and family.reader.telling_option
+        ]
         raise InputError(
             f"{source.path or 'The table'}: this could hold "
             f"{' or '.join(family.subject for family in families)}. Give a reading option that "
-            "only one of them has."
+            f"only one of them has{', such as ' if examples else ''}{' or '.join(examples)}."
         )
     return families[0]
+
+
+def _reading_options(family: AnyFamily) -> set[str]:
+    return {*declarations(family.options["read"]), *options_handed_on(family)}

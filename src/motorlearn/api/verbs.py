@@ -8,7 +8,8 @@ from typing import Any, TypeVar, Unpack
 from motorlearn.analysis.options import MAX_RUNS
 from motorlearn.api import catalogue
 from motorlearn.api.catalogue import ModelLike
-from motorlearn.api.families import checked_options, family_named, options_of
+from motorlearn.api.families import checked_options, family_named, fitting_family, options_of
+from motorlearn.api.handover import Handed, handed_to, later_doubts, unapplied_options
 from motorlearn.api.keywords import (
     CompareOptions,
     FitOptions,
@@ -52,6 +53,7 @@ def inspect(data: DataLike) -> Inspection:
     data = read(data)
     call = _Call(data.family, "inspect", {})
     result: Inspection = _with_questions(call.run(data), data)
+    result = replace(result, cautions=(*later_doubts(data), *result.cautions))
     return recorded(result, **call.origin(data))
 
 
@@ -77,6 +79,7 @@ def measure(data: DataLike, **options: Unpack[MeasureOptions]) -> Measurement:
     call = _Call(data.family, "measure", options)
     call.ask(data, [])
     result: Measurement = call.run(data)
+    result = replace(result, cautions=(*unapplied_options(data), *result.cautions))
     return recorded(result, **call.origin(data), **call.settings)
 
 
@@ -86,8 +89,8 @@ def fit(data: DataLike, model: ModelLike | None = None, **options: Unpack[FitOpt
 
     Args:
         data: What `read` returns, or anything that it takes.
-        model: A model or its name. By default `two-rate` for tables of trials, and `hml` for cursor
-            recordings.
+        model: A model or its name. By default `two-rate` for tables of trials and for raw reaches,
+            which are measured first, and `hml` for cursor recordings.
 
     Returns:
         The estimates, in `parameters`, with the model's predictions and what the data cannot tell.
@@ -100,11 +103,15 @@ def fit(data: DataLike, model: ModelLike | None = None, **options: Unpack[FitOpt
         ```
     """
     data = read(data)
-    call = _Call(data.family, "fit", options)
-    [learner] = catalogue.models_of_one_family([model or call.family.default_model], data.family)
+    [learner] = _models_for(
+        data, [model or fitting_family(family_named(data.family)).default_model]
+    )
+    call = _Call(learner.family, "fit", options)
+    handed = handed_to(learner.family, data)
+    data = handed.data
     space = Space.of(learner.parameters, options.get("fix"), options.get("bound"))
     call.ask(data, [learner])
-    result: Fit = call.run(data, learner, space)
+    result: Fit = handed.explained(call.run(data, learner, space))
     return recorded(result, **call.origin(data), model=learner, **call.settings)
 
 
@@ -128,10 +135,13 @@ def compare(
         ```
     """
     data = read(data)
-    call = _Call(data.family, "compare", options)
-    learners = catalogue.models_of_one_family(models or call.family.compared, data.family)
+    family = fitting_family(family_named(data.family))
+    learners = _models_for(data, models or family.compared or list(family.models))
+    call = _Call(learners[0].family, "compare", options)
+    handed = handed_to(learners[0].family, data)
+    data = handed.data
     call.ask(data, learners)
-    result: Comparison = call.run(data, learners)
+    result: Comparison = handed.explained(call.run(data, learners))
     return recorded(result, **call.origin(data), models=learners, **call.settings)
 
 
@@ -159,7 +169,8 @@ def simulate(
     """
     learner = catalogue.as_fitted(catalogue.model(model), options.get("parameters"))
     call = _Call(learner.family, "simulate", options)
-    like = _data_of(protocol)
+    handed = _data_of(protocol, learner)
+    like = handed.data if handed else None
     plan = call.protocol(learner, like or protocol)
     sets = parameter_sets(learner.parameters, options.get("parameters"))
     check_count("`runs`", call.options["runs"], 1, MAX_RUNS // len(sets))
@@ -201,11 +212,14 @@ def recover(
     """
     learners = catalogue.models_of_one_family(models)
     call = _Call(learners[0].family, "recover", options)
-    like = _data_of(protocol)
+    handed = _data_of(protocol, learners[0])
+    like = handed.data if handed else None
     plan = call.protocol(learners[0], like or protocol)
     if like:
         call.ask(like, learners)
     result: Recovery = call.run(learners, plan)
+    if handed:
+        result = handed.explained(result)
     return recorded(
         result, **call.origin(protocol), models=learners, protocol=plan, **call.settings
     )
@@ -259,9 +273,18 @@ class _Call:
         return {"inputs": {**source.inputs, **others}, "reading": source.read_with}
 
 
-def _data_of(protocol: object) -> Data | None:
+def _models_for(data: Data, names: Sequence[ModelLike]) -> list[Model]:
+    """Return models of the data's own family, or of the one that takes them once measured."""
+    models = catalogue.models_of_one_family(names)
+    handover = family_named(data.family).handover
+    if handover and handover.family == models[0].family:
+        return models
+    return catalogue.models_of_one_family(models, data.family)
+
+
+def _data_of(protocol: object, model: Model) -> Handed | None:
     """Return the data that were given in place of a protocol, if any."""
-    return read(protocol) if isinstance(protocol, Result | Data) else None
+    return handed_to(model.family, read(protocol)) if isinstance(protocol, Result | Data) else None
 
 
 def _with_questions(result: AnyResult, data: Data, models: Sequence[Model] = ()) -> AnyResult:

@@ -19,7 +19,12 @@ BOMI: "Family[bomi.CursorData, bomi.CursorModel, bomi.GameProtocol]" = Family(
     compared=("hml", "pierella"),
     protocols=lambda: bomi.PROTOCOLS,
     protocol_options=InterfaceOptions,
-    reader=Reader(ReadOptions, lambda: bomi.recognise, lambda: bomi.read_recordings),
+    reader=Reader(
+        ReadOptions,
+        lambda: bomi.recognise,
+        lambda: bomi.read_recordings,
+        telling_option="cursor_map",
+    ),
     inspect=Verb(NoOptions, lambda: bomi.inspect, lambda: bomi.draw_inspection),
     measure=Verb(NoOptions, lambda: bomi.measure, lambda: bomi.draw_measurement),
     fit=Verb(FitOptions, lambda: bomi.fit, lambda: bomi.draw_fit),

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 import motorlearn as ml
-from motorlearn.api.families import FAMILIES, family_named, options_of
+from motorlearn.api.families import FAMILIES, family_named, fitting_family, options_of
 from motorlearn.cli.data import READING, read_data
 from motorlearn.cli.options import DataFiles, Flags, Scheduler, Set, on_cluster, taking
 from motorlearn.cli.output import SAVING, Out, output_of
@@ -31,7 +31,7 @@ def fit(
     with output_of("fit", out, options) as output:
         fitting = _FITTING.given(options)
         observed = read_data(data, options)
-        name = model or family_named(observed.family).default_model
+        name = model or fitting_family(family_named(observed.family)).default_model
         learner, values = model_and_values(name, settings)
         if values:
             raise InputError(

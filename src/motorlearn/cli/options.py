@@ -32,6 +32,8 @@ Set = Annotated[
 _REPEATED: dict[str, Callable[[list[str]], object]] = {
     "fix": lambda entries: assignments("--fix", entries),
     "bound": ranges,
+    "drop": list,
+    "join": list,
     "formula": list,
 }
 """Options whose flag is given once for each entry, with the function that gathers them."""

@@ -115,11 +115,13 @@ class Data(ABC):
         family: The name of the family whose models explain it.
         inputs: The SHA-256 of each file that was read, by file name.
         read_with: The options that `read` was given.
+        handed_on: Those of them that are for another family's reader, once the data are measured.
     """
 
     family: ClassVar[str]
     inputs: Mapping[str, str]
     read_with: Mapping[str, object] = MappingProxyType({})
+    handed_on: Mapping[str, object] = MappingProxyType({})
 
     @property
     @abstractmethod

@@ -44,6 +44,8 @@ class Measurement(Result):
         exponentials: For tables of trials, the exponential fitted to each group's mean in a phase.
         exclusions: For tables of trials, each person's missing and dropped responses.
         reading: Which column was taken for what.
+        participants: For raw reaches, how many of each person's trials were measured.
+        unmeasured: For raw reaches, each trial without a hand angle, and the reason.
         trials: For cursor recordings, each trial's measures.
         sessions: For cursor recordings, their means over each session.
     """
@@ -58,6 +60,8 @@ class Measurement(Result):
     exponentials: pd.DataFrame
     exclusions: pd.DataFrame
     reading: pd.DataFrame
+    participants: pd.DataFrame
+    unmeasured: pd.DataFrame
     trials: pd.DataFrame
     sessions: pd.DataFrame
 

@@ -44,6 +44,15 @@ TRIAL = "trial(number|no|num)?"
 LIKELY_TRIAL = f"trials?{NUMBERED}|tn|ntrial"
 """Those and all others that labs use, though "trial_name" or "trial_code" may mean its kind."""
 
+BLOCK = f"(day|session|block|phase|run){NUMBERED}|bn"
+"""Names for a stretch of trials, in which their count may restart."""
+PERTURBATION = (
+    "(cursor|visual)?(perturbation|rotation|distortion)(angle|size)?|schedule|pert|perturb|rot|ri"
+)
+"""Names for a rotation, a field's strength or a clamped error."""
+TARGET_ANGLE = "(target|tgt)(angle|ang|direction|dir|theta|location|loc|pos)?|ti"
+"""Names for the target's direction."""
+
 TIME = "(time|timestamp|trialtime|t)(s|secs?|seconds|ms|msec|millis|milliseconds)?|seconds|ms"
 """Names for the time of a sample. The unit is part of the name, so no unknown one is overlooked."""
 SENSOR_TIME = (

@@ -1,6 +1,8 @@
 """Work out from a table's first lines what separates its cells and where its data begin."""
 
 import csv
+import io
+import re
 from collections import Counter
 from collections.abc import Iterable
 from statistics import median_high
@@ -26,6 +28,12 @@ Further down it is more likely to be a second file's header. The number is a jud
 """
 _SEPARATORS = "\t;|, "
 """In order of preference. The space stands for any run of spaces and tabs."""
+_LIST = r"\[(?=[^\[\]]*\d\.?[,;\s]+[-+.\d])[-+.,;\s\deEnNaA]*(\]|\Z)"
+"""Several numbers in square brackets. The first lines may end before the brackets do."""
+_SEVERAL_NUMBERS = re.compile(r"\[\]$|([-+.\deE]+[,;\s]+){3}[-+.\d]")
+"""A list that was shortened, or the start of one without brackets."""
+_LONGEST_CELL = 2**30
+"""Python's own limit of 128 kB is less than a list of samples may take."""
 
 
 class Header(NamedTuple):
@@ -46,24 +54,54 @@ def first_rows(cells: pd.DataFrame) -> Rows:
     return [[str(cell).strip() for cell in row] for row in head]
 
 
+def with_lists_shortened(lines: list[str]) -> list[str]:
+    """Empty the lists in cells, whose own separators would pass for the table's."""
+    return io.StringIO(re.sub(_LIST, "[]", "".join(lines))).readlines()
+
+
+def has_bare_lists(lines: list[str], separator: str) -> bool:
+    """Return whether lists hold the table's separator, and have no quotes around them."""
+    text = "".join(lines)
+    lists = re.finditer(_LIST, text)
+    return '"[' not in text and any(separator in match[0] for match in lists)
+
+
+def with_lists_quoted(content: bytes) -> bytes:
+    """Put quotes around every list, which makes it one cell."""
+    return re.sub(_LIST.encode(), rb'"\g<0>"', content)
+
+
 def find_separator(lines: list[str]) -> tuple[str, Rows]:
     """Return the separator that yields the most numbers, and the lines split at it."""
     splits = {separator: _split(lines, separator) for separator in _SEPARATORS}
-    dividing = [separator for separator, rows in splits.items() if _has_several_columns(rows)]
+    dividing = [separator for separator, rows in splits.items() if _width(rows) > 1]
     best = max(dividing, key=lambda separator: count_numbers(splits[separator]), default=",")
+    # Lists in cells yield yet more numbers, but no row of names is as wide as they are.
+    best = next((one for one in dividing if _names_lists(splits[one])), best)
     return best, splits[best]
+
+
+def _names_lists(rows: Rows) -> bool:
+    """Return whether most rows have cells with lists, below a row of names that is as wide."""
+    width = _width(rows)
+    whole = [row[:_SAMPLE_COLUMNS] for row in rows if len(row) == width]
+    lists = [sum(bool(_SEVERAL_NUMBERS.match(cell)) for cell in row) for row in whole]
+    return not lists[0] and not count_numbers(whole[:1]) and median_high(lists) > 1
 
 
 def _split(lines: Iterable[str], separator: str) -> Rows:
     if separator == " ":
         lines = (line.strip().replace("\t", " ") for line in lines)
-    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    return [[cell.strip() for cell in row] for row in rows]
+    usual_limit = csv.field_size_limit(_LONGEST_CELL)
+    try:
+        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        return [[cell.strip() for cell in row] for row in rows]
+    finally:
+        csv.field_size_limit(usual_limit)
 
 
-def _has_several_columns(rows: Rows) -> bool:
-    widths = [len(row) for row in rows if any(row)]
-    return bool(widths) and median_high(widths) > 1
+def _width(rows: Rows) -> int:
+    return median_high([len(row) for row in rows if any(row)] or [0])
 
 
 def count_numbers(rows: Rows) -> int:

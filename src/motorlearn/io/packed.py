@@ -29,13 +29,17 @@ class TooLargeError(InputError):
     """A file unpacks to more than its limit. Finding that out takes time, so it is done once."""
 
 
-def unpacked(path: Path, compression: str) -> bytes:
+def unpacked(path: Path, compression: str, most: int | None = None) -> bytes:
     """Return a file's content.
 
     Args:
         path: The file.
         compression: The ending of its kind: .gz, .bz2 or .xz. With any other, it is read as it is.
+        most: Return no more than so many of its first bytes.
     """
+    if most is not None:
+        with _OPENERS[compression](path) if compression in _OPENERS else path.open("rb") as start:
+            return start.read(most)
     if compression not in _OPENERS:
         return path.read_bytes()
     limit = MAX_UNPACKED_BYTES // _SLOWER_TO_UNPACK.get(compression, 1)

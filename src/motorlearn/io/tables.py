@@ -1,6 +1,7 @@
 """Tables as people save them: as text, in a spreadsheet, or from MATLAB or R."""
 
 import io
+import re
 from collections.abc import Callable, Hashable, Sequence
 from itertools import islice
 from pathlib import Path
@@ -24,12 +25,17 @@ from motorlearn.io.files import FilePath, existing_file, located, reading
 from motorlearn.io.layout import (
     SAMPLE_ROWS,
     Header,
+    Rows,
     find_header,
     find_separator,
     first_rows,
+    has_bare_lists,
+    with_lists_quoted,
+    with_lists_shortened,
 )
 from motorlearn.io.packed import unpacked
 from motorlearn.io.tidying import tidy_table
+from motorlearn.io.workspace.records import records
 from motorlearn.io.workspace.variables import is_workspace, read_workspace
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -38,6 +44,12 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 Almost any bytes are valid in the last, and each further one could be guessed wrongly.
 """
+_FEW_WORDS = 10
+_WORD = re.compile(r"[^\W\d]")
+_NOT_WORDS = MISSING | {"True", "False", "TRUE", "FALSE", "true", "false", "inf", "Inf"}
+"""What pandas reads as a number or a flag, though it begins with a letter."""
+_LONGEST_LINE = 2**16
+"""The bytes that are fetched for each line, where only a file's first lines are wanted."""
 _ANY_MESS = 10
 """So high a threshold that charset_normalizer rejects no table for being unlike prose."""
 
@@ -58,6 +70,7 @@ def read_table(
     rows: int | None = None,
     usual_names: Sequence[str] = (),
     keeps_lost: Callable[[str], bool] = lambda _: False,
+    with_lists: bool = False,
 ) -> pd.DataFrame:
     """Read a table, indexed by line number, without its titles and its empty rows and columns.
 
@@ -71,11 +84,14 @@ def read_table(
         usual_names: Patterns for the name of the sheet or variable, which can stand in for `sheet`.
         keeps_lost: Says by a column's name whether #N/A and its like stay in it as text. That is
             for a column in which an empty cell has a meaning, which a failed formula must not get.
+        with_lists: Whether to prefer a struct array with vectors in its fields, and keep those.
     """
     file = existing_file(path)
     if is_workspace(file):
         with located(file):
             workspace = read_workspace(file)
+            if with_lists and (table := records(workspace, sheet)) is not None:
+                return table.iloc[:rows]
             return workspace.table(sheet, usual_names, may_be_matrix=not header).iloc[:rows]
     is_workbook = file.suffix.casefold() in _WORKBOOKS
     lines = None if rows is None else rows + SAMPLE_ROWS  # Titles and empty rows come on top.
@@ -132,9 +148,11 @@ def _text_cells(
     file: Path, has_header: bool | None, lines: int | None, keeps_lost: Callable[[str], bool]
 ) -> _Cells:
     """Work out the layout from the first lines, and then let pandas parse the whole file."""
-    content = _as_utf8(file)
+    content = _as_utf8(file, None if lines is None else lines * _LONGEST_LINE)
     first_lines = list(islice(io.TextIOWrapper(io.BytesIO(content), "utf-8"), SAMPLE_ROWS))
-    separator, sample = find_separator(first_lines)
+    separator, sample = find_separator(with_lists_shortened(first_lines))
+    if has_bare_lists(first_lines, separator):
+        content = with_lists_quoted(content)
     header = find_header(sample, has_header)
     data = sample[header.data_start :]
     # Spreadsheets separate with semicolons where the comma is the decimal mark.
@@ -153,7 +171,7 @@ def _text_cells(
         sep=r"\s+" if separator == " " else separator,
         decimal="," if mark == "," and separator != "," else ".",
         names=range(width),
-        dtype=dict.fromkeys(labels, str),
+        dtype=dict.fromkeys(labels, str) | dict.fromkeys(_repeating_words(data), "category"),
         skiprows=header.data_start,
         nrows=lines,
         na_values=missing,
@@ -165,9 +183,23 @@ def _text_cells(
     return _Cells(header, body, mark)
 
 
-def _as_utf8(file: Path) -> bytes:
-    """Return a text file's content in UTF-8, without a byte-order mark."""
-    content = unpacked(file, file.suffix.casefold())
+def _repeating_words(rows: Rows) -> list[int]:
+    """Return the columns that begin with a few words, which are read faster as categories."""
+    columns = enumerate(zip(*rows, strict=False)) if len(rows) > SAMPLE_ROWS / 2 else []
+    return [
+        position
+        for position, cells in columns
+        if len(set(cells)) <= _FEW_WORDS
+        and all(map(_WORD.match, set(cells)))
+        and not set(cells) & _NOT_WORDS
+    ]
+
+
+def _as_utf8(file: Path, most: int | None) -> bytes:
+    """Return a text file's content in UTF-8, without a byte-order mark; or its `most` bytes."""
+    content = unpacked(file, file.suffix.casefold(), most)
+    if content.isascii() and b"\0" not in content:  # Most are, and then need no copies.
+        return content
     matches = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=_ANY_MESS)
     # Its own ranking favours what looks like prose, which a misread minus sign does.
     match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)

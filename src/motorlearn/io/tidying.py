@@ -1,5 +1,6 @@
 """Turn the cells below a header into a table of named columns of numbers or text."""
 
+import re
 from collections import Counter
 from collections.abc import Collection
 
@@ -19,6 +20,7 @@ from motorlearn.io.cells import (
     parse_numbers,
 )
 
+_LONG_LIST = re.compile(r"[\[(]?[-+.,;e\d\s]{60}")
 _TOTALS = ("total", "grand total", "sum", "mean", "average")
 """What begins a row of summaries at the foot of a spreadsheet."""
 
@@ -42,13 +44,12 @@ def tidy_table(
         for position, column in body.items()
     }
     body = pd.DataFrame(cleaned, index=body.index)
-    filled = body.notna().to_numpy()
-    used_columns = np.asarray(filled.any(axis=0))
-    used_rows = np.asarray(filled.any(axis=1))
+    used_columns = np.array([_has_a_value(column) for _, column in body.items()], dtype=bool)
+    used_rows = ~_is_empty_row(body)
     if names is None:
         return body.loc[used_rows, used_columns].set_axis(range(used_columns.sum()), axis=1)
     if used_columns[len(names) :].any():
-        line = body.index[int(filled[:, len(names) :].any(axis=1).argmax())]
+        line = body.index[int(_is_empty_row(body.iloc[:, len(names) :]).argmin())]
         raise InputError(
             f"line {line} has more cells than the header has names. Name every column, and put "
             "quotes around any value that holds the separator."
@@ -56,6 +57,17 @@ def tidy_table(
     kept = _unique_names(names, used_columns)
     table = body[list(kept)].rename(columns=kept)
     return table if used_rows.all() else table.loc[used_rows]
+
+
+def _has_a_value(column: pd.Series) -> bool:
+    return bool(column.head(1).count() or column.count())  # The first test is nearly free.
+
+
+def _is_empty_row(cells: pd.DataFrame) -> Booleans:
+    """Mark the rows without any value. One full column of numbers settles it, and is quickest."""
+    if any(not column.hasnans for _, column in cells.select_dtypes("number").items()):
+        return np.zeros(len(cells), dtype=bool)
+    return cells.isna().all(axis=1).to_numpy()
 
 
 def _unique_names(names: list[str], used_columns: Booleans) -> dict[int, str]:
@@ -75,7 +87,10 @@ def _unique_names(names: list[str], used_columns: Booleans) -> dict[int, str]:
 def _without_remarks(body: pd.DataFrame, names: list[str] | None) -> pd.DataFrame:
     """Drop comment lines, notes and totals below the table, and the headers of joined files."""
     positions, texts = distinct_texts(body.iloc[:, 0])
-    stands_alone = body.iloc[:, 1:].isna().all(axis=1).to_numpy()
+    stands_alone = _is_empty_row(body.iloc[:, 1:])
+    telling = {*_TOTALS, *(name.casefold() for name in (names or [])[:1])}
+    if not stands_alone.any() and telling.isdisjoint(map(str.casefold, texts)):
+        return body
     comments = [text.startswith("#") and not is_error(text) for text in texts]
     is_comment = np.array([*comments, False])[positions]
     is_remark: Booleans = is_comment & stands_alone
@@ -84,7 +99,7 @@ def _without_remarks(body: pd.DataFrame, names: list[str] | None) -> pd.DataFram
     if names:
         begins_as_header = np.append(texts == names[0], False)[positions]
         if begins_as_header.any():
-            rows = body[begins_as_header].iloc[:, : len(names)].fillna("")
+            rows = body[begins_as_header].iloc[:, : len(names)].astype(object).fillna("")
             is_header = (rows.map(lambda cell: str(cell).strip()) == names).all(axis=1)
             is_remark[begins_as_header] |= is_header.to_numpy()
     return body.loc[~is_remark]
@@ -110,6 +125,8 @@ def numbers_or_text(column: pd.Series, mark: str = "", *, keeps_lost: bool = Fal
     """Return a column as numbers if it holds nothing else, and otherwise as trimmed text."""
     if pd.api.types.is_numeric_dtype(column):
         return column
+    if column.dtype == "str" and len(column) and _LONG_LIST.match(str(column.iloc[0])):
+        return column  # Its cells are long and all differ, and their own parser trims them.
     positions, texts = distinct_texts(column, MISSING - LOST if keeps_lost else MISSING)
     is_given = texts != ""
     if all(is_number(text) and not LEADING_ZERO.match(text) for text in texts[is_given]):

@@ -1,5 +1,13 @@
+from .figures.reaches import draw_inspection as draw_inspection
+from .figures.reaches import draw_measurement as draw_measurement
 from .figures.simulate import draw_simulation as draw_simulation
+from .inference.measure import as_trials as as_trials
+from .inference.measure import inspect as inspect
+from .inference.measure import measure as measure
 from .inference.simulate import simulate as simulate
 from .models.adp import ADP as ADP
 from .protocol import ReachingProtocol as ReachingProtocol
+from .reaches import Reaches as Reaches
 from .reading.protocol import PROTOCOLS as PROTOCOLS
+from .reading.reaches import read_reaches as read_reaches
+from .reading.recognise import recognise as recognise

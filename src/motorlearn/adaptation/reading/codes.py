@@ -1,7 +1,6 @@
 """The labels, flags and codes that labs put in their cells, and what `codes` says they mean."""
 
 import re
-import unicodedata
 from typing import TypeAlias
 
 import numpy as np
@@ -10,17 +9,15 @@ import pandas as pd
 from motorlearn.adaptation.options import ReadOptions
 from motorlearn.adaptation.protocol import FEEDBACK
 from motorlearn.adaptation.reading.notes import Notes
-from motorlearn.core.arrays import Booleans, Floats, Integers
+from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.errors import InputError, unknown
 from motorlearn.core.parsing import values
-from motorlearn.io.cells import distinct_texts
-from motorlearn.io.columns import as_text, normal_name
+from motorlearn.io.columns import as_text
+from motorlearn.io.labels import EMPTY, label_of, labels_of
 
 Codes: TypeAlias = dict[str, str]
 """What each label means: a kind of feedback, a perturbation's size as text, or `ABOVE`."""
 
-EMPTY = "empty"
-"""The label of an empty cell, as in `codes='empty=0'`."""
 ABOVE = "above"
 """What `EMPTY` means where a perturbation is written once a block, as merged cells are exported."""
 YES = ("1", "true", "yes", "y", "t", "on", "wahr")
@@ -49,25 +46,6 @@ def read_codes(options: ReadOptions, notes: Notes) -> Codes:
     if codes:
         notes.reading["codes"] = ", ".join(f"{label} is {word}" for label, word in codes.items())
     return codes
-
-
-def labels_of(column: pd.Series) -> tuple[Integers, list[str]]:
-    """Return each cell's position in a list of the column's labels, and that list.
-
-    The last label is always `EMPTY`, so an array with an answer for each label can be indexed by
-    the positions to give one for each cell.
-    """
-    positions, texts = distinct_texts(column)
-    return positions, [*map(label_of, texts), EMPTY]
-
-
-def label_of(value: object) -> str:
-    """Return one spelling for 360, 360.0 and "360", and for "No FB" and "no_fb"."""
-    text = unicodedata.normalize("NFKC", str(value)).strip()
-    try:
-        return as_text(float(text))
-    except ValueError:
-        return normal_name(text) or EMPTY
 
 
 def read_flags(table: pd.DataFrame, name: str, role: str) -> Booleans:

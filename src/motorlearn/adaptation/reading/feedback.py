@@ -6,20 +6,13 @@ import numpy as np
 import pandas as pd
 
 from motorlearn.adaptation.protocol import FEEDBACK
-from motorlearn.adaptation.reading.codes import (
-    EMPTY,
-    FLAG_LABELS,
-    NO,
-    YES,
-    Codes,
-    labels_of,
-    read_flags,
-)
+from motorlearn.adaptation.reading.codes import FLAG_LABELS, NO, YES, Codes, read_flags
 from motorlearn.adaptation.reading.roles import Roles
 from motorlearn.core.arrays import Booleans, Integers
 from motorlearn.core.errors import InputError
 from motorlearn.core.words import listed
 from motorlearn.io.columns import ANGLE_UNIT, normal_name
+from motorlearn.io.labels import EMPTY, labels_of
 
 NORMAL = FEEDBACK.index("normal")
 CLAMP = FEEDBACK.index("clamp")

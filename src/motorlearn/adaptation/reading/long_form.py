@@ -1,6 +1,5 @@
 """Files and DataFrames of any layout, as one long table with the standard columns."""
 
-import unicodedata
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -11,8 +10,10 @@ from motorlearn.adaptation.options import ReadOptions
 from motorlearn.adaptation.protocol import STANDARD
 from motorlearn.adaptation.reading.codes import Codes
 from motorlearn.adaptation.reading.groups import files_as_groups
+from motorlearn.adaptation.reading.measured import with_known_columns
 from motorlearn.adaptation.reading.notes import (
     CLASH,
+    DROPPED_BEFORE,
     LINE,
     MAX_ROWS,
     TARGET,
@@ -27,15 +28,26 @@ from motorlearn.adaptation.reading.roles import (
     columns_of,
     find_roles,
 )
+from motorlearn.adaptation.reading.rows import (
+    Opened,
+    is_for_wide_tables,
+    join_and_drop,
+    join_to_long_table,
+)
 from motorlearn.adaptation.reading.schedule import decode_schedule
 from motorlearn.adaptation.reading.shapes import columns_of_people, rows_of_people_as_long
-from motorlearn.adaptation.reading.sources import TableSource, open_table, place_of, source_names
+from motorlearn.adaptation.reading.sources import open_table
 from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
 from motorlearn.core.parsing import names
 from motorlearn.core.words import listed
-from motorlearn.io.columns import as_text, column_named, folded_name, holds_numbers
+from motorlearn.io.columns import holds_numbers
 from motorlearn.io.files import located
+from motorlearn.io.rows.arranging import tables_to_join, without_ignored
+from motorlearn.io.rows.dropping import ORIGINAL_TRIAL
+from motorlearn.io.rows.joining import SecondTable
+from motorlearn.io.rows.keys import on_every_row, participants
+from motorlearn.io.sources import TableSource, place_of, source_names
 from motorlearn.io.tables import numbers
 
 _REPLACED_BY_SCHEDULE = ("perturbation", "clamp_value", "breaks")
@@ -52,29 +64,49 @@ def read_long_table(
         trial, target and `TARGET` if the sources do; those of `decode_schedule` unless the option
         `schedule` supplies one; and all the sources' other columns.
     """
-    file_names = source_names(sources)
+    named = zip(sources, source_names(sources), strict=True)
+    to_join = tables_to_join(options.get("join"))
+    opened = [_opened(source, name, to_join, options, notes) for source, name in named]
+    to_join = [other.without(names(options.get("ignore"))) for other in to_join]
+    are_late = any(is_for_wide_tables(other, opened) for other in to_join)
+    with located(place_of(*sources)):
+        join_and_drop(opened, [] if are_late else to_join, codes, notes)
+    opened = [one for one in opened if len(one.table)]  # A whole file may have been dropped.
     tables = []
     are_wide = []
-    for source, name in zip(sources, file_names, strict=True):
-        with located(place_of(source)):
-            tables.append(_read_one(source, name, options, codes, notes))
+    for one in opened:
+        with located(one.place):
+            tables.append(_read_one(one, codes, notes))
         are_wide.append(_has_column_a_person(notes.roles) or POSITION in notes.roles["participant"])
     with located(place_of(*sources)):
         if len(tables) > 1 and all(are_wide) and options.get("block") is None:
-            tables = files_as_groups(tables, file_names, notes)
-        return _stacked(tables)
+            tables = files_as_groups(tables, [one.name for one in opened], notes)
+        long = _stacked(tables)
+        return join_to_long_table(long, to_join, notes) if are_late else long
 
 
-def _read_one(
-    source: TableSource, name: str, options: ReadOptions, codes: Codes, notes: Notes
-) -> pd.DataFrame:
+def _opened(
+    source: TableSource,
+    name: str,
+    joined: Sequence[SecondTable],
+    options: ReadOptions,
+    notes: Notes,
+) -> Opened:
     place = place_of(source)
-    table, options = open_table(source, name, options, notes)
-    ignored = [column_named(table, column, "`ignore`") for column in names(options.get("ignore"))]
-    table = table.drop(columns=ignored)
+    with located(place):
+        table, options = open_table(source, name, options, notes)
+        table = without_ignored(table, options.get("ignore"), joined)
     if "file" not in table and not isinstance(source, pd.DataFrame):
-        table = table.assign(file=_on_every_row(name, len(table)))
+        table = table.assign(file=on_every_row(name, len(table)))
+    return Opened(table, with_known_columns(table, options), name, place)
 
+
+def _read_one(opened: Opened, codes: Codes, notes: Notes) -> pd.DataFrame:
+    options = opened.options
+    place = opened.place
+    # What `drop` added is set aside, lest a wide table's numbers pass for another person's.
+    of_drop = opened.table.filter([DROPPED_BEFORE, ORIGINAL_TRIAL])
+    table = opened.table.drop(columns=of_drop.columns)
     table, roles = _with_responses_found(table, options, place, notes)
     if len(table) * len(roles["response"]) > MAX_ROWS:
         raise InputError(f"there are more than {MAX_ROWS:,} trials. Split the data.")
@@ -85,13 +117,15 @@ def _read_one(
     has_own_schedule = options.get("schedule") is None
     own_codes = codes if has_own_schedule else None
     long = standard_columns(table, roles, own_codes, responses, place, notes)
+    for name, column in of_drop.items():
+        long[name] = column.to_numpy()
     _note_roles(roles, has_own_schedule, notes)
 
     if _has_column_a_person(roles):
         _note_possible_people(table, roles, notes)
-        long = _repeated_for_each_person(long, roles, name)
+        long = _repeated_for_each_person(long, roles, opened.name)
     elif not roles["participant"]:
-        long["participant"] = _on_every_row(name, len(long))
+        long["participant"] = on_every_row(opened.name, len(long))
         notes.reading["participant"] = "no column: one person a file"
     return long.assign(response=responses).rename_axis(LINE).reset_index()
 
@@ -138,7 +172,7 @@ def standard_columns(
     """
     columns: dict[str, object] = {}
     if roles["participant"]:
-        columns["participant"] = _participants(table, roles["participant"])
+        columns["participant"] = participants(table, roles["participant"])
     if roles["trial"]:
         columns["trial"] = _numbers(table, roles["trial"][0], "trial", place)
     if roles["target"]:
@@ -183,44 +217,6 @@ def _other_columns(
         for name in table.columns
         if name not in replaced
     }
-
-
-def _participants(table: pd.DataFrame, columns: list[str]) -> "pd.Categorical[str]":
-    """Return each row's participant, under the first spelling of their name."""
-    cells = _names_filled_down(table[columns])
-    spelling_of_row = cells.groupby(columns, sort=False, observed=True).ngroup().to_numpy()
-    _, first_rows = np.unique(spelling_of_row, return_index=True)
-    spellings = pd.Series(
-        [_one_name(row) for row in cells.iloc[first_rows].itertuples(index=False)]
-    )
-    folded = spellings.map(folded_name)
-    person_of_spelling, _ = pd.factorize(folded)
-    people = pd.Index(spellings[~folded.duplicated()])
-    return pd.Categorical.from_codes(person_of_spelling[spelling_of_row], people)
-
-
-def _names_filled_down(cells: pd.DataFrame) -> pd.DataFrame:
-    """Carry on a name that stands only on a person's first row."""
-    filled = cells.ffill()
-    # Where names stand on most rows, a gap between two people belongs to neither for certain.
-    is_between_people = (filled != cells.bfill()) & (cells.count() > len(cells) / 2)
-    is_nameless = (filled.isna() | is_between_people).any(axis=1)
-    if is_nameless.any():
-        raise InputError(
-            f"line {is_nameless.idxmax()} names no participant in {cells.columns[-1]!r}. Fill it "
-            "in; a name such as NA counts as empty."
-        )
-    return filled
-
-
-def _one_name(parts: Sequence[object]) -> str:
-    """Join the cells that name a person, with single spaces whatever was typed."""
-    words = " ".join(as_text(part) for part in parts).split()
-    return unicodedata.normalize("NFC", " ".join(words))
-
-
-def _on_every_row(label: str, rows: int) -> "pd.Categorical[str]":
-    return pd.Categorical.from_codes(np.zeros(rows, int), pd.Index([label]))
 
 
 def _repeated_for_each_person(shared: pd.DataFrame, roles: Roles, file_name: str) -> pd.DataFrame:

@@ -4,35 +4,27 @@ Such a column keeps its place in the table, since its other values may matter to
 are laid over the schedule, whether that came from the file or from the option `schedule`.
 """
 
-import re
-from typing import NamedTuple, cast
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from motorlearn.adaptation.options import ReadOptions
 from motorlearn.adaptation.protocol import STANDARD
-from motorlearn.adaptation.reading.codes import Codes, label_of, labels_of
+from motorlearn.adaptation.reading.codes import Codes
 from motorlearn.adaptation.reading.feedback import CLAMP, NONE, feedback_kinds
 from motorlearn.adaptation.reading.notes import CLASH, LINE, SKIPPED, Notes
 from motorlearn.adaptation.reading.roles import Roles, columns_of
 from motorlearn.core.arrays import Booleans, Integers
-from motorlearn.core.errors import InputError, unknown
-from motorlearn.core.parsing import names, span
+from motorlearn.core.errors import InputError
 from motorlearn.core.words import counted, listed
+from motorlearn.io.labels import Mark, is_marked
 
 ALL_SEEN = "normal"
 """What the option `feedback` is given, in place of a column, to say that every trial was seen."""
 
 _KIND_OF_OPTION = {"clamp": CLAMP, "no_feedback": NONE}
 """In this order, so that a clamp whose cursor was hidden is a trial without feedback."""
-_COLUMN_AND_VALUES = re.compile(r"(.+)=([^=()\[\]]+)")
-"""The brackets tell this from a column's own name, such as "clamp (1=yes)"."""
-
-
-class _Mark(NamedTuple):
-    column: str
-    values: list[str]
 
 
 def says_all_seen(options: ReadOptions) -> bool:
@@ -60,18 +52,15 @@ def with_marked_feedback(
             kinds = kinds.mask(_as_others_where_skipped(table, named == kind), kind)
     for option, mark in _marks(options).items():
         column = _marking_column(table, mark.column, option, notes)
-        is_marked = _is_marked(table[column], mark.values, option)
-        kinds = kinds.mask(_as_others_where_skipped(table, is_marked), _KIND_OF_OPTION[option])
-        notes.reading[option.replace("_", " ")] = f"where {column} is {' or '.join(mark.values)}"
+        marked = is_marked(table[column], mark.values, option)
+        kinds = kinds.mask(_as_others_where_skipped(table, marked), _KIND_OF_OPTION[option])
+        notes.reading[option.replace("_", " ")] = f"where {mark._replace(column=column)}"
         notes.used.add(column)
     return table.assign(feedback=kinds)
 
 
-def _marks(options: ReadOptions) -> dict[str, _Mark]:
-    matches = {
-        name: _COLUMN_AND_VALUES.fullmatch(str(options.get(name))) for name in _KIND_OF_OPTION
-    }
-    return {name: _Mark(match[1], names(match[2])) for name, match in matches.items() if match}
+def _marks(options: ReadOptions) -> dict[str, Mark]:
+    return {name: mark for name in _KIND_OF_OPTION if (mark := Mark.parse(options.get(name)))}
 
 
 def _kinds_in_named_columns(
@@ -110,24 +99,10 @@ def _marking_column(table: pd.DataFrame, name: str, option: str, notes: Notes) -
     return notes.column(table, name, option)
 
 
-def _is_marked(column: pd.Series, values: list[str], option: str) -> Booleans:
-    """Mark the cells that hold one of some values. Among numbers, FIRST:LAST is a range."""
-    positions, labels = labels_of(column)
-    is_marked = np.zeros(len(column), dtype=bool)
-    for value in values:
-        if ":" in value and pd.api.types.is_numeric_dtype(column):
-            is_marked |= column.between(*span(f"`{option}`", value)).to_numpy(bool, na_value=False)
-        elif label_of(value) in labels:
-            is_marked |= np.equal(labels, label_of(value))[positions]
-        else:
-            raise unknown(f"value of {column.name!r}", value, labels[:-1], f"`{option}`")
-    return is_marked
-
-
-def _as_others_where_skipped(table: pd.DataFrame, is_marked: Booleans) -> Booleans:
+def _as_others_where_skipped(table: pd.DataFrame, marked: Booleans) -> Booleans:
     """Mark skipped trials as the other people's are, if everyone has the same trials marked."""
-    recorded = pd.Series(is_marked, table.index, float).mask(table[SKIPPED])
+    recorded = pd.Series(marked, table.index, float).mask(table[SKIPPED])
     share = recorded.groupby(table["trial"]).transform("mean")
     if share.between(0, 1, inclusive="neither").any():
-        return is_marked
-    return np.where(share.isna(), is_marked, share == 1)
+        return marked
+    return np.where(share.isna(), marked, share == 1)

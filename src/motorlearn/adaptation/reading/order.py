@@ -5,20 +5,19 @@ import pandas as pd
 
 from motorlearn.adaptation.options import ReadOptions
 from motorlearn.adaptation.protocol import STANDARD
-from motorlearn.adaptation.reading.blocks import numbered_through_blocks
 from motorlearn.adaptation.reading.notes import LINE, WORKING_COLUMNS, Notes
 from motorlearn.adaptation.reading.roles import Roles, taken_for
 from motorlearn.adaptation.reading.samples import sampling_clock
-from motorlearn.core.arrays import Booleans, Floats, Integers
+from motorlearn.core.arrays import Floats, Integers
 from motorlearn.core.errors import InputError
 from motorlearn.core.words import listed
 from motorlearn.io.cells import distinct_texts
 from motorlearn.io.columns import as_text
+from motorlearn.io.rows.blocks import numbered_through_blocks
+from motorlearn.io.rows.keys import is_repeat
 
 _LARGEST_TRIAL_NUMBER = 1e9
 """A larger one is a time stamp or a code."""
-_PERSON_STRIDE = 2**40
-"""Far above any trial's number, so that one integer can stand for a person and a trial."""
 _SHARE_OF_RUNS = 0.4
 """Cycles of two trials give a half, and a few rows that were pasted twice far less."""
 
@@ -34,7 +33,7 @@ def in_order(table: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.Data
     if "trial" in table:
         trial = _numbered_from_one(table, notes)
         blocks = notes.roles["block"]
-        if blocks and (options.get("block") is not None or _is_repeat(person, trial).any()):
+        if blocks and (options.get("block") is not None or is_repeat(person, trial).any()):
             trial = numbered_through_blocks(table[blocks], person, trial)
             notes.reading["trials in blocks"] = f"counted on through each {listed(blocks)}"
         _check_no_repeats(table, person, trial, notes.roles)
@@ -63,15 +62,11 @@ def _numbered_from_one(table: pd.DataFrame, notes: Notes) -> Integers:
     return trial.astype(np.int64)
 
 
-def _is_repeat(person: Integers, trial: Integers) -> Booleans:
-    return np.asarray(pd.Index(person.astype(np.int64) * _PERSON_STRIDE + trial).duplicated())
-
-
 def _check_no_repeats(table: pd.DataFrame, person: Integers, trial: Integers, roles: Roles) -> None:
-    is_repeat = _is_repeat(person, trial)
-    if not is_repeat.any():
+    repeats = is_repeat(person, trial)
+    if not repeats.any():
         return
-    first = is_repeat.argmax()
+    first = repeats.argmax()
     row = table.iloc[first]
     problem = (
         f"line {row[LINE]} repeats trial {as_text(row['trial'])} of participant "
@@ -83,7 +78,8 @@ def _check_no_repeats(table: pd.DataFrame, person: Integers, trial: Integers, ro
     if is_coarse and (clock := sampling_clock(table.iloc[same_trial])):
         raise InputError(
             f"{problem} The rows are samples within each trial, since {clock!r} ticks evenly "
-            "through them. Give one row a trial."
+            "through them. If they are raw reaches, name the hand's columns with `x` and `y`. "
+            "Otherwise give one row a trial."
         )
     if is_coarse and roles["trial"]:
         raise InputError(
@@ -94,7 +90,7 @@ def _check_no_repeats(table: pd.DataFrame, person: Integers, trial: Integers, ro
     raise InputError(
         f"{problem} If trials restart, name the block's column with `block`; if these are "
         "different people, name the columns that tell them apart with `participant` (`file` is "
-        "the file's name). Otherwise remove the repeat."
+        "the file's name). Otherwise remove the repeat, or leave out practice with `drop`."
     )
 
 

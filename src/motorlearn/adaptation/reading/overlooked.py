@@ -12,7 +12,7 @@ import pandas as pd
 
 from motorlearn.adaptation.options import ReadOptions
 from motorlearn.adaptation.protocol import STANDARD
-from motorlearn.adaptation.reading.codes import FLAG_LABELS, YES, Codes, labels_of
+from motorlearn.adaptation.reading.codes import FLAG_LABELS, YES, Codes
 from motorlearn.adaptation.reading.feedback import CLAMP, KIND_OF_LABEL, NONE, NORMAL
 from motorlearn.adaptation.reading.marks import says_all_seen
 from motorlearn.adaptation.reading.notes import WORKING_COLUMNS
@@ -21,6 +21,7 @@ from motorlearn.core.parsing import names
 from motorlearn.core.questions import Question, spelled
 from motorlearn.io.cells import distinct_texts
 from motorlearn.io.columns import ANGLE_UNIT, normal_name
+from motorlearn.io.labels import labels_of
 
 
 class _Hint(NamedTuple):

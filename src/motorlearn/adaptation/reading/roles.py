@@ -12,10 +12,13 @@ from motorlearn.core.parsing import names
 from motorlearn.core.words import listed
 from motorlearn.io.columns import (
     ANGLE_UNIT,
+    BLOCK,
     LAST_RESORT_PARTICIPANT,
     LIKELY_PARTICIPANT,
     LIKELY_TRIAL,
     NUMBERED,
+    PERTURBATION,
+    TARGET_ANGLE,
     column_named,
     holds_numbers,
     matching_columns,
@@ -38,17 +41,14 @@ _ROLES_OF_SEVERAL_COLUMNS = ("participant", "block", "response")
 _PATTERNS = {
     "participant": (LIKELY_PARTICIPANT, LAST_RESORT_PARTICIPANT),
     "trial": (LIKELY_TRIAL, f"(cycle|epoch|bin){NUMBERED}"),
-    "block": (f"(day|session|block|phase|run){NUMBERED}|bn",),
-    "perturbation": (
-        "(cursor|visual)?(perturbation|rotation|distortion)(angle|size)?|"
-        "schedule|pert|perturb|rot|ri",
-    ),
+    "block": (BLOCK,),
+    "perturbation": (PERTURBATION,),
     "feedback": ("(is|has|show)?(visual|cursor|online)?(feedback|fb)(type|on)?|fbi|cursorvisible",),
     "clamp": ("(is)?(error)?(clamp|clamped|channel)(fb|feedback|trial|i)?",),
     "clamp_value": ("(error)?clamp(angle|size|value|offset)",),
     "no_feedback": ("(is)?no(fb|feedback|cursor|vision)",),
     "breaks": ("(is)?(set)?break(follows|after)?",),
-    "target": ("(target|tgt)(angle|ang|direction|dir|theta|location|loc|pos)?|ti",),
+    "target": (TARGET_ANGLE,),
     "response": (
         "response|ha(trial|cycle)?|deviation|adaptation(index)?|"
         "(force)?compensation|(raw)?(hand|reach|movement|heading)(angle|ang|theta|dev|dir).*",

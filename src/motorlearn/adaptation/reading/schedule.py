@@ -4,14 +4,7 @@ import numpy as np
 import pandas as pd
 
 from motorlearn.adaptation.protocol import FEEDBACK
-from motorlearn.adaptation.reading.codes import (
-    ABOVE,
-    EMPTY,
-    Codes,
-    is_placeholder,
-    labels_of,
-    read_flags,
-)
+from motorlearn.adaptation.reading.codes import ABOVE, Codes, is_placeholder, read_flags
 from motorlearn.adaptation.reading.feedback import (
     CLAMP,
     KIND_OF_LABEL,
@@ -28,6 +21,7 @@ from motorlearn.core.errors import InputError
 from motorlearn.core.words import listed
 from motorlearn.io.cells import LOST, is_number
 from motorlearn.io.columns import as_text
+from motorlearn.io.labels import EMPTY, labels_of
 from motorlearn.io.tables import numbers
 
 _LARGEST_ROTATION = 180

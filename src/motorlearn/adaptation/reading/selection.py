@@ -8,10 +8,10 @@ import pandas as pd
 from motorlearn.adaptation.options import ReadOptions
 from motorlearn.adaptation.reading.notes import Notes
 from motorlearn.adaptation.reading.roles import taken_for
-from motorlearn.core.errors import InputError, unknown
-from motorlearn.core.parsing import names, trial_span
+from motorlearn.core.errors import InputError
+from motorlearn.core.parsing import trial_span
 from motorlearn.core.words import listed
-from motorlearn.io.columns import as_text
+from motorlearn.io.rows.people import without_absent_names
 
 TrialRange: TypeAlias = tuple[int, int]
 """The first and the last of some trials, counted from 1."""
@@ -37,46 +37,6 @@ def chosen_trials(table: pd.DataFrame, span: TrialRange | None, notes: Notes) ->
     trial = table["trial"]
     notes.reading["trials"] = f"{trial.min()} to {trial.max()}; states are 0 at the first"
     return table
-
-
-def chosen_people(table: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.DataFrame:
-    """Keep the people that `exclude` and `only` ask for."""
-    excluded = names(options.get("exclude"))
-    only = options.get("only")
-    if not excluded and only is None:
-        return table
-    is_kept = ~_people_with(table, "participant", excluded, "`exclude`")
-    if excluded:
-        notes.reading["excluded"] = listed(excluded, 20)
-    if only is not None:
-        column, wanted = _column_and_values(table, only, notes)
-        is_kept &= _people_with(table, column, wanted, "`only`")
-        if (table[is_kept].groupby("participant", observed=True)[column].nunique() > 1).any():
-            raise InputError(
-                f"`only` chooses people, but {column!r} changes within a person. Choose a range "
-                "of their trials with `trials`."
-            )
-        notes.reading["only"] = f"people whose {column} is one of {listed(wanted, 20)}"
-    if not is_kept.any():
-        raise InputError("`exclude` and `only` leave nobody.")
-    return _without_absent_names(table[is_kept])
-
-
-def _column_and_values(table: pd.DataFrame, only: str, notes: Notes) -> tuple[str, list[str]]:
-    column, _, values = str(only).partition("=")
-    if not names(values):
-        raise InputError(f"`only` {only!s:.60}: write it as COLUMN=VALUE,VALUE.")
-    return notes.column(table, column, "only"), names(values)
-
-
-def _people_with(table: pd.DataFrame, column: str, wanted: list[str], option: str) -> pd.Series:
-    """Mark all rows of the people who have one of these values, which may stand on only one row."""
-    values = {as_text(value): value for value in table[column].dropna().unique()}
-    for name in wanted:
-        if name not in values:
-            raise unknown(column, name, values, option)
-    has_value = table[column].isin([values[name] for name in wanted])
-    return table["participant"].isin(table["participant"][has_value])
 
 
 def usable_people(table: pd.DataFrame, notes: Notes) -> pd.DataFrame:
@@ -105,8 +65,4 @@ def usable_people(table: pd.DataFrame, notes: Notes) -> pd.DataFrame:
     if left_out:
         notes.cautions += left_out
         table = table[table["participant"].isin(usable)]
-    return _without_absent_names(table).reset_index(drop=True)
-
-
-def _without_absent_names(table: pd.DataFrame) -> pd.DataFrame:
-    return table.assign(participant=table["participant"].cat.remove_unused_categories())
+    return without_absent_names(table).reset_index(drop=True)

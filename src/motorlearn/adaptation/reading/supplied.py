@@ -10,14 +10,15 @@ from motorlearn.adaptation.options import ReadOptions
 from motorlearn.adaptation.protocol import STANDARD
 from motorlearn.adaptation.reading.codes import Codes
 from motorlearn.adaptation.reading.long_form import standard_columns
-from motorlearn.adaptation.reading.notes import UNSTATED, Notes
+from motorlearn.adaptation.reading.notes import DROPPED_BEFORE, UNSTATED, Notes
 from motorlearn.adaptation.reading.protocol import PROTOCOLS
 from motorlearn.adaptation.reading.roles import find_roles
 from motorlearn.adaptation.reading.selection import trial_range
-from motorlearn.adaptation.reading.sources import TableSource, open_table, place_of
+from motorlearn.adaptation.reading.sources import open_table
 from motorlearn.core.arrays import Integers
 from motorlearn.core.errors import InputError
 from motorlearn.io.files import fingerprint, located
+from motorlearn.io.sources import TableSource, place_of
 
 _SHORTEST_CYCLE = 2
 """A schedule this many times as long as the data suggests that each row averages a cycle."""
@@ -55,17 +56,18 @@ def with_schedule(
 ) -> pd.DataFrame:
     """Join by trial, and by participant or group if the schedule has such a column."""
     span = trial_range(options)
+    people_keys = _columns_that_choose_people(table, schedule)
+    schedule = _numbered_from_one(schedule, people_keys)
+    numbers = _trials_as_scheduled(table, int(schedule["trial"].max()), notes)
     # The schedule need not reach beyond the chosen range, unless a baseline may lie there.
     if span and options.get("baseline") is None:
         _, last_chosen = span
         table = table[table["trial"] <= last_chosen]
-    people_keys = _columns_that_choose_people(table, schedule)
-    schedule = _numbered_from_one(schedule, people_keys)
     keys = [*people_keys, "trial"]
-    rows = _matching_rows(table, schedule, keys)
+    rows = _matching_rows(table.assign(trial=numbers), schedule, keys)
 
     scheduled = int(schedule["trial"].max())
-    recorded = table["trial"].max()
+    recorded = numbers[table.index].max()
     if scheduled >= _SHORTEST_CYCLE * recorded and not span:
         raise InputError(
             f"the schedule has {scheduled:,} trials, but the data only {recorded:,}. If a row is a "
@@ -78,6 +80,25 @@ def with_schedule(
         )
     added = schedule.drop(columns=keys).take(rows).set_axis(table.index)
     return table.assign(**{str(name): column for name, column in added.items()})
+
+
+def _trials_as_scheduled(table: pd.DataFrame, scheduled: int, notes: Notes) -> pd.Series:
+    """Return each row's trial in the schedule, whose length says if it has the dropped ones too."""
+    trial = table["trial"]
+    if DROPPED_BEFORE not in table or not table[DROPPED_BEFORE].any():
+        return trial
+    with_dropped = trial + table[DROPPED_BEFORE]
+    if scheduled == trial.max():
+        notes.reading["schedule"] += ", for the trials that `drop` leaves"
+        return trial
+    if scheduled == notes.rows_before_drop:
+        notes.reading["schedule"] += ", for all trials, with those that `drop` takes out"
+        return with_dropped
+    raise InputError(
+        f"the schedule has {scheduled:,} trials, but the data have {notes.rows_before_drop:,} "
+        f"before `drop` and {trial.max():,} after it. Make it as long as one of these, so that it "
+        "is clear which trials it describes."
+    )
 
 
 def _columns_that_choose_people(table: pd.DataFrame, schedule: pd.DataFrame) -> list[str]:

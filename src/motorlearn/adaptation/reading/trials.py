@@ -19,6 +19,7 @@ from motorlearn.adaptation.reading.marks import (
     says_all_seen,
     with_marked_feedback,
 )
+from motorlearn.adaptation.reading.measured import as_measured
 from motorlearn.adaptation.reading.notes import (
     AS_WRITTEN,
     IS_SYNTHETIC,
@@ -31,13 +32,11 @@ from motorlearn.adaptation.reading.overlooked import check_no_feedback_overlooke
 from motorlearn.adaptation.reading.questions import reading_questions
 from motorlearn.adaptation.reading.responses import with_prepared_responses, without_padding
 from motorlearn.adaptation.reading.selection import (
-    chosen_people,
     chosen_trials,
     trial_range,
     usable_people,
 )
 from motorlearn.adaptation.reading.signs import find_signs, with_signs
-from motorlearn.adaptation.reading.sources import TableSource, place_of
 from motorlearn.adaptation.reading.supplied import read_schedule, with_schedule
 from motorlearn.adaptation.reading.synthetic import with_synthetic_marked
 from motorlearn.adaptation.reading.units import with_converted_perturbations
@@ -45,7 +44,8 @@ from motorlearn.adaptation.reading.unused import column_questions, unused_column
 from motorlearn.adaptation.trials import Trials
 from motorlearn.core.words import listed
 from motorlearn.io.files import located
-from motorlearn.io.sources import Content
+from motorlearn.io.rows.people import chosen_people
+from motorlearn.io.sources import Content, TableSource, place_of
 
 
 def read_trials(sources: Sequence[Content], options: ReadOptions) -> Trials:
@@ -66,7 +66,8 @@ def read_trials(sources: Sequence[Content], options: ReadOptions) -> Trials:
         return read_trials(sources, options | {"feedback": f"{ALL_SEEN},"})
 
     with located(place_of(*tables)):
-        table = chosen_people(table, options, notes)
+        table, options = as_measured(table, options, notes)
+        table = chosen_people(table, options, notes.aliases, notes)
         table = in_order(table, options, notes)
         table = with_gaps_filled(table, notes)
         if schedule is not None:

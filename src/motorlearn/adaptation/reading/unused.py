@@ -13,7 +13,7 @@ import pandas as pd
 from motorlearn.adaptation.options import ReadOptions
 from motorlearn.adaptation.protocol import STANDARD
 from motorlearn.adaptation.reading.breaks import SECONDS, is_long
-from motorlearn.adaptation.reading.codes import EMPTY, FLAG_LABELS, YES, labels_of
+from motorlearn.adaptation.reading.codes import FLAG_LABELS, YES
 from motorlearn.adaptation.reading.feedback import CLAMP, NONE, NORMAL
 from motorlearn.adaptation.reading.marks import ALL_SEEN, says_all_seen
 from motorlearn.adaptation.reading.misread import AS_READ
@@ -23,6 +23,8 @@ from motorlearn.core.parsing import names
 from motorlearn.core.questions import Answer, Question
 from motorlearn.core.words import listed
 from motorlearn.io.columns import ANGLE_UNIT, normal_name
+from motorlearn.io.labels import EMPTY, labels_of
+from motorlearn.io.rows.dropping import ORIGINAL_TRIAL
 
 _MOST_VALUES = 8
 """A column with more values is taken for a measurement, and not a code. A judgement."""
@@ -46,7 +48,7 @@ _EVERY_TRIAL_SEEN = Answer("every trial was seen", {"feedback": ALL_SEEN})
 def unused_columns(table: pd.DataFrame, notes: Notes) -> list[str]:
     """Return the columns that are only kept, for `by` and for models."""
     targets = notes.roles["target"]
-    used = {*STANDARD, *WORKING_COLUMNS, *notes.used, *targets, "file"}
+    used = {*STANDARD, *WORKING_COLUMNS, *notes.used, *targets, "file", ORIGINAL_TRIAL}
     if targets:
         used.add("target")
     return [name for name in table.columns if name not in used]

@@ -1,0 +1,40 @@
+"""Tables that `measure` made of raw reaches, which say by themselves what their columns are."""
+
+import pandas as pd
+
+from motorlearn.adaptation.options import ReadOptions
+from motorlearn.adaptation.reading.notes import Notes
+from motorlearn.analysis.measured import HAND_ANGLE, MEASURED_AS, TIMES, is_measured
+from motorlearn.core.errors import InputError
+from motorlearn.core.words import listed
+
+
+def with_known_columns(table: pd.DataFrame, options: ReadOptions) -> ReadOptions:
+    """Name a measured table's own columns, so that those of the rig cannot pass for them."""
+    if not is_measured(table):
+        return options
+    known: ReadOptions = {}
+    if "participant" in table:
+        known["participant"] = "participant"
+    if "trial" in table:
+        known["trial"] = "trial"
+    if "target" in table:
+        known["target"] = "target"
+    if HAND_ANGLE in table:
+        known["response"] = HAND_ANGLE
+    return known | options
+
+
+def as_measured(
+    table: pd.DataFrame, options: ReadOptions, notes: Notes
+) -> tuple[pd.DataFrame, ReadOptions]:
+    """Take measured hand angles for degrees from the target, whatever they look like."""
+    if not is_measured(table):
+        return table, options
+    notes.used.update(TIMES)
+    if notes.roles["response"] == [HAND_ANGLE]:
+        if options.get("angles") == "absolute":
+            raise InputError(f"{HAND_ANGLE} is already taken from the target. Leave out `angles`.")
+        notes.reading["angles"] = listed(list(table[MEASURED_AS].unique()))
+        options = ReadOptions(angles="relative", unit="degrees") | options
+    return table.drop(columns=MEASURED_AS), options

@@ -1,0 +1,87 @@
+"""Which column of a table of raw reaches is what."""
+
+import re
+from collections.abc import Iterable
+
+import pandas as pd
+
+from motorlearn.core.errors import InputError
+from motorlearn.core.words import listed
+from motorlearn.io.columns import (
+    ANGLE_UNIT,
+    PERTURBATION,
+    SENSOR_TIME,
+    TARGET_ANGLE,
+    TIME,
+    Name,
+    column_named,
+    matching_columns,
+    only_column,
+)
+
+LENGTH_UNIT = re.compile(
+    r"\s*[(\[]\s*(?P<bracketed>[^\d]*?)\s*[)\]]$|[ _.](?P<suffix>px|pixels|mm|cm|m|rel)$",
+    re.IGNORECASE,
+)
+"""What may follow the name of a length, as in "x (cm)" or "mousex_rel"."""
+HAND = "hand|mouse|stylus|pen|finger|handle|robot"
+"""What is held or moved, and so is never rotated."""
+
+
+def _coordinates(axis: str, *points: str) -> tuple[str, ...]:
+    """Return the patterns of points' coordinates, written as "hand_x", "x_hand" or "HandPosX"."""
+    position = "(pos|position|path|trajectory)?"
+    return tuple(f"({one}){position}{axis}|{axis}({one}){position}" for one in points)
+
+
+_PATTERNS = {
+    "time": (TIME, f"({HAND}|cursor|sample)(times?|t)(s|ms)?", SENSOR_TIME),
+    # Where a file has both the hand and the cursor, the hand needs no question.
+    "x": _coordinates("x", HAND, "", "cursor"),
+    "y": _coordinates("y", HAND, "", "cursor"),
+    "target_x": _coordinates("x", "target|tgt|goal"),
+    "target_y": _coordinates("y", "target|tgt|goal"),
+    "home_x": _coordinates("x", "home|start|origin"),
+    "home_y": _coordinates("y", "home|start|origin"),
+    "distance": ("(target|tgt)(distance|dist|amplitude)",),
+    "target": (f"({TARGET_ANGLE})(rad|radians)?",),
+    "perturbation": (PERTURBATION,),
+    "field": ("(force)?field(type|name|strength)?",),
+    "go": ("(go|gocue|gosignal|cue|target)(time|onset|on)(s|ms)?|gocue",),
+    "hand_angle": ("response|(hand|reach)(angle|theta|dev).*",),
+}
+_ANGLES = ("target", "perturbation", "hand_angle")
+
+
+def recognised(columns: Iterable[Name], role: str) -> list[Name]:
+    """Return the columns whose names suggest a role."""
+    unit = None if role == "time" else ANGLE_UNIT if role in _ANGLES else LENGTH_UNIT
+    return matching_columns(columns, _PATTERNS[role], unit)
+
+
+def column_for(table: pd.DataFrame, role: str, given: object = None) -> str | None:
+    """Return the column that an option names for a role, or else the one so named, if any."""
+    if given is not None:
+        return column_named(table, given, f"`{role}`")
+    candidates = recognised(table.columns, role)
+    option = role.removesuffix("_x").removesuffix("_y")
+    remedy = f"Choose with `{option}`, or leave the others out with `ignore`."
+    return only_column(table, role, candidates, remedy) if candidates else None
+
+
+def needed_column(table: pd.DataFrame, role: str, given: object, otherwise: str = "") -> str:
+    """Return the column for a role without which nothing can be read."""
+    column = column_for(table, role, given)
+    if column is None:
+        raise InputError(
+            f"no column is clearly the samples' {role}. Name it with `{role}`{otherwise}. The "
+            f"columns are {listed([repr(name) for name in table.columns], 30)}."
+        )
+    return column
+
+
+def length_unit_of(name: str) -> str:
+    """Return the unit that a column's name states, or "" if it states none that we know."""
+    stated = LENGTH_UNIT.search(name)
+    unit = (stated["bracketed"] or stated["suffix"] or "").casefold() if stated else ""
+    return {"m": "m", "cm": "cm", "mm": "mm", "px": "px", "pixels": "px"}.get(unit, "")
