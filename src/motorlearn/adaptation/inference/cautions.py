@@ -5,8 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from motorlearn.adaptation.inference.coefficients import COEFFICIENT
 from motorlearn.adaptation.inference.estimates import Fitted
 from motorlearn.adaptation.inference.tables import population_table
+from motorlearn.adaptation.inference.terms import INTERCEPT
 from motorlearn.adaptation.parameters import NOISE
 from motorlearn.adaptation.trials import Trials
 from motorlearn.analysis.convergence import FOR_GROUPS, FOR_PEOPLE, Standard
@@ -76,11 +78,12 @@ def fit_cautions(fitted: Fitted, parameters: pd.DataFrame, pool: bool | None) ->
             f"These data say little about {listed(undetermined)}: the interval spans much of the "
             "range, and depends on it. More people or another schedule would help; see `recover`."
         )
-    differences = int((parameters["level"] == "difference").sum())
-    if differences > _FEW_DIFFERENCES:
-        by_chance = differences * (1 - estimates.level)
+    is_effect = (parameters["level"] == COEFFICIENT) & (parameters["group"] != INTERCEPT)
+    tested = int((is_effect | (parameters["level"] == "difference")).sum())
+    if tested > _FEW_DIFFERENCES:
+        what = "differences and coefficients" if is_effect.any() else "differences"
         yield (
-            f"Of {differences} differences, about {by_chance:.1f} would exclude zero by "
+            f"Of {tested} {what}, about {tested * (1 - estimates.level):.1f} would exclude zero by "
             "chance. Rely on those that you had planned to test."
         )
     if np.isnan(estimates.group_draws).any():

@@ -75,8 +75,8 @@ def scale_of(coordinates: Coordinates, name: str) -> str:
     ceiling = ceiling_of(coordinates, name)
     if parameter.scale != "log" and (axis.low, top) == (0, 1):
         return f"logit of {name} as a share of {ceiling}" if ceiling else f"logit of {name}"
-    manner = ", by logarithms" if parameter.scale == "log" else ""
-    return f"logit of the place of {name} between {axis.low:g} and {ceiling or f'{top:g}'}{manner}"
+    manner = "on a log scale " if parameter.scale == "log" else ""
+    return f"logit of the place of {name} {manner}from {axis.low:g} to {ceiling or f'{top:g}'}"
 
 
 def _compared_cells(design: Design) -> Iterator[Cell]:

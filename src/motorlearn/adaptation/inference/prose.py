@@ -74,7 +74,9 @@ def fit_finding(plan: Plan, fitted: Fitted, checks: Checked, summary: pd.DataFra
         sentences += _on_differences(differences, checks, plan)
     else:
         sentences += _on_estimates(summary, plan)
-    sentences += on_coefficients(fitted, checks.coefficients)
+    if of_formulas := on_coefficients(fitted, checks.coefficients):
+        warnings = _on_disagreement(checks.coefficients)
+        sentences += [*of_formulas, *(one for one in warnings if one not in sentences)]
     return " ".join([*sentences, *outcome_in_words(checks.views, plan.design.group_names)])
 
 
@@ -124,11 +126,14 @@ def _quoted(subject: str, rows: pd.DataFrame) -> list[str]:
         remark = " (on a bound, with no interval)" if row.lower == row.upper else ""
         entries.append(f"{name} {with_interval(row)}{remark}")
     ending = ", and more below." if len(rows) > len(quoted) else "."
-    sentences = [f"{subject}: {', '.join(entries)}{ending}"]
-    unsettled = quoted.loc[quoted["r_hat"] >= _DIFFERENT_ANSWERS, "parameter"].unique()
-    if len(unsettled):
-        sentences.append(
-            f"Do not rely on this: quite different values of {listed(list(unsettled))} fit these "
-            "data about as well."
-        )
-    return sentences
+    return [f"{subject}: {', '.join(entries)}{ending}", *_on_disagreement(quoted)]
+
+
+def _on_disagreement(rows: pd.DataFrame) -> list[str]:
+    unsettled = list(rows.loc[rows["r_hat"] >= _DIFFERENT_ANSWERS, "parameter"].unique())
+    if not unsettled:
+        return []
+    return [
+        f"Do not rely on this: quite different values of {listed(unsettled)} fit these data about "
+        "as well."
+    ]
