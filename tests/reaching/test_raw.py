@@ -112,6 +112,19 @@ def test_lists_in_any_style(tmp_path, write, separator):
     assert_as_made(measured(tmp_path / "lists.csv.gz"))
 
 
+@pytest.mark.parametrize("layout", ["rows", "lists"])
+@pytest.mark.parametrize("last", [0.5, "text", None])
+def test_a_large_file_reads_as_a_small_one(tmp_path, monkeypatch, layout, last):
+    lists = LISTS.assign(**{name: LISTS[name].map(np.ndarray.tolist) for name in SIGNALS})
+    table = (ROWS if layout == "rows" else lists).assign(note="a, b")
+    table["changing"] = np.array([1] * (len(table) - 1) + [last], dtype=object)
+    table.to_csv(tmp_path / "raw.csv", index=False)
+    small = measured(tmp_path / "raw.csv")
+    monkeypatch.setattr("motorlearn.io.large_tables._CHUNK_BYTES", 20_000)
+    pd.testing.assert_frame_equal(measured(tmp_path / "raw.csv"), small)
+    assert_as_made(small)
+
+
 @given(st.lists(st.lists(st.floats(-1e30, 1e30), max_size=6), min_size=1, max_size=4))
 def test_lists_hold_the_numbers_that_python_wrote(cells):
     values, counts = listed_numbers(pd.Series(map(str, cells)))

@@ -20,16 +20,16 @@ _FULL = 10**17
 """Digits beyond this would overflow an integer, and are below a float's precision."""
 
 
-def scan(text: bytes, cells: int) -> tuple[Floats, Integers, int]:
-    """Read the numbers of some cells, each of which ends in `END_OF_CELL`. A "?" is NaN.
+def scan(text: bytes, values: Floats, counts: Integers) -> int:
+    """Read the numbers of some cells, and return the position of the first fault, or -1.
 
-    Returns:
-        The numbers, how many each cell holds, and the position of the first fault, or -1.
+    Args:
+        text: The cells, each of which ends in `END_OF_CELL`. A "?" stands for NaN.
+        values: It gains the numbers, and has room for one for every two bytes.
+        counts: It gains how many each cell holds.
     """
-    values = np.empty(len(text) // 2 + 1)  # A number takes a digit and a separator, at least.
-    counts = np.zeros(cells, dtype=np.int64)
-    failed_at = _scan(np.frombuffer(text, np.uint8), values, counts)
-    return values[: counts.sum()].copy(), counts, int(failed_at)
+    counts[:] = 0
+    return int(_scan(np.frombuffer(text, np.uint8), values, counts))
 
 
 @kernel

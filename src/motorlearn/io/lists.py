@@ -12,7 +12,7 @@ from motorlearn.io.frames import is_list
 _JUDGED_CELLS = 50
 """How many cells show whether a column holds lists, and with which decimal mark."""
 _JUDGED_LETTERS = 2000
-_CELLS_AT_ONCE = 1000
+_CELLS_AT_ONCE = 200
 """So many are joined into one text, which is then small enough for the processor's cache."""
 
 _TWO_NUMBERS = re.compile(r"\d\.?\)?['\"]?(\s*[;|]\s*|,?\s+|,(?=.*[,.])|(?<=\.\d),)['\"]?[-+.\dnN]")
@@ -50,37 +50,32 @@ def listed_numbers(column: pd.Series) -> tuple[Floats, Integers]:
     cells = column.to_numpy(dtype=object, na_value="")
     if pd.api.types.infer_dtype(cells, skipna=False) != "string":
         return _from_arrays(column)
+    from motorlearn.io.list_kernel import END_OF_CELL, scan  # Only text needs the compiler.
+
     judged = " ; ".join(
         cell[:_JUDGED_LETTERS] for cell in cells[:: 1 + len(cells) // _JUDGED_CELLS]
     )
     has_decimal_comma = "." not in judged and any(
         _DECIMAL_COMMA.search(cell[:_JUDGED_LETTERS]) for cell in cells[: 20 * _JUDGED_CELLS]
     )
-    parts = [
-        _from_texts(column, cells[first : first + _CELLS_AT_ONCE], first, has_decimal_comma)
-        for first in range(0, len(cells), _CELLS_AT_ONCE)
-    ]
-    values, counts = zip(*parts, strict=True)
-    return np.concatenate(values), np.concatenate(counts)
-
-
-def _from_texts(
-    column: pd.Series, cells: np.ndarray, first: int, has_decimal_comma: bool
-) -> tuple[Floats, Integers]:
-    from motorlearn.io.list_kernel import END_OF_CELL, scan  # Only lists need the compiler.
-
-    text = END_OF_CELL.join([*cells, ""])
-    if has_decimal_comma:
-        text = text.replace(",", ".")
-    values, counts, failed_at = scan(text.encode(), len(cells))
-    if failed_at >= 0:  # Most files need no cleaning, which takes longer than reading them.
-        encoded = _plain(text).encode()
-        values, counts, failed_at = scan(encoded, len(cells))
-        if failed_at >= 0:
-            row = first + encoded.count(END_OF_CELL.encode(), 0, failed_at)
-            near = encoded[max(0, failed_at - 10) : failed_at + 10].decode(errors="ignore")
-            raise _not_numbers(column, min(row, len(column) - 1), near.replace(END_OF_CELL, " "))
-    return values, counts
+    # A number takes a digit and a separator at least. Room that stays unused costs no memory.
+    values = np.empty((sum(map(len, cells)) + len(cells)) // 2)
+    counts = np.zeros(len(cells), dtype=np.int64)
+    found = 0
+    for first in range(0, len(cells), _CELLS_AT_ONCE):
+        part = slice(first, first + _CELLS_AT_ONCE)
+        text = END_OF_CELL.join([*cells[part], ""])
+        if has_decimal_comma:
+            text = text.replace(",", ".")
+        # Most files need no cleaning, which takes longer than reading them.
+        if scan(text.encode(), values[found:], counts[part]) >= 0:
+            plain = _plain(text).encode()
+            if (fault := scan(plain, values[found:], counts[part])) >= 0:
+                row = min(first + plain.count(END_OF_CELL.encode(), 0, fault), len(cells) - 1)
+                near = plain[max(0, fault - 10) : fault + 10].decode(errors="ignore")
+                raise _not_numbers(column, row, near.replace(END_OF_CELL, " "))
+        found += counts[part].sum()
+    return values[:found], counts
 
 
 def _plain(text: str) -> str:

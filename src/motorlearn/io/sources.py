@@ -60,7 +60,7 @@ class Source:
             return self.content.head(_HEAD_ROWS)
         if self.path and not self.is_folder and self.suffix != ".nc":
             try:
-                return read_table(self.path, header=None, rows=_HEAD_ROWS, with_lists=True)
+                return read_table(self.path, header=None, rows=_HEAD_ROWS, of_samples=True)
             except TooLargeError:
                 raise
             except InputError:

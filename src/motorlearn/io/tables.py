@@ -1,7 +1,6 @@
 """Tables as people save them: as text, in a spreadsheet, or from MATLAB or R."""
 
 import io
-import re
 from collections.abc import Callable, Hashable, Sequence
 from itertools import islice
 from pathlib import Path
@@ -22,10 +21,10 @@ from motorlearn.io.cells import (
     parse_numbers,
 )
 from motorlearn.io.files import FilePath, existing_file, located, reading
+from motorlearn.io.large_tables import parsed, repeating_words
 from motorlearn.io.layout import (
     SAMPLE_ROWS,
     Header,
-    Rows,
     find_header,
     find_separator,
     first_rows,
@@ -44,10 +43,6 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 Almost any bytes are valid in the last, and each further one could be guessed wrongly.
 """
-_FEW_WORDS = 10
-_WORD = re.compile(r"[^\W\d]")
-_NOT_WORDS = MISSING | {"True", "False", "TRUE", "FALSE", "true", "false", "inf", "Inf"}
-"""What pandas reads as a number or a flag, though it begins with a letter."""
 _LONGEST_LINE = 2**16
 """The bytes that are fetched for each line, where only a file's first lines are wanted."""
 _ANY_MESS = 10
@@ -70,7 +65,7 @@ def read_table(
     rows: int | None = None,
     usual_names: Sequence[str] = (),
     keeps_lost: Callable[[str], bool] = lambda _: False,
-    with_lists: bool = False,
+    of_samples: bool = False,
 ) -> pd.DataFrame:
     """Read a table, indexed by line number, without its titles and its empty rows and columns.
 
@@ -84,13 +79,14 @@ def read_table(
         usual_names: Patterns for the name of the sheet or variable, which can stand in for `sheet`.
         keeps_lost: Says by a column's name whether #N/A and its like stay in it as text. That is
             for a column in which an empty cell has a meaning, which a failed formula must not get.
-        with_lists: Whether to prefer a struct array with vectors in its fields, and keep those.
+        of_samples: Whether it may hold the samples of movements. A struct array then keeps the
+            vectors in its fields, and words that repeat may come as categories.
     """
     file = existing_file(path)
     if is_workspace(file):
         with located(file):
             workspace = read_workspace(file)
-            if with_lists and (table := records(workspace, sheet)) is not None:
+            if of_samples and (table := records(workspace, sheet)) is not None:
                 return table.iloc[:rows]
             return workspace.table(sheet, usual_names, may_be_matrix=not header).iloc[:rows]
     is_workbook = file.suffix.casefold() in _WORKBOOKS
@@ -101,7 +97,7 @@ def read_table(
 
             cells = _workbook_cells(read_sheet(file, sheet, usual_names, lines), header)
         else:
-            cells = _text_cells(file, header, lines, keeps_lost)
+            cells = _text_cells(file, header, lines, keeps_lost, of_samples)
         first_line = cells.header.data_start + 1
         cells.body.index = pd.RangeIndex(first_line, first_line + len(cells.body))
         keeping_lost = _positions(cells.header, keeps_lost)
@@ -145,7 +141,11 @@ def _workbook_cells(cells: pd.DataFrame, has_header: bool | None) -> _Cells:
 
 
 def _text_cells(
-    file: Path, has_header: bool | None, lines: int | None, keeps_lost: Callable[[str], bool]
+    file: Path,
+    has_header: bool | None,
+    lines: int | None,
+    keeps_lost: Callable[[str], bool],
+    of_samples: bool,
 ) -> _Cells:
     """Work out the layout from the first lines, and then let pandas parse the whole file."""
     content = _as_utf8(file, None if lines is None else lines * _LONGEST_LINE)
@@ -166,33 +166,22 @@ def _text_cells(
         column: list(MISSING - LOST if column in keeping_lost else MISSING)
         for column in range(width)
     }
-    body = pd.read_csv(
-        io.BytesIO(content),
+    words = repeating_words(data) if of_samples else []
+    body = parsed(
+        content,
+        of_samples=of_samples and lines is None,
         sep=r"\s+" if separator == " " else separator,
         decimal="," if mark == "," and separator != "," else ".",
         names=range(width),
-        dtype=dict.fromkeys(labels, str) | dict.fromkeys(_repeating_words(data), "category"),
+        dtype=dict.fromkeys(labels, str) | dict.fromkeys(words, "category"),
         skiprows=header.data_start,
         nrows=lines,
         na_values=missing,
         keep_default_na=False,
         skip_blank_lines=False,  # Messages give line numbers.
         skipinitialspace=True,
-        low_memory=False,
     )
     return _Cells(header, body, mark)
-
-
-def _repeating_words(rows: Rows) -> list[int]:
-    """Return the columns that begin with a few words, which are read faster as categories."""
-    columns = enumerate(zip(*rows, strict=False)) if len(rows) > SAMPLE_ROWS / 2 else []
-    return [
-        position
-        for position, cells in columns
-        if len(set(cells)) <= _FEW_WORDS
-        and all(map(_WORD.match, set(cells)))
-        and not set(cells) & _NOT_WORDS
-    ]
 
 
 def _as_utf8(file: Path, most: int | None) -> bytes:

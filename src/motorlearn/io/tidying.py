@@ -43,7 +43,7 @@ def tidy_table(
         position: numbers_or_text(column, mark, keeps_lost=position in keeping_lost)
         for position, column in body.items()
     }
-    body = pd.DataFrame(cleaned, index=body.index)
+    body = pd.DataFrame(cleaned, index=body.index, copy=False)
     used_columns = np.array([_has_a_value(column) for _, column in body.items()], dtype=bool)
     used_rows = ~_is_empty_row(body)
     if names is None:
@@ -86,11 +86,12 @@ def _unique_names(names: list[str], used_columns: Booleans) -> dict[int, str]:
 
 def _without_remarks(body: pd.DataFrame, names: list[str] | None) -> pd.DataFrame:
     """Drop comment lines, notes and totals below the table, and the headers of joined files."""
-    positions, texts = distinct_texts(body.iloc[:, 0])
     stands_alone = _is_empty_row(body.iloc[:, 1:])
+    _, texts = distinct_texts(pd.Series(body.iloc[:, 0].unique()))
     telling = {*_TOTALS, *(name.casefold() for name in (names or [])[:1])}
     if not stands_alone.any() and telling.isdisjoint(map(str.casefold, texts)):
         return body
+    positions, texts = distinct_texts(body.iloc[:, 0])
     comments = [text.startswith("#") and not is_error(text) for text in texts]
     is_comment = np.array([*comments, False])[positions]
     is_remark: Booleans = is_comment & stands_alone
@@ -127,6 +128,10 @@ def numbers_or_text(column: pd.Series, mark: str = "", *, keeps_lost: bool = Fal
         return column
     if column.dtype == "str" and len(column) and _LONG_LIST.match(str(column.iloc[0])):
         return column  # Its cells are long and all differ, and their own parser trims them.
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        words = pd.Series(column.cat.categories)
+        if numbers_or_text(words, mark, keeps_lost=keeps_lost).equals(words):
+            return column
     positions, texts = distinct_texts(column, MISSING - LOST if keeps_lost else MISSING)
     is_given = texts != ""
     if all(is_number(text) and not LEADING_ZERO.match(text) for text in texts[is_given]):

@@ -178,7 +178,7 @@ class SecondTable:
         is_alone = (match.rows < 0) & is_kept
         said = []
         if is_alone.any():
-            first = is_alone.argmax()
+            first = int(is_alone.argmax())
             example = _in_words(match.ours.iloc[first], str(keys.person[first]))
             if self.is_schedule or (is_alone == is_kept).all():
                 raise InputError(

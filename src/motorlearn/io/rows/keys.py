@@ -83,7 +83,9 @@ def is_repeat(person: Integers, trial: np.ndarray) -> Booleans:
 
 def participants(table: pd.DataFrame, columns: list[str]) -> "pd.Categorical[str]":
     """Return each row's participant, under the first spelling of their name."""
-    cells = _names_filled_down(table[columns])
+    cells = table[columns]
+    if cells.isna().any(axis=None):
+        cells = _names_filled_down(cells)
     spelling_of_row = cells.groupby(columns, sort=False, observed=True).ngroup().to_numpy()
     _, first_rows = np.unique(spelling_of_row, return_index=True)
     spellings = pd.Series(
@@ -97,7 +99,7 @@ def participants(table: pd.DataFrame, columns: list[str]) -> "pd.Categorical[str
 
 def on_every_row(label: str, rows: int) -> "pd.Categorical[str]":
     """Return a column that holds one label throughout, such as a file's name."""
-    return pd.Categorical.from_codes(np.zeros(rows, int), pd.Index([label]))
+    return pd.Categorical.from_codes(np.zeros(rows, np.int8), pd.Index([label]))
 
 
 def _names_filled_down(cells: pd.DataFrame) -> pd.DataFrame:

@@ -10,9 +10,8 @@ from motorlearn.core.errors import InputError
 from motorlearn.core.questions import Answer
 from motorlearn.io.cells import is_number
 from motorlearn.io.columns import normal_name
-from motorlearn.io.tables import numbers
 from motorlearn.reaching.options import ReadOptions
-from motorlearn.reaching.reading.columns import column_for, recognised
+from motorlearn.reaching.reading.columns import column_for, numbers_of_trials, recognised
 from motorlearn.reaching.reading.notes import Notes
 from motorlearn.reaching.samples import Samples
 
@@ -121,7 +120,7 @@ def _go_times(samples: Samples, trials: pd.DataFrame, options: ReadOptions, note
         said = f"time {go[0]:g}"
     else:
         name = str(column_for(trials, "go", given))
-        go = numbers(trials, name, "`go`")
+        go = numbers_of_trials(trials, name)
         said = f"column {name}"
     # A small time before the first sample of a running clock must be counted within the trial.
     is_small = np.nanmedian(go) < np.nanmedian(last - first)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
 from motorlearn.core.words import listed
 from motorlearn.io.columns import (
@@ -18,6 +19,7 @@ from motorlearn.io.columns import (
     matching_columns,
     only_column,
 )
+from motorlearn.io.tables import numbers
 
 LENGTH_UNIT = re.compile(
     r"\s*[(\[]\s*(?P<bracketed>[^\d]*?)\s*[)\]]$|[ _.](?P<suffix>px|pixels|mm|cm|m|rel)$",
@@ -78,6 +80,14 @@ def needed_column(table: pd.DataFrame, role: str, given: object, otherwise: str 
             f"columns are {listed([repr(name) for name in table.columns], 30)}."
         )
     return column
+
+
+def numbers_of_trials(trials: pd.DataFrame, column: str) -> Floats:
+    """Return a column of the table of trials as numbers. A fault is reported by its trial."""
+    if not pd.api.types.is_numeric_dtype(trials[column]):
+        whose = " of participant " + trials["participant"].astype(str)
+        trials = trials.set_axis("of trial " + trials["trial"].astype(str) + whose)
+    return numbers(trials, column, "among the trials")
 
 
 def length_unit_of(name: str) -> str:

@@ -84,9 +84,11 @@ def turn_of_cursor(
     if "rotation_sense" in options:
         raise InputError("`rotation_sense` is for `positions='cursor'`. Give both, or neither.")
     name = normal_name(x_column)
+    has_clamps = any(_speaks_of_clamps(column) for _, column in trials.iloc[:, 2:].items())
+    is_unperturbed = rotation is not None and not np.nan_to_num(rotation).any() and not has_clamps
     reasons = {
         "as given": "positions" in options,
-        "since no trial is perturbed": rotation is not None and not np.nan_to_num(rotation).any(),
+        "since no trial is perturbed": is_unperturbed,
         "since a force field moves hand and cursor alike": rotation is None
         and bool(recognised(trials.columns, "field")),
         "since they do not jump when the perturbation begins": jump.is_absent
@@ -143,7 +145,7 @@ def _turn(
             "the cursor's positions give the hand's only with each trial's rotation. Name its "
             "column with `perturbation`, or add it with `join`."
         )
-    if clamps := [name for name in trials if _speaks_of_clamps(trials[name])]:
+    if clamps := [name for name in trials.columns[2:] if _speaks_of_clamps(trials[name])]:
         raise InputError(
             f"{clamps[0]!r} speaks of clamps, in which a cursor says nothing of the hand. Name the "
             "hand's columns with `x` and `y`."

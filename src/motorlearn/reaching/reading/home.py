@@ -11,9 +11,8 @@ from motorlearn.core.parsing import names
 from motorlearn.core.questions import Answer
 from motorlearn.io.cells import is_number
 from motorlearn.io.columns import column_named
-from motorlearn.io.tables import numbers
 from motorlearn.reaching.options import ReadOptions
-from motorlearn.reaching.reading.columns import column_for
+from motorlearn.reaching.reading.columns import column_for, numbers_of_trials
 from motorlearn.reaching.reading.notes import Notes
 from motorlearn.reaching.samples import Samples
 
@@ -43,7 +42,7 @@ def point_in(trials: pd.DataFrame, role: str, given: object) -> Point | None:
     if all(map(is_number, parts)):
         return Point(np.full(len(trials), complex(*map(float, parts))), [])
     columns = [column_named(trials, name, f"`{role}`") for name in parts]
-    x, y = (numbers(trials, name, f"`{role}`") for name in columns)
+    x, y = (numbers_of_trials(trials, name) for name in columns)
     return Point(x + 1j * y, columns)
 
 
@@ -96,7 +95,7 @@ def usual_extent(samples: Samples, origins: np.ndarray) -> float:
     judged = recorded[:: 1 + len(recorded) // _JUDGED_REACHES]
     some = samples.of_trials(judged)
     radii = np.abs(some["x"] + 1j * some["y"] - origins[judged].repeat(some.counts))
-    extent = float(np.median(np.maximum.reduceat(radii, some.edges[:-1])))
+    extent = float(np.nanmedian(np.maximum.reduceat(radii, some.edges[:-1])))
     if not extent > 0:
         raise InputError("the hand does not move in most trials. Check `x` and `y`.")
     return extent
@@ -120,7 +119,7 @@ def find_distances(
         distance = np.abs(targets)
         said = "from each target's x and y"
     elif column := column_for(trials, "distance"):
-        distance = numbers(trials, column, "The trials").copy()
+        distance = numbers_of_trials(trials, column).copy()
         said = f"column {column}"
     else:
         distance = np.full(len(trials), np.nan)

@@ -83,7 +83,7 @@ def read_reaches(sources: Sequence[Content], options: ReadOptions) -> Reaches:
             samples = _moved(samples, _points(samples) * back)
             faults[(samples.counts > 0) & np.isnan(turn)] = "its rotation is unknown"
         lacks_target = np.isnan(targets.direction + distance + home.place.real)
-        faults[(samples.counts > 0) & lacks_target] = "it has no target"
+        faults[(samples.counts > 0) & lacks_target] = "it has no target or no home"
 
     notes.reading["hand angle"] = f"{rule}; positive is counter-clockwise"
     if "perturbation" in options:
@@ -124,6 +124,8 @@ def _complete_samples(samples: Samples, notes: Notes) -> Samples:
     """Give samples a time if they have none, and leave out those that lack a number."""
     if "time" not in samples.signals:
         samples = samples.changed(time=counted_frames(samples))
+    if all(np.isfinite(signal.sum()) and signal.size for signal in samples.signals.values()):
+        return samples
     is_incomplete = np.zeros(samples.edges[-1], dtype=bool)
     for signal in samples.signals.values():
         is_incomplete |= ~np.isfinite(signal)

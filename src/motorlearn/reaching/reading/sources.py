@@ -98,7 +98,7 @@ def _opened(
     else:
         path = existing_file(source)
         notes.inputs |= fingerprint_as(name, path)
-        table = read_table(path, sheet=options.get("sheet"), with_lists=True)
+        table = read_table(path, sheet=options.get("sheet"), of_samples=True)
         if "file" not in table:
             table = table.assign(file=on_every_row(name, len(table)))
     if not len(table):
@@ -123,7 +123,7 @@ def _read_one(
         layout = from_lists(table, signals, notes)
     else:
         layout = from_rows(table, signals, columns, marks, place, notes)
-    trials = layout.trials
+    trials = layout.trials.astype(dict.fromkeys(layout.trials.select_dtypes("category"), "str"))
     columns = {role: [one for one in own if one in trials] for role, own in columns.items()}
 
     for role, column in signals.items():

@@ -16,10 +16,9 @@ from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.errors import InputError
 from motorlearn.core.questions import Answer
 from motorlearn.io.cells import is_number
-from motorlearn.io.tables import numbers
 from motorlearn.reaching.landmarks import wrapped
 from motorlearn.reaching.options import SENSES, SIDES, ReadOptions
-from motorlearn.reaching.reading.columns import column_for
+from motorlearn.reaching.reading.columns import column_for, numbers_of_trials
 from motorlearn.reaching.reading.home import Point
 from motorlearn.reaching.reading.notes import Notes
 
@@ -127,8 +126,10 @@ def targets_at_angles(
         notes.reading["target"] = f"always at {angles[0]:g} degrees, as given"
     elif column := column_for(trials, "target", given):
         columns = [column]
-        angles = numbers(trials, column, "The targets")
+        angles = numbers_of_trials(trials, column)
         notes.reading["target"] = f"column {column}"
+        if np.isnan(angles).all():
+            raise InputError(f"{column!r} is empty. Name the targets' column with `target`.")
         if _are_radians(angles, column, headings):
             angles = np.degrees(angles).round(6)
             notes.reading["target"] += ", in radians"
