@@ -17,7 +17,11 @@ from benchmarks.measure import in_new_process, show
 TRIALS = 200
 SAMPLES = 60
 LAYOUTS = ("one row a sample", "lists in cells")
-_MEASURE = "import sys, motorlearn as ml; ml.measure(ml.read(sys.argv[1], distance=10))"
+_MEASURE = """
+import sys, motorlearn as ml
+for path in sys.argv[1:]:
+    ml.measure(ml.read(path, distance=10))
+"""
 
 
 def one_person(seed):
@@ -73,9 +77,10 @@ def main(reaches=100_000):
             for count in (reaches // 4, reaches):
                 path = files[count][name]
                 megabytes = path.stat().st_size / 2**20
-                _, peak = in_new_process("-c", _MEASURE, path)
+                # The small file goes first, so that all code is loaded before the peak.
+                _, peak = in_new_process("-c", _MEASURE, files[TRIALS][name], path)
                 what = f"{name}: memory over the file, {count:,} reaches ({megabytes:.0f} MB)"
-                show(what, f"{(peak - idle) / megabytes:.1f} x", "no more for the larger")
+                show(what, f"{(peak - idle) / megabytes:.1f} x", "about the same")
             theirs, ours = ratio_to_pandas(path)
             what = f"{name}: {ours:.2f} s over pandas' {theirs:.2f} s"
             show(what, f"{ours / theirs:.2f} x", "at most 2")

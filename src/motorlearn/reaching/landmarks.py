@@ -54,9 +54,13 @@ def find_landmarks(
 ) -> Landmarks:
     """Find each trial's landmarks. With `waits_for_go`, the search begins at time 0."""
     found = np.full((len(Landmarks._fields), len(distance)), -1)
-    signals = (samples["time"], samples["x"], samples["y"])
+    # pandas' arrays are read-only. All are made so, or each mixture would be compiled anew.
+    signals = [np.ascontiguousarray(samples[name]).view() for name in ("time", "x", "y")]
+    for signal in signals:
+        signal.flags.writeable = False
+    time, x, y = signals
     earliest = 0.0 if waits_for_go else -np.inf
-    _find(*signals, samples.edges, distance, rule.fraction, rule.at_peak_speed, earliest, found)
+    _find(time, x, y, samples.edges, distance, rule.fraction, rule.at_peak_speed, earliest, found)
     return Landmarks(*found)
 
 
