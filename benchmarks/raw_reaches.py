@@ -57,7 +57,7 @@ def write(folder, reaches):
     return paths
 
 
-def ratio_to_pandas(path, repeats=3):
+def ratio_to_pandas(path, repeats=7):
     """Return the best processor seconds of each, taken in turns."""
     calls = (lambda: pd.read_csv(path), lambda: ml.measure(ml.read(path, distance=10)))
     seconds = np.empty((repeats, len(calls)))
