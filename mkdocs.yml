@@ -39,6 +39,7 @@ validation:
 nav:
   - Tutorial: index.md
   - How to:
+      - Measure a study: how-to/measure-a-study.md
       - Fit a table of trials: how-to/fit-trials.md
       - Compare groups: how-to/compare-groups.md
       - Covariates and crossed designs: how-to/covariates.md
@@ -67,6 +68,7 @@ nav:
       - Reaching protocols: formats/reaching.md
       - Result folders: formats/results.md
   - Reference:
+      - Measures without a model: measures.md
       - Checking a fit: checking-fits.md
       - Pooling and convergence: pooling.md
       - Python API: api.md

@@ -3,6 +3,7 @@
 import re
 import shlex
 import sys
+from glob import glob
 from pathlib import Path
 
 import pytest
@@ -40,7 +41,9 @@ def run_page(page, request):
         elif what == "python":
             exec(compile(text, str(page), "exec"), namespace)
         else:
-            monkeypatch.setattr(sys, "argv", shlex.split(text, comments=True))
+            words = shlex.split(text, comments=True)
+            expanded = (sorted(glob(word)) if "/*" in word else [word] for word in words)  # noqa: PTH207
+            monkeypatch.setattr(sys, "argv", [word for some in expanded for word in some])
             with pytest.raises(SystemExit) as stop:
                 main()
             assert not stop.value.code, text

@@ -7,8 +7,8 @@ from scipy.stats import ttest_rel
 
 import motorlearn as ml
 from benchmarks.fit_checks import SCHEDULES, read, savings_schedule, schedule_of, simulate, verdict
+from motorlearn.adaptation.as_read import schedule_in_words
 from motorlearn.adaptation.inference import prose
-from motorlearn.adaptation.inference.as_read import schedule_in_words
 from motorlearn.analysis.checks import Residuals, check_view, trial_view
 
 QUICK = {"method": "least-squares"}

@@ -109,6 +109,15 @@ def test_damarios_exponentials(shared):
     assert_allclose(ours[["estimate", "lower", "upper"]], published, rtol=0.04)
 
 
+def test_raw_reaches_go_through_both_steps_at_once(shared):
+    files = sorted((shared / "data/damario2024/raw").glob("p0[123].csv.gz"))
+    raw = ml.read(files, distance=1, drop="phase=practice")
+    at_once = ml.measure(raw, level=0.95)
+    pd.testing.assert_frame_equal(at_once.tests, ml.measure(ml.measure(raw), level=0.95).tests)
+    assert at_once.methods.index("0.2") < at_once.methods.index("cycles")
+    assert len(at_once.data) == 3 * 240
+
+
 def test_liddys_savings(shared, save_to_mat):
     file = shared / "data/liddy2026/results_model_published.mat"
     data = ml.read(file, response="HA_Cycle", feedback="normal")
@@ -245,6 +254,14 @@ def test_channel_trials_alone_make_the_curve():
     result = measured(table)
     assert list(result.phases["last_cycle"]) == [4, 24]
     assert by_person(result)["late"].mean() == pytest.approx(0.8, abs=0.1)
+
+
+def test_probes_that_lie_far_from_their_neighbours_are_no_outliers():
+    table = people([block(20), *[block(4, 30), block(1, **UNSEEN)] * 20], motor_noise=1)
+    table.loc[table["feedback"] == "none", "response"] -= 28
+    result = measured(table, outliers="wild")
+    assert result.exclusions["outliers"].sum() == 0
+    assert by_person(result, "exposure 1, probes")["late"].mean() < 3
 
 
 def test_single_trial_learning_is_the_rate_and_motor_noise_adds_none():

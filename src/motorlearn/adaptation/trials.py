@@ -19,6 +19,8 @@ from motorlearn.io.columns import column_named
 
 LEFT_OUT = "Left out, with"
 """What begins each caution that names people whom reading left out. Methods repeat those."""
+_FEWEST_VISITS = 3
+"""Targets that are visited less often than this, on average, were drawn at random."""
 _LARGE_RESPONSE = 0.9
 """The quantile of responses' sizes that counts as large: near the top, but below wild trials."""
 
@@ -89,6 +91,16 @@ class Trials(Data):
         first_signs = np.array([own[(own != 0).argmax()] for own in self.each(signs)])
         usual_sign = 1 if first_signs.sum() >= 0 else -1
         return np.where(first_signs == -usual_sign, -1.0, 1.0)[self.person]
+
+    @cached_property
+    def target(self) -> Integers:
+        """A number for each row's target, or 0 throughout if there is no fixed set of them."""
+        if "target" in self.table:
+            target, _ = pd.factorize(self.table["target"], use_na_sentinel=False)
+            distinct = pd.Series(target).groupby(self.person).nunique().sum()
+            if len(target) >= _FEWEST_VISITS * distinct:
+                return target
+        return np.zeros(len(self.table), dtype=np.int64)
 
     @property
     def protocol(self) -> TrialProtocol:

@@ -35,12 +35,18 @@ def scatter(responses: Floats) -> float:
     return float(np.median(steps)) / _MEDIAN_STEP if len(steps) else 0.0
 
 
-def wild_trials(data: Trials) -> Booleans:
-    """Mark the responses that are far from their neighbours, where the schedule gives no cause."""
+def wild_trials(data: Trials, among: Booleans | bool = True) -> Booleans:
+    """Mark the responses that are far from their neighbours, where the schedule gives no cause.
+
+    Args:
+        data: People's trials.
+        among: The rows to examine, and to take neighbours from. By default all.
+    """
+    is_examined = np.isfinite(data.response) & among
     wild = np.zeros(len(data.table), dtype=bool)
     goals = _goals(data)
     for first, end in data.stretches:
-        rows = first + np.flatnonzero(np.isfinite(data.response[first:end]))
+        rows = first + np.flatnonzero(is_examined[first:end])
         if len(rows) > NEIGHBOURS:
             wild[rows[_wild_positions(data.response[rows], goals[rows], data.scale)]] = True
     return wild

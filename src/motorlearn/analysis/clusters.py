@@ -56,7 +56,7 @@ class _Null(NamedTuple):
 class _Moments(NamedTuple):
     """A sample's size, mean and variance at each point."""
 
-    count: np.ndarray | int
+    people: np.ndarray | int
     mean: Floats
     variance: Floats
 

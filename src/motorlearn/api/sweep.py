@@ -16,6 +16,7 @@ from motorlearn.analysis.sweep.study import Study
 from motorlearn.analysis.sweep.summary import summarise
 from motorlearn.api import catalogue
 from motorlearn.api.families import family_named
+from motorlearn.api.handover import handed_to
 from motorlearn.api.reading import read
 from motorlearn.core.errors import InputError
 from motorlearn.core.model import Data, Model, Protocol
@@ -105,7 +106,7 @@ def _data(like: object, model: Model, files: StudyFiles) -> Data:
     reading: dict[str, Any] = dict(like) if isinstance(like, Mapping) else {"file": like}
     with located("like"):
         source = files.find(reading.pop("file", None))
-        data = read(source, **reading)
+        data = handed_to(model.family, read(source, **reading)).data
         if data.family != model.family:
             raise InputError(f"{model.name} is no model of {family_named(data.family).subject}.")
     return data

@@ -1,14 +1,14 @@
 """Inspect, measure, fit, compare, simulate and recover, for every family."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Any, TypeVar, Unpack
+from typing import TypeVar, Unpack
 
-from motorlearn.analysis.options import MAX_RUNS
+from motorlearn.analysis.options import MAX_RUNS, NoOptions
 from motorlearn.api import catalogue
+from motorlearn.api.call import Call
 from motorlearn.api.catalogue import ModelLike
-from motorlearn.api.families import checked_options, family_named, fitting_family, options_of
+from motorlearn.api.families import family_named, fitting_family, options_of, without_none
 from motorlearn.api.handover import Handed, handed_to, later_doubts, unapplied_options
 from motorlearn.api.keywords import (
     CompareOptions,
@@ -18,18 +18,15 @@ from motorlearn.api.keywords import (
     SimulateOptions,
 )
 from motorlearn.api.reading import DataLike, marked_as_synthetic, read
-from motorlearn.core.formulas import columns_in
-from motorlearn.core.model import Data, Model, Protocol
-from motorlearn.core.options import declarations, documented, for_the_record
-from motorlearn.core.parallel import running
+from motorlearn.core.model import Data, Model
+from motorlearn.core.options import declarations, documented
 from motorlearn.core.parameters import parameter_sets
 from motorlearn.core.parsing import check_count
-from motorlearn.core.questions import as_cautions, require_answers
+from motorlearn.core.questions import as_cautions
 from motorlearn.core.record import recorded
 from motorlearn.core.result import Result
 from motorlearn.core.results import Comparison, Fit, Inspection, Measurement, Recovery, Simulation
 from motorlearn.core.space import Space
-from motorlearn.io.files import before_each_read, fingerprint
 from motorlearn.io.protocols import ProtocolLike
 
 AnyResult = TypeVar("AnyResult", bound=Result)
@@ -51,7 +48,7 @@ def inspect(data: DataLike) -> Inspection:
         ```
     """
     data = read(data)
-    call = _Call(data.family, "inspect", {})
+    call = Call(data.family, "inspect", {})
     result: Inspection = _with_questions(call.run(data), data)
     result = replace(result, cautions=(*later_doubts(data), *result.cautions))
     return recorded(result, **call.origin(data))
@@ -67,7 +64,8 @@ def measure(data: DataLike, **options: Unpack[MeasureOptions]) -> Measurement:
     Returns:
         For raw reaches, a table of trials with each one's hand angle and times. For a table of
         trials, its `cycles`, each person's `measures`, and their `tests` and `clusters`. For cursor
-        recordings, the measures of their `trials`.
+        recordings, the measures of their `trials`. Raw reaches that come with an option for tables
+        of trials, such as `by`, go through both steps.
 
     Example:
         ```python
@@ -76,10 +74,18 @@ def measure(data: DataLike, **options: Unpack[MeasureOptions]) -> Measurement:
         ```
     """
     data = read(data)
-    call = _Call(data.family, "measure", options)
+    family = family_named(data.family)
+    own = declarations(family.options.get("measure", NoOptions))
+    if family.handover and without_none(options, "measure").keys() - own.keys():
+        family = family_named(family.handover.family)
+    call = Call(family.name, "measure", options)
+    handed = handed_to(family.name, data)
+    data = handed.data
     call.ask(data, [])
-    result: Measurement = call.run(data)
+    result: Measurement = handed.explained(call.run(data))
     result = replace(result, cautions=(*unapplied_options(data), *result.cautions))
+    if handed.measured:
+        result = replace(result, data=handed.measured.table)
     return recorded(result, **call.origin(data), **call.settings)
 
 
@@ -106,7 +112,7 @@ def fit(data: DataLike, model: ModelLike | None = None, **options: Unpack[FitOpt
     [learner] = _models_for(
         data, [model or fitting_family(family_named(data.family)).default_model]
     )
-    call = _Call(learner.family, "fit", options)
+    call = Call(learner.family, "fit", options)
     handed = handed_to(learner.family, data)
     data = handed.data
     space = Space.of(learner.parameters, options.get("fix"), options.get("bound"))
@@ -137,7 +143,7 @@ def compare(
     data = read(data)
     family = fitting_family(family_named(data.family))
     learners = _models_for(data, models or family.compared or list(family.models))
-    call = _Call(learners[0].family, "compare", options)
+    call = Call(learners[0].family, "compare", options)
     handed = handed_to(learners[0].family, data)
     data = handed.data
     call.ask(data, learners)
@@ -168,7 +174,7 @@ def simulate(
         ```
     """
     learner = catalogue.as_fitted(catalogue.model(model), options.get("parameters"))
-    call = _Call(learner.family, "simulate", options)
+    call = Call(learner.family, "simulate", options)
     handed = _data_of(protocol, learner)
     like = handed.data if handed else None
     plan = call.protocol(learner, like or protocol)
@@ -211,7 +217,7 @@ def recover(
         ```
     """
     learners = catalogue.models_of_one_family(models)
-    call = _Call(learners[0].family, "recover", options)
+    call = Call(learners[0].family, "recover", options)
     handed = _data_of(protocol, learners[0])
     like = handed.data if handed else None
     plan = call.protocol(learners[0], like or protocol)
@@ -223,54 +229,6 @@ def recover(
     return recorded(
         result, **call.origin(protocol), models=learners, protocol=plan, **call.settings
     )
-
-
-class _Call:
-    """One call of a family's verb, with its options checked."""
-
-    def __init__(self, family: str, verb: str, given: Mapping[str, object]) -> None:
-        self.family = family_named(family)
-        self.options = checked_options(self.family, verb, given)
-        self._verb = self.family.verbs[verb]
-        self._files_read: list[Path] = []
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        """The options that belong in the result's record."""
-        return for_the_record(self._verb.options, self.options)
-
-    def protocol(self, model: Model, source: Any) -> Protocol:
-        """Return the protocol that a user named, or that some data were gathered in."""
-        if isinstance(source, Data):
-            catalogue.models_of_one_family(model, source.family)
-            source = source.protocol
-        changing = declarations(self.family.protocol_options)
-        changes = {name: value for name, value in self.options.items() if name in changing}
-        with before_each_read(self._files_read.append):
-            return catalogue.protocol(model, source, **changes)
-
-    def ask(self, data: Data, models: Sequence[Model]) -> None:
-        """Stop if the data leave open something that could change what these models find."""
-        columns = [self.options["by"]] if "by" in self.options else []
-        columns += columns_in(self.options.get("formula"))
-        require_answers(data.questions(models, columns))
-
-    def run(self, *arguments: object) -> Any:
-        """Hand the work to the family."""
-        function = self._verb.run()
-        with (
-            running(self.options.get("workers"), self.options.get("executor")),
-            before_each_read(self._files_read.append),
-        ):
-            return function(*arguments, self.options)
-
-    def origin(self, source: object) -> dict[str, Any]:
-        """Return what a record should say of the data, and of any file that an option named."""
-        inputs = fingerprint(*self._files_read)
-        if not isinstance(source, Data):
-            return {"inputs": inputs}
-        others = {f"{name} (2)" if name in source.inputs else name: inputs[name] for name in inputs}
-        return {"inputs": {**source.inputs, **others}, "reading": source.read_with}
 
 
 def _models_for(data: Data, names: Sequence[ModelLike]) -> list[Model]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from motorlearn.adaptation.as_read import READING, axis_labels, reading_table
 from motorlearn.adaptation.inference import tables
-from motorlearn.adaptation.inference.as_read import READING, axis_labels, reading_table
 from motorlearn.adaptation.inference.cautions import wild_cautions
 from motorlearn.adaptation.inference.scoring import BLOCKS, FOLDS, Scored, clear_winner, lead, score
 from motorlearn.adaptation.model import TrialModel

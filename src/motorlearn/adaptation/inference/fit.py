@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from motorlearn.adaptation.as_read import READING, axis_labels, reading_table
 from motorlearn.adaptation.inference import tables
-from motorlearn.adaptation.inference.as_read import READING, axis_labels, reading_table
 from motorlearn.adaptation.inference.cautions import fit_cautions, wild_cautions
 from motorlearn.adaptation.inference.checks import checked
 from motorlearn.adaptation.inference.coefficients import formula_tables

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from motorlearn.adaptation.inference import tables
-from motorlearn.adaptation.inference.as_read import (
+from motorlearn.adaptation.as_read import (
     READING,
     axis_labels,
     reading_table,
     schedule_in_words,
     trials_a_person,
 )
+from motorlearn.adaptation.inference import tables
 from motorlearn.adaptation.inference.cautions import wild_cautions
 from motorlearn.adaptation.protocol import FEEDBACK
 from motorlearn.adaptation.trials import Trials

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from motorlearn.adaptation.as_read import sample_in_words
 from motorlearn.adaptation.compiler.printing import written_out
 from motorlearn.adaptation.compiler.recording import record
-from motorlearn.adaptation.inference.as_read import sample_in_words
 from motorlearn.adaptation.inference.averages import RESAMPLES
 from motorlearn.adaptation.inference.convergence import Convergence
 from motorlearn.adaptation.inference.estimates import Estimates, Fitted

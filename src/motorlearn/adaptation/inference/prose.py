@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from motorlearn.adaptation.inference.as_read import schedule_in_words
+from motorlearn.adaptation.as_read import schedule_in_words
 from motorlearn.adaptation.inference.checks import Checked
 from motorlearn.adaptation.inference.estimates import Fitted
 from motorlearn.adaptation.inference.formula_prose import on_coefficients, on_columns

@@ -28,8 +28,6 @@ from motorlearn.core.errors import InputError
 
 MAX_CELLS = 50_000_000
 """The most people times cycles. Only people with quite different phases come near it."""
-_FEWEST_VISITS = 3
-"""Targets that are visited less often than this, on average, were drawn at random."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +76,7 @@ class Layout:
         courses: The people who had each sequence of phases, after flipping.
         sign: For each row, the factor that makes the first perturbation, and so learning, positive.
         phase: Each row's position in `names`.
-        target: A number for each row's target. See `target_numbers`.
+        target: A number for each row's target. See `Trials.target`.
         since: How many of its phase's main trials came before each row.
         series: The main series, and then any others.
     """
@@ -115,7 +113,7 @@ class Layout:
         )
         kind = np.concatenate([course.series for course in found])
         since = _count_before(kind == MAIN, data.person, phase)
-        target = target_numbers(data)
+        target = data.target
         shape = (len(found), len(names))
         series = [
             _series(name, rows, data.person[rows], phase[rows], target[rows], size, shape)
@@ -129,6 +127,14 @@ class Layout:
         commonest_last = sorted(self.courses, key=lambda course: len(self.courses[course]))
         by_name = {phase.name: phase for course in commonest_last for phase in course}
         return [by_name[name] for name in self.names]
+
+    @cached_property
+    def series_of_rows(self) -> Integers:
+        """Each row's position in `series`."""
+        numbers = np.zeros(len(self.phase), dtype=np.int64)
+        for number, series in enumerate(self.series):
+            numbers[series.rows] = number
+        return numbers
 
     def labels_of_cycles(self, series: Series) -> np.ndarray:
         """Return the name of the phase of each of a series' cycles."""
@@ -196,16 +202,6 @@ def _in_common_order(courses: Sequence[Sequence[Phase]]) -> list[str]:
                 names.insert(place, phase.name)
             place = names.index(phase.name) + 1
     return names
-
-
-def target_numbers(data: Trials) -> Integers:
-    """Return a number for each row's target, or 0 throughout if there is no fixed set of them."""
-    if "target" in data.table:
-        target, _ = pd.factorize(data.table["target"], use_na_sentinel=False)
-        distinct = pd.Series(target).groupby(data.person).nunique().sum()
-        if len(target) >= _FEWEST_VISITS * distinct:
-            return target
-    return np.zeros(len(data.table), dtype=np.int64)
 
 
 def _rows_of_series(data: Trials, kind: Integers) -> Iterator[tuple[str, Integers]]:

@@ -33,9 +33,13 @@ def group_means(
         the group's schedule: its mean `perturbation`, and the shares `clamped` and `unseen`.
     """
     feedback = data.table["feedback"]
+    shown = (data.table["perturbation"] * layout.sign).mask(feedback == "none", 0)
+    is_blind = (feedback != "normal") & (shown == 0)
+    # A probe is drawn with the perturbation of the trials that it interrupts.
+    in_force = shown.mask(is_blind).groupby([data.person, layout.phase]).ffill().fillna(0)
     others = {
         "fitted": fitted,
-        "perturbation": np.where(feedback == "none", 0, data.table["perturbation"] * layout.sign),
+        "perturbation": in_force.to_numpy(),
         "clamped": (feedback == "clamp").to_numpy(float),
         "unseen": (feedback == "none").to_numpy(float),
     }

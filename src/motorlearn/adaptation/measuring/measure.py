@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from motorlearn.adaptation.inference.as_read import READING, axis_labels, reading_table
+from motorlearn.adaptation.as_read import READING, axis_labels, reading_table
 from motorlearn.adaptation.measuring import prose
 from motorlearn.adaptation.measuring.study import Study
 from motorlearn.adaptation.measuring.tables import (

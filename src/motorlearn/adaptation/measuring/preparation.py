@@ -48,7 +48,7 @@ class Prepared(NamedTuple):
 
 def prepare(data: Trials, layout: Layout, options: MeasureOptions) -> Prepared:
     """Drop outliers, subtract baselines and flip people, in that order."""
-    is_outlier, rule = _outliers(data, layout.target, options["outliers"])
+    is_outlier, rule = _outliers(data, layout, options["outliers"])
     response = np.where(is_outlier, np.nan, data.response)
     steps = {"outliers": "No response was dropped as an outlier."}
     if rule:
@@ -87,15 +87,18 @@ def prepare(data: Trials, layout: Layout, options: MeasureOptions) -> Prepared:
     return Prepared(response * layout.sign, is_outlier, in_baseline, steps, cautions)
 
 
-def _outliers(data: Trials, target: Integers, rule: object) -> tuple[Booleans, str]:
+def _outliers(data: Trials, layout: Layout, rule: object) -> tuple[Booleans, str]:
     """Mark the outliers by a rule's name or by a window, and say what the rule is."""
     name = str(rule).strip().casefold()
+    # A probe is compared with other probes, since those may lie far from the trials between.
+    series = layout.series_of_rows
     if name == "none":
-        return np.zeros(len(target), dtype=bool), ""
+        return np.zeros(len(series), dtype=bool), ""
     if name == "wild":
-        return wild.wild_trials(data), wild.RULE
+        each = [wild.wild_trials(data, series == number) for number in range(len(layout.series))]
+        return np.logical_or.reduce(each), wild.RULE
     if name == "kim":
-        return _by_kims_rule(data, target), _KIM_RULE
+        return _by_kims_rule(data, data.target * len(layout.series) + series), _KIM_RULE
     low, high = _window(rule)
     response = data.response * data.mirror
     is_outside = (response < low) | (response > high)
@@ -165,9 +168,7 @@ def _baselines(
     data: Trials, layout: Layout, responses: Floats, target: Integers, average: str
 ) -> Floats:
     """Return each row's baseline: its target's in its own series, or failing that a coarser one."""
-    series = np.zeros(len(target), dtype=np.int64)
-    for number, one in enumerate(layout.series):
-        series[one.rows] = number
+    series = layout.series_of_rows
     baseline = pd.Series(np.nan, range(len(target)))
     for keys in ([data.person, series, target], [data.person, series], [data.person]):
         if baseline.hasnans:

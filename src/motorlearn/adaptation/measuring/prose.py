@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from motorlearn.adaptation.inference.as_read import sample_in_words, schedule_in_words
+from motorlearn.adaptation.as_read import sample_in_words, schedule_in_words
 from motorlearn.adaptation.measuring.phases import EXPOSURE, RANDOM
 from motorlearn.adaptation.measuring.study import Study
 from motorlearn.adaptation.measuring.tables import SINGLE_TRIAL

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from motorlearn.adaptation.measuring.cycles import target_numbers
 from motorlearn.adaptation.trials import LEFT_OUT, Trials
 from motorlearn.core.words import counted, listed
 
@@ -36,7 +35,7 @@ def reading_table(data: Trials) -> pd.DataFrame:
 
 def axis_labels(data: Trials) -> xr.Dataset:
     """Return a result's arrays, which only tell its figures of the response and the targets."""
-    targets = pd.Series(target_numbers(data)).groupby(data.person).nunique().max()
+    targets = pd.Series(data.target).groupby(data.person).nunique().max()
     return xr.Dataset(attrs={"response": data.response_name, "unit": data.unit, "targets": targets})
 
 
