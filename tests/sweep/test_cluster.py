@@ -1,5 +1,6 @@
 """A real Dask scheduler and two worker processes, all on loopback."""
 
+import ctypes
 import json
 import socket
 import subprocess
@@ -17,6 +18,11 @@ import motorlearn as ml
 from motorlearn.core import cluster as cluster_module
 from motorlearn.core.cluster import connected
 
+IS_WINE = sys.platform == "win32" and hasattr(ctypes.cdll.ntdll, "wine_get_version")
+if IS_WINE and sys.version_info < (3, 13):
+    pytest.skip(
+        "Dask waits for ever for Wine's clock to tick as Windows' does", allow_module_level=True
+    )
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.xdist_group("cluster")
 

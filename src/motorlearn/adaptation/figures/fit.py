@@ -82,7 +82,7 @@ def _differences(rows: pd.DataFrame, level: float) -> style.ReportFigure:
         colours = np.where(is_withheld[own.index], style.GREY, style.MODEL).tolist()
         panel.hlines(heights, own["lower"], own["upper"], colors=colours)
         panel.scatter(own["estimate"], heights, color=colours)
-        panel.set_yticks(heights, [short(pair) for pair in own["group"]])
+        panel.set_yticks(heights, [short(pair, 44) for pair in own["group"]])
         place = panel.get_subplotspec()
         panel.tick_params(labelleft=place is not None and place.is_first_col())
         panel.set(title=short(name), ylim=(0.4 - len(own), 0.6), xlabel="Difference")
