@@ -20,7 +20,8 @@ FEWEST_IN_A_GROUP = 3
 def levels_of_rows(data: Trials, column: str, option: str) -> tuple[tuple[str, ...], Integers]:
     """Return a column's values in order of appearance, and each row's position among them.
 
-    An empty cell takes the person's last value before it, or failing that their first.
+    An empty cell takes the person's last value before it, or failing that their first. Spaces
+    round a value do not count.
 
     Args:
         data: People's trials.
@@ -28,12 +29,26 @@ def levels_of_rows(data: Trials, column: str, option: str) -> tuple[tuple[str, .
         option: The option that names it, for messages.
     """
     codes, values = pd.factorize(data.table[column_named(data.table, column, option)])
+    merged, names = pd.factorize(pd.Series([as_text(value).strip() or None for value in values]))
+    _check_spelling(list(names), column)
+    codes = np.append(merged, -1)[codes]  # An empty cell's code is -1, and stays so.
     known = pd.Series(codes).where(codes >= 0)
     filled = known.groupby(data.person).ffill().groupby(data.person).bfill().to_numpy()
     if np.isnan(filled).any():
         who = data.participants[data.person[np.isnan(filled).argmax()]]
         raise InputError(f"{who} has no value in {column!r}. Fill it in, or use `exclude`.")
-    return tuple(map(as_text, values)), filled.astype(np.int64)
+    return tuple(names), filled.astype(np.int64)
+
+
+def _check_spelling(names: Sequence[str], column: str) -> None:
+    """Refuse labels such as Old and old, which may be one group or, as with genotypes, two."""
+    spellings: dict[str, str] = {}
+    for name in names:
+        if (first := spellings.setdefault(name.casefold(), name)) != name:
+            raise InputError(
+                f"{column!r} has both {first!r} and {name!r}. Spell them alike if they are the "
+                "same, and otherwise let them differ in more than letter case."
+            )
 
 
 def check_group_sizes(names: Sequence[str], sizes: Integers, option: str = "`by`") -> None:

@@ -163,6 +163,8 @@ def axis_label(name: str, unit: str = "") -> str:
 def short(label: object, most: int = 24) -> str:
     """Cut a user's label to one line of at most so many letters."""
     text = " ".join(str(label).split())
+    if text.startswith("_"):  # Matplotlib would leave it out of legends.
+        text = " " + text
     return text if len(text) <= most else text[: most - 1] + "…"
 
 

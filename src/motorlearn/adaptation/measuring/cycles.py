@@ -4,17 +4,20 @@ People are lined up phase by phase. Each phase has as many cycles as its longest
 cycles of one number are comparable even where people's phases differ in length.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
 from motorlearn.adaptation.measuring.phases import (
+    BASELINE,
     MAIN,
     PROBES,
+    RANDOM,
     SERIES,
     Course,
     Phase,
@@ -100,7 +103,7 @@ class Layout:
             size: How many trials make a cycle. By default as many as the phase has targets.
             labels: The name of each row's phase, in place of what the schedule shows.
         """
-        found = list(_courses(data, labels))
+        found = _courses(data, labels)
         signs = _signs(found)
         courses = defaultdict(list)
         for person, (course, sign) in enumerate(zip(found, signs, strict=True)):
@@ -168,20 +171,41 @@ def means_in_cells(
     return (totals / np.where(counts, counts, np.nan)).reshape(shape)
 
 
-def _courses(data: Trials, labels: np.ndarray | None) -> Iterator[Course]:
-    """Yield each person's course. People with the same schedule share the work."""
+def _courses(data: Trials, labels: np.ndarray | None) -> list[Course]:
+    """Return each person's course. People with the same schedule share the work."""
     perturbations = data.each(data.table["perturbation"].to_numpy(float))
     feedback = data.each(data.table["feedback"].cat.codes.to_numpy())
     named = [None] * len(feedback) if labels is None else data.each(labels)
     # A control group, which meets no perturbation, has the phases of those who do.
     lent = {len(own): own for own in reversed(perturbations) if own.any()}
-    known: dict[object, Course] = {}
+    keys = []
+    schedules = {}
     for own, kinds, names in zip(perturbations, feedback, named, strict=True):
         own = own if own.any() else lent.get(len(own), own)
-        key = (own.tobytes(), kinds.tobytes(), None if names is None else tuple(names))
-        if key not in known:
-            known[key] = find_course(own, kinds, names)
-        yield known[key]
+        keys.append((own.tobytes(), kinds.tobytes(), None if names is None else tuple(names)))
+        schedules[keys[-1]] = (own, kinds, names)
+    known = {key: find_course(*schedule) for key, schedule in schedules.items()}
+    if labels is not None:
+        return _with_controls_lined_up([known[key] for key in keys])
+
+    # By chance, one person's random order has too few changes to look like one.
+    random_lengths = {len(one.phase) for one in known.values() if one.phases[-1].kind == RANDOM}
+    for key, people in Counter(keys).items():
+        course = known[key]
+        may_be_random = people == 1 and len(course.phase) in random_lengths
+        if may_be_random and course.phases[-1].kind not in (BASELINE, RANDOM):
+            known[key] = find_course(*schedules[key], is_random=True)
+    return [known[key] for key in keys]
+
+
+def _with_controls_lined_up(courses: Sequence[Course]) -> list[Course]:
+    """Give unperturbed people the phases of the same names, however many trials they have."""
+    is_perturbed = [any(phase.perturbation for phase in course.phases) for course in courses]
+    lent = {p.name: p for course in compress(courses, is_perturbed) for p in course.phases}
+    return [
+        one if has_own else one._replace(phases=tuple(lent.get(p.name, p) for p in one.phases))
+        for one, has_own in zip(courses, is_perturbed, strict=True)
+    ]
 
 
 def _signs(courses: Sequence[Course]) -> Floats:

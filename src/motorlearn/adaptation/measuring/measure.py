@@ -4,6 +4,7 @@ import pandas as pd
 
 from motorlearn.adaptation.as_read import READING, axis_labels, reading_table
 from motorlearn.adaptation.measuring import prose
+from motorlearn.adaptation.measuring.cautions import cautions
 from motorlearn.adaptation.measuring.study import Study
 from motorlearn.adaptation.measuring.tables import (
     cycle_table,
@@ -61,6 +62,6 @@ def measure(data: Trials, options: MeasureOptions) -> Measurement:
             "preparation": "How the responses were prepared",
             **READING,
         },
-        cautions=(*data.cautions, *study.prepared.cautions, *prose.cautions(study, tables)),
+        cautions=(*data.cautions, *study.prepared.cautions, *cautions(study, tables)),
         methods=prose.methods(study, tables),
     )

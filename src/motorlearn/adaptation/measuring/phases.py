@@ -36,6 +36,8 @@ _LONGEST_FIRST_STEP = 3
 """A first step that is this many times as long as most is a plateau, from which a ramp sets off."""
 _MOST_PHASES = 20
 """A schedule with more is taken for a random one."""
+_MANY_PHASES = 6
+"""So is one with more than this, if most are brief, or with more ramps, as a random walk has."""
 _SHORTEST_BASELINE = 5
 MAX_NAMED_PHASES = 50
 
@@ -71,25 +73,37 @@ class Course(NamedTuple):
     series: Integers
 
 
-def find_course(perturbation: Floats, feedback: Integers, labels: np.ndarray | None) -> Course:
+def find_course(
+    perturbation: Floats,
+    feedback: Integers,
+    labels: np.ndarray | None,
+    *,
+    is_random: bool = False,
+) -> Course:
     """Divide one person's trials into phases.
 
     Args:
         perturbation: Each trial's perturbation.
         feedback: Each trial's kind of feedback, as a position in `FEEDBACK`.
         labels: The name of each trial's phase, if the user has named them.
+        is_random: Whether the schedule is known to be random, however few changes it has.
     """
     shown = np.where(feedback == UNSEEN, 0, perturbation)
     series = _series(shown, feedback)
     main = np.flatnonzero(series == MAIN)
     if labels is not None:
         return _named_course(shown, feedback, series, labels)
-    starts = main[_with_ramps_joined(shown[main], feedback[main])]
+    among_main = _with_ramps_joined(shown[main], feedback[main])
+    are_brief = np.median(np.diff(among_main, append=len(main))) <= _LONGEST_INTERRUPTION
+    starts = main[among_main]
     starts[0] = 0
     has_only_catch_trials = shown.any() and not shown[main].any()
-    if len(starts) > _MOST_PHASES or has_only_catch_trials:
+    has_too_many = len(starts) > (_MANY_PHASES if are_brief else _MOST_PHASES)
+    if is_random or has_too_many or has_only_catch_trials:
         return _random_course(shown, feedback)
-    return _course(shown, feedback, series, starts)
+    course = _course(shown, feedback, series, starts)
+    ramps = sum(not phase.is_steady for phase in course.phases)
+    return _random_course(shown, feedback) if ramps > _MANY_PHASES else course
 
 
 def run_edges(*columns: np.ndarray) -> Integers:

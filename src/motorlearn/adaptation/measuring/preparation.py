@@ -35,6 +35,8 @@ class Prepared(NamedTuple):
         response: One for each row of the table; NaN where it is missing or an outlier.
         is_outlier: Which were dropped.
         in_baseline: Which rows make up the baseline.
+        is_trained: Which rows have a target at which their person met a perturbation. For people
+            who met none, all do.
         steps: Each step in words, by its name.
         cautions: What could not be done as it was meant.
     """
@@ -42,13 +44,15 @@ class Prepared(NamedTuple):
     response: Floats
     is_outlier: Booleans
     in_baseline: Booleans
+    is_trained: Booleans
     steps: dict[str, str]
     cautions: list[str]
 
 
 def prepare(data: Trials, layout: Layout, options: MeasureOptions) -> Prepared:
     """Drop outliers, subtract baselines and flip people, in that order."""
-    is_outlier, rule = _outliers(data, layout, options["outliers"])
+    is_trained = _at_trained_targets(data, layout)
+    is_outlier, rule = _outliers(data, layout, is_trained, options["outliers"])
     response = np.where(is_outlier, np.nan, data.response)
     steps = {"outliers": "No response was dropped as an outlier."}
     if rule:
@@ -84,10 +88,18 @@ def prepare(data: Trials, layout: Layout, options: MeasureOptions) -> Prepared:
         if flipped
         else "Learning was positive for everyone, so no response was negated."
     )
-    return Prepared(response * layout.sign, is_outlier, in_baseline, steps, cautions)
+    return Prepared(response * layout.sign, is_outlier, in_baseline, is_trained, steps, cautions)
 
 
-def _outliers(data: Trials, layout: Layout, rule: object) -> tuple[Booleans, str]:
+def _at_trained_targets(data: Trials, layout: Layout) -> Booleans:
+    is_perturbed = (data.table["perturbation"] != 0) & (data.table["feedback"] != "none")
+    at_target = is_perturbed.groupby([data.person, layout.target]).transform("any")
+    return np.asarray(at_target | ~is_perturbed.groupby(data.person).transform("any"))
+
+
+def _outliers(
+    data: Trials, layout: Layout, is_trained: Booleans, rule: object
+) -> tuple[Booleans, str]:
     """Mark the outliers by a rule's name or by a window, and say what the rule is."""
     name = str(rule).strip().casefold()
     # A probe is compared with other probes, since those may lie far from the trials between.
@@ -95,8 +107,10 @@ def _outliers(data: Trials, layout: Layout, rule: object) -> tuple[Booleans, str
     if name == "none":
         return np.zeros(len(series), dtype=bool), ""
     if name == "wild":
-        each = [wild.wild_trials(data, series == number) for number in range(len(layout.series))]
-        return np.logical_or.reduce(each), wild.RULE
+        # Among reaches to targets that were never trained, one to the trained target looks wild.
+        each = [wild.wild_trials(data, is_trained & (series == n)) for n in np.unique(series)]
+        where = "" if is_trained.all() else ", among those to perturbed targets"
+        return np.logical_or.reduce(each), wild.RULE + where
     if name == "kim":
         return _by_kims_rule(data, data.target * len(layout.series) + series), _KIM_RULE
     low, high = _window(rule)

@@ -7,14 +7,12 @@ import numpy as np
 import pandas as pd
 
 from motorlearn.adaptation.as_read import sample_in_words, schedule_in_words
-from motorlearn.adaptation.measuring.phases import EXPOSURE, RANDOM
+from motorlearn.adaptation.measuring.phases import EXPOSURE
 from motorlearn.adaptation.measuring.study import Study
 from motorlearn.adaptation.measuring.tables import SINGLE_TRIAL
 from motorlearn.adaptation.measuring.testing import BETWEEN_GROUPS, searched_cycles
 from motorlearn.adaptation.measuring.timecourse import (
     LARGE_GROUP,
-    MISSES_END,
-    NOT_LEVEL,
     has_free_start,
 )
 from motorlearn.adaptation.measuring.windows import CYCLES_BEFORE, Windows
@@ -23,18 +21,10 @@ from motorlearn.analysis.estimates import with_interval
 from motorlearn.analysis.resampling import RESAMPLES
 from motorlearn.analysis.significance import ANOVA, MEAN, SIGNIFICANCE
 from motorlearn.core.intervals import percent
-from motorlearn.core.words import capitalised, counted, listed, who
+from motorlearn.core.words import capitalised, counted, listed
 
 _MOST_QUOTED = 4
 _FIGURES = 3
-_SHARE_OF_USUAL_LENGTH = 0.8
-"""A person with a shorter phase than this share of their group's is named."""
-_FEWEST_FOR_A_SIGNIFICANT_CLUSTER = 6
-"""n people have 2^n flips, of which two give the observed mass: 2 / 2^5 is above 0.05."""
-_ON_EXPONENTIALS = {
-    NOT_LEVEL: "a curve has not levelled off, so its exponential is an extrapolation",
-    MISSES_END: "an exponential misses the end of its curve, so rely on late learning instead",
-}
 _DEFINITIONS = {
     "aftereffect": "The aftereffect was the first cycle after the perturbation.",
     "decay": "Decay was an exposure's last cycle minus the last cycle of the retention phase, and "
@@ -103,7 +93,8 @@ def _on_groups(pairs: pd.DataFrame, clusters: pd.DataFrame) -> Iterator[str]:
     between = clusters[clusters["test"] == BETWEEN_GROUPS]
     if len(significant := between[between["p_holm"] < SIGNIFICANCE]):
         named = [
-            f"{row.group} in {row.phase} (p = {_p_in_words(row.p_holm)})".replace("= <", "<")
+            f"{row.group} in {row.phase} (cycles {row.first_cycle} to {row.last_cycle}, "
+            + f"p = {_p_in_words(row.p_holm)})".replace("= <", "<")
             for _, row in significant.iterrows()
         ]
         yield f"Clusters show that the curves differ for {listed(named, _MOST_QUOTED)}."
@@ -135,81 +126,6 @@ def _p_in_words(p: float) -> str:
     if np.isnan(p):
         return ""
     return "< 0.001" if p < 0.001 else f"{p:.3f}"
-
-
-def cautions(study: Study, tables: dict[str, pd.DataFrame]) -> Iterator[str]:
-    """Say where a default had to give way, and what the numbers cannot tell."""
-    asked = Windows.asked_for(study.options)
-    shrunk = [
-        f"{curves.series.label(name)} (early {first} to {last}, late {late})"
-        for curves in study.curves
-        for name, (first, last, late) in curves.windows.items()
-        if (first, last, late) != asked
-    ]
-    if shrunk:
-        yield f"Windows were shrunk to fit the cycles of {listed(shrunk, _MOST_QUOTED)}."
-    yield from _on_unlike_phases(study)
-    if study.layout.of_kind(RANDOM):
-        yield (
-            "The schedule changes too often to have phases, so only single-trial learning was "
-            "measured. If it does have phases, name their column with `phases`."
-        )
-    yield from _on_ratios(tables["measures"])
-    own = tables["exponentials"].merge(tables["phases"]["phase"])
-    for note, caution in _ON_EXPONENTIALS.items():
-        if len(phases := own.loc[own["note"] == note, "phase"].unique()):
-            yield f"In {listed(list(phases))}, {caution}."
-    if tables["tests"]["p"].notna().any():
-        yield (
-            "Nothing is corrected for the number of measures, so rely on the tests that you had "
-            "planned."
-        )
-    if len(tables["clusters"]):
-        yield "A cluster shows that curves differ somewhere. Its edges do not say when that began."
-        if min(map(len, study.groups.values())) < _FEWEST_FOR_A_SIGNIFICANT_CLUSTER:
-            yield (
-                f"Within a group of fewer than {_FEWEST_FOR_A_SIGNIFICANT_CLUSTER} people, no "
-                "cluster can be significant."
-            )
-
-
-def _on_unlike_phases(study: Study) -> Iterator[str]:
-    """Name the phases that one group's people did not all have in the same way."""
-    layout = study.layout
-    lengths = layout.series[0].lengths
-    sizes = np.full(lengths.shape, np.nan)
-    for course, people in layout.courses.items():
-        for phase in course:
-            sizes[people, layout.names.index(phase.name)] = phase.perturbation
-    mixed: list[str] = []
-    short: list[str] = []
-    for members in study.groups.values():
-        varies = pd.DataFrame(sizes[members]).nunique() > 1
-        mixed += [name for name, is_mixed in zip(layout.names, varies, strict=True) if is_mixed]
-        own = lengths[members][:, layout.of_kind(EXPOSURE)]
-        is_short = (own < _SHARE_OF_USUAL_LENGTH * np.median(own, axis=0)).any(axis=1)
-        short += [study.data.participants[person] for person in members[is_short]]
-    if mixed:
-        yield (
-            "People with different perturbations were averaged in "
-            f"{listed(list(dict.fromkeys(mixed)))}. Tell them apart with `by`, or choose some "
-            "with `only`."
-        )
-    if short:
-        yield (
-            f"An exposure was cut short for {who(short)}, whose late learning is therefore less "
-            "late. `exclude` leaves people out."
-        )
-
-
-def _on_ratios(measures: pd.DataFrame) -> Iterator[str]:
-    ratios = measures[measures["measure"] == "retention"]
-    odd = ratios.loc[~ratios["value"].between(-1, 2) & ratios["value"].notna(), "participant"]
-    if len(odd):
-        yield (
-            f"Retention is a ratio, and lies outside -1 to 2 for {who(list(odd.unique()))}, who "
-            "had learned little. Such values swamp its mean; decay has no such fault."
-        )
 
 
 def methods(study: Study, tables: dict[str, pd.DataFrame]) -> str:
@@ -254,6 +170,8 @@ def _on_measures(study: Study, measured: set[str]) -> Iterator[str]:
             f"In {listed(names)}, early learning was the mean of cycles {windows.first} to "
             f"{windows.last}, and late learning that of the last {counted(windows.late, 'cycle')}."
         )
+    if phases and not study.prepared.is_trained.all():
+        yield "Learning was measured only at the targets at which a person met a perturbation."
     yield from (sentence for name, sentence in _DEFINITIONS.items() if name in measured)
     if any(name.startswith(SINGLE_TRIAL) for name in measured):
         yield (

@@ -46,6 +46,17 @@ def imposed_errors(data: Trials, is_random: Booleans) -> Floats:
     return np.where(is_random, imposed, 0)
 
 
+def carry_over(data: Trials, is_random: Booleans) -> float:
+    """Return how far imposed errors repeat those of the trial before, from -1 to 1.
+
+    The change across a trial also holds what was learned from the trial before it. That averages
+    out only if the two errors are unrelated, and have no common mean.
+    """
+    imposed = imposed_errors(data, is_random)
+    products = (imposed[1:] * imposed[:-1])[data.person[1:] == data.person[:-1]]
+    return float(products.sum() / (imposed @ imposed)) if imposed.any() else 0.0
+
+
 def single_trial_learning(data: Trials, imposed: Floats, response: Floats) -> pd.DataFrame:
     """Return each person's mean of the response after a trial minus that before it, by size.
 

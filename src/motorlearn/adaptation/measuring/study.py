@@ -42,10 +42,12 @@ class Study:
         labels = None
         if "phases" in options:
             names, codes = levels_of_rows(data, options["phases"], "`phases`")
+            if all(name.isdecimal() for name in names):  # "Late learning in 2" would not read.
+                names = tuple(f"{options['phases']} {name}" for name in names)
             labels = np.array(names, dtype=object)[codes]
         layout = Layout.of(data, options.get("bin"), labels)
         prepared = prepare(data, layout, options)
-        curves = [Curves(layout, series, prepared.response, options) for series in layout.series]
+        curves = [Curves(layout, series, prepared, options) for series in layout.series]
         return cls(data, options, groups, layout, prepared, curves)
 
     def whose(self, people: Integers) -> dict[str, np.ndarray]:

@@ -73,10 +73,12 @@ class Curves:
     """
 
     def __init__(
-        self, layout: Layout, series: Series, response: Floats, options: MeasureOptions
+        self, layout: Layout, series: Series, prepared: Prepared, options: MeasureOptions
     ) -> None:
         self.series = series
-        self.values = series.means(response)
+        self.values = series.means(prepared.response)
+        # Learning generalises only in part, so other targets would pass for forgetting.
+        self._trained = series.means(np.where(prepared.is_trained, prepared.response, np.nan))
         self._layout = layout
         self._number = {name: number for number, name in enumerate(layout.names)}
         perturbed = {p.name for course in layout.courses for p in course if p.is_perturbed}
@@ -94,6 +96,23 @@ class Curves:
                 if phase.is_perturbed and phase.name in self.windows:
                     for name, values in self._of_phase(people, course, index):
                         yield Measure(self.series.label(phase.name), name, people, values)
+
+    def head_starts(self) -> Iterator[tuple[str, float]]:
+        """Yield each repeated exposure, and how far ahead of the first it began.
+
+        That is a share of what was learned in the first.
+        """
+        for course, members in self._layout.courses.items():
+            people = np.array(members)
+            for index, phase in enumerate(course):
+                first = first_exposure_like(course, index)
+                if first is not None and {phase.name, course[first].name} <= self.windows.keys():
+                    ahead = self._before(people, course, index) - self._before(
+                        people, course, first
+                    )
+                    late = self._from_end(people, course[first], CYCLES_BEFORE)
+                    if learned := abs(pd.Series(late).mean()):
+                        yield self.series.label(phase.name), pd.Series(ahead).mean() / learned
 
     def _of_phase(
         self, people: Integers, course: Sequence[Phase], index: int
@@ -125,9 +144,14 @@ class Curves:
         """Return early learning less the cycles before, signed towards the perturbation."""
         phase = course[index]
         early = self._from_start(people, phase, windows.first, windows.last)
-        # An experiment that begins with its perturbation begins from 0.
-        before = self._from_end(people, course[index - 1], CYCLES_BEFORE) if index else 0
-        return np.asarray(np.sign(phase.perturbation) * (early - before))
+        return np.asarray(np.sign(phase.perturbation) * early - self._before(people, course, index))
+
+    def _before(self, people: Integers, course: Sequence[Phase], index: int) -> Floats:
+        """Return the level from which people began an exposure, signed towards its perturbation."""
+        if not index:  # An experiment that begins with its perturbation begins from 0.
+            return np.zeros(len(people))
+        level = self._from_end(people, course[index - 1], CYCLES_BEFORE)
+        return np.asarray(np.sign(course[index].perturbation) * level)
 
     def _from_start(self, people: Integers, phase: Phase, first: int, last: int) -> Floats:
         return self._mean(people, phase, np.arange(first - 1, last))
@@ -141,7 +165,7 @@ class Curves:
         number = self._number[phase.name]
         start, end = self.series.edges[number : number + 2]
         columns = start + cycles
-        values = self.values[people[:, None], columns.clip(0, self.values.shape[1] - 1)]
+        values = self._trained[people[:, None], columns.clip(0, self.values.shape[1] - 1)]
         is_known = (start <= columns) & (columns < end) & np.isfinite(values)
         counts = is_known.sum(axis=1)
         return np.asarray(values.sum(axis=1, where=is_known) / np.where(counts, counts, np.nan))
