@@ -11,7 +11,7 @@ import pandas as pd
 
 from motorlearn.adaptation.compiler.recording import Recordable, record
 from motorlearn.adaptation.protocol import TrialProtocol
-from motorlearn.core.arrays import Floats, Integers
+from motorlearn.core.arrays import Booleans, Floats, Integers
 from motorlearn.core.errors import InputError
 from motorlearn.core.model import Data, Model
 from motorlearn.core.questions import Question
@@ -101,6 +101,15 @@ class Trials(Data):
             if len(target) >= _FEWEST_VISITS * distinct:
                 return target
         return np.zeros(len(self.table), dtype=np.int64)
+
+    @cached_property
+    def is_trained(self) -> Booleans:
+        """Whether each row's person met a perturbation at its target, or met none at all."""
+        if not self.target.any():
+            return np.ones(len(self.table), dtype=bool)
+        is_perturbed = (self.table["perturbation"] != 0) & (self.table["feedback"] != "none")
+        at_target = is_perturbed.groupby([self.person, self.target]).transform("any")
+        return np.asarray(at_target | ~is_perturbed.groupby(self.person).transform("any"))
 
     @property
     def protocol(self) -> TrialProtocol:

@@ -29,6 +29,11 @@ _MEDIAN_STEP = 0.954
 """The median distance between two standard normal draws: 0.6745 times the square root of 2."""
 
 
+def rule_for(data: Trials) -> str:
+    """Return `RULE`, with the trials that it is applied to if those are not all."""
+    return RULE if data.is_trained.all() else f"{RULE}, among those to perturbed targets"
+
+
 def scatter(responses: Floats) -> float:
     """Estimate the noise's SD from successive differences, which learning barely moves."""
     steps = np.abs(np.diff(responses[np.isfinite(responses)]))
@@ -42,7 +47,8 @@ def wild_trials(data: Trials, among: Booleans | bool = True) -> Booleans:
         data: People's trials.
         among: The rows to examine, and to take neighbours from. By default all.
     """
-    is_examined = np.isfinite(data.response) & among
+    # Among reaches to targets that were never trained, one to a trained target would look wild.
+    is_examined = np.isfinite(data.response) & among & data.is_trained
     wild = np.zeros(len(data.table), dtype=bool)
     goals = _goals(data)
     for first, end in data.stretches:

@@ -15,7 +15,7 @@ from motorlearn.adaptation.inference.pooling import LOG_SPREAD_SD, SPREAD_MEDIAN
 from motorlearn.adaptation.inference.sampler import CHAINS, FEWEST_DRAWS, WARM_UP
 from motorlearn.adaptation.likelihood.coordinates import PRIOR_SD
 from motorlearn.adaptation.likelihood.interface import Likelihood
-from motorlearn.adaptation.wild import RULE
+from motorlearn.adaptation.wild import rule_for
 from motorlearn.core.arrays import Booleans
 from motorlearn.core.intervals import percent
 from motorlearn.core.words import listed
@@ -31,7 +31,7 @@ def fit_methods(plan: Plan, fitted: Fitted, aside: Booleans) -> str:
     sentences = [
         f"The {plan.model.name} model was fitted with motorlearn.",
         sample_in_words(plan.data),
-        f"A response was treated as missing if it lay {RULE}: {aside.sum():,} in all."
+        f"A response was treated as missing if it lay {rule_for(plan.data)}: {aside.sum():,} in all."
         if aside.any()
         else "No response was set aside as an outlier.",
         _equations_in_words(plan),

@@ -57,7 +57,7 @@ def cautions(study: Study, tables: dict[str, pd.DataFrame]) -> Iterator[str]:
     yield from _on_savings(study)
     if "phases" in study.options:
         yield from _on_named_phases(study)
-    if study.curves[0].windows and not study.prepared.is_trained.all():
+    if study.curves[0].windows and not study.data.is_trained.all():
         yield (
             "Some targets were never perturbed. People's measures leave them out, but the curves, "
             "their clusters and their exponentials average over all targets."

@@ -35,8 +35,6 @@ class Prepared(NamedTuple):
         response: One for each row of the table; NaN where it is missing or an outlier.
         is_outlier: Which were dropped.
         in_baseline: Which rows make up the baseline.
-        is_trained: Which rows have a target at which their person met a perturbation. For people
-            who met none, all do.
         steps: Each step in words, by its name.
         cautions: What could not be done as it was meant.
     """
@@ -44,15 +42,13 @@ class Prepared(NamedTuple):
     response: Floats
     is_outlier: Booleans
     in_baseline: Booleans
-    is_trained: Booleans
     steps: dict[str, str]
     cautions: list[str]
 
 
 def prepare(data: Trials, layout: Layout, options: MeasureOptions) -> Prepared:
     """Drop outliers, subtract baselines and flip people, in that order."""
-    is_trained = _at_trained_targets(data, layout)
-    is_outlier, rule = _outliers(data, layout, is_trained, options["outliers"])
+    is_outlier, rule = _outliers(data, layout, options["outliers"])
     response = np.where(is_outlier, np.nan, data.response)
     steps = {"outliers": "No response was dropped as an outlier."}
     if rule:
@@ -88,18 +84,10 @@ def prepare(data: Trials, layout: Layout, options: MeasureOptions) -> Prepared:
         if flipped
         else "Learning was positive for everyone, so no response was negated."
     )
-    return Prepared(response * layout.sign, is_outlier, in_baseline, is_trained, steps, cautions)
+    return Prepared(response * layout.sign, is_outlier, in_baseline, steps, cautions)
 
 
-def _at_trained_targets(data: Trials, layout: Layout) -> Booleans:
-    is_perturbed = (data.table["perturbation"] != 0) & (data.table["feedback"] != "none")
-    at_target = is_perturbed.groupby([data.person, layout.target]).transform("any")
-    return np.asarray(at_target | ~is_perturbed.groupby(data.person).transform("any"))
-
-
-def _outliers(
-    data: Trials, layout: Layout, is_trained: Booleans, rule: object
-) -> tuple[Booleans, str]:
+def _outliers(data: Trials, layout: Layout, rule: object) -> tuple[Booleans, str]:
     """Mark the outliers by a rule's name or by a window, and say what the rule is."""
     name = str(rule).strip().casefold()
     # A probe is compared with other probes, since those may lie far from the trials between.
@@ -107,10 +95,8 @@ def _outliers(
     if name == "none":
         return np.zeros(len(series), dtype=bool), ""
     if name == "wild":
-        # Among reaches to targets that were never trained, one to the trained target looks wild.
-        each = [wild.wild_trials(data, is_trained & (series == n)) for n in np.unique(series)]
-        where = "" if is_trained.all() else ", among those to perturbed targets"
-        return np.logical_or.reduce(each), wild.RULE + where
+        each = [wild.wild_trials(data, series == number) for number in np.unique(series)]
+        return np.logical_or.reduce(each), wild.rule_for(data)
     if name == "kim":
         return _by_kims_rule(data, data.target * len(layout.series) + series), _KIM_RULE
     low, high = _window(rule)

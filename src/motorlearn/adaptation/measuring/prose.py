@@ -170,7 +170,7 @@ def _on_measures(study: Study, measured: set[str]) -> Iterator[str]:
             f"In {listed(names)}, early learning was the mean of cycles {windows.first} to "
             f"{windows.last}, and late learning that of the last {counted(windows.late, 'cycle')}."
         )
-    if phases and not study.prepared.is_trained.all():
+    if phases and not study.data.is_trained.all():
         yield "Learning was measured only at the targets at which a person met a perturbation."
     yield from (sentence for name, sentence in _DEFINITIONS.items() if name in measured)
     if any(name.startswith(SINGLE_TRIAL) for name in measured):

@@ -47,7 +47,7 @@ class Study:
             labels = np.array(names, dtype=object)[codes]
         layout = Layout.of(data, options.get("bin"), labels)
         prepared = prepare(data, layout, options)
-        curves = [Curves(layout, series, prepared, options) for series in layout.series]
+        curves = [Curves(data, layout, series, prepared, options) for series in layout.series]
         return cls(data, options, groups, layout, prepared, curves)
 
     def whose(self, people: Integers) -> dict[str, np.ndarray]:

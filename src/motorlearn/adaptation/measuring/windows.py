@@ -21,6 +21,7 @@ from motorlearn.adaptation.measuring.phases import (
 )
 from motorlearn.adaptation.measuring.preparation import Prepared
 from motorlearn.adaptation.options import EARLY, LATE, MeasureOptions
+from motorlearn.adaptation.trials import Trials
 from motorlearn.core.arrays import Floats, Integers
 from motorlearn.core.parsing import trial_span
 
@@ -73,12 +74,17 @@ class Curves:
     """
 
     def __init__(
-        self, layout: Layout, series: Series, prepared: Prepared, options: MeasureOptions
+        self,
+        data: Trials,
+        layout: Layout,
+        series: Series,
+        prepared: Prepared,
+        options: MeasureOptions,
     ) -> None:
         self.series = series
         self.values = series.means(prepared.response)
         # Learning generalises only in part, so other targets would pass for forgetting.
-        self._trained = series.means(np.where(prepared.is_trained, prepared.response, np.nan))
+        self._trained = series.means(np.where(data.is_trained, prepared.response, np.nan))
         self._layout = layout
         self._number = {name: number for number, name in enumerate(layout.names)}
         perturbed = {p.name for course in layout.courses for p in course if p.is_perturbed}

@@ -18,6 +18,10 @@ from motorlearn.reaching.samples import Samples
 
 _LARGEST_OFFSET = 0.05
 """The usual start may lie this share of a reach from home, which is about a start circle's size."""
+_LARGEST_STEADY_OFFSET = 0.01
+_TIMES_THE_SCATTER = 2
+"""Starts that cluster this tightly about another point show another home, from this share of a
+reach. That would turn an angle that is read at 0.2 of the distance by up to 3 degrees."""
 # How far reaches go, over the target's distance. Slicing movements overshoot up to threefold, and
 # a wrong unit is out tenfold. These are judgements.
 _USUAL_EXTENT = (0.7, 2)
@@ -70,7 +74,9 @@ def find_home(samples: Samples, trials: pd.DataFrame, options: ReadOptions, note
     # Single reaches and single people scatter about the common start, so they get twice the room.
     common = np.hypot(*usual.median())
     single = max(sizes.max(), np.nanmedian(np.abs(offsets)))
-    if not max(common, single / 2) > _LARGEST_OFFSET * extent:
+    scatter = np.nanmedian(np.abs(offsets - complex(*usual.median())))
+    is_steady = common > max(_LARGEST_STEADY_OFFSET * extent, _TIMES_THE_SCATTER * scatter)
+    if not (is_steady or max(common, single / 2) > _LARGEST_OFFSET * extent):
         return home
     start = f"{np.nanmedian(starts.real):.4g},{np.nanmedian(starts.imag):.4g}"
     evidence = (

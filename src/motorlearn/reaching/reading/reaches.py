@@ -23,7 +23,7 @@ from motorlearn.reaching.reaches import Reaches
 from motorlearn.reaching.reading.clock import counted_frames, in_seconds, runs_backwards
 from motorlearn.reaching.reading.columns import column_for, length_unit_of
 from motorlearn.reaching.reading.cursor import before_learning, turn_of_cursor
-from motorlearn.reaching.reading.home import find_distances, find_home, point_in
+from motorlearn.reaching.reading.home import find_distances, find_home, point_in, usual_extent
 from motorlearn.reaching.reading.notes import Notes
 from motorlearn.reaching.reading.sources import read_sources
 from motorlearn.reaching.reading.targets import Headings, targets_at_angles, targets_at_points
@@ -67,8 +67,9 @@ def read_reaches(sources: Sequence[Content], options: ReadOptions) -> Reaches:
         distance = find_distances(samples, trials, points.place if points else None, options, notes)
 
         rotation = _rotations(trials, options)
-        halfway = find_landmarks(samples, distance, _HALFWAY, waits_for_go="go" in options).measured
-        heading = np.angle(measured_points(samples, distance, _HALFWAY, halfway), deg=True)
+        reached = np.minimum(distance, usual_extent(samples, np.zeros(len(trials))))
+        halfway = find_landmarks(samples, reached, _HALFWAY, waits_for_go="go" in options).measured
+        heading = np.angle(measured_points(samples, reached, _HALFWAY, halfway), deg=True)
         is_early = before_learning(trials["participant"], rotation, np.isfinite(heading))
         if points and not has_angles:
             targets = targets_at_points(points, Headings(heading, is_early), options, notes)
