@@ -30,6 +30,7 @@ CASES = {
         lambda n: f"recover two-rate --participants {20 * n}",
         lambda: ml.recover("two-rate"),
     ),
+    "measure table": (lambda n: f"measure table{n}.csv", lambda: ml.measure("table1.csv")),
     "inspect recording": (lambda n: f"inspect cursor{n}", lambda: ml.inspect("cursor1")),
     "fit recording": (lambda n: f"fit cursor{n}", lambda: ml.fit("cursor1")),
     "compare recording": (lambda n: f"compare cursor{n}", lambda: ml.compare("cursor1")),

@@ -78,7 +78,7 @@ def null():
         show(f"False clusters {name}", f"{rejected / STUDIES:.1%}", "at most 6.5%")
 
 
-def coverage(studies=300):
+def coverage(studies=STUDIES):
     for people in (6, 12, 40):
         random = np.random.default_rng(people)
         held = []

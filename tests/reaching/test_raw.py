@@ -274,3 +274,15 @@ def test_a_table_of_samples_is_not_taken_for_a_glove():
         ml.read(bare.assign(q1=0.0))
     ends = ROWS.groupby(["subject", "trial"], as_index=False).last().assign(hand_angle=ANGLES)
     assert isinstance(ml.read(ends), ml.Trials)
+
+
+def test_a_small_but_steady_offset_of_home_is_asked_about():
+    shifted = ROWS.assign(x=ROWS["x"] + 0.2)
+    assert "Where is home?" in asked(shifted)
+    assert_as_made(measured(shifted, home="0.2,0"))
+
+
+def test_too_long_a_distance_is_not_blamed_on_the_targets():
+    data = ml.read(ROWS, distance=25)
+    assert not data.questions()
+    assert "Check `distance`" in " ".join(data.cautions)

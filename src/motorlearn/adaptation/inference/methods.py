@@ -28,10 +28,11 @@ _PRIOR = (
 
 def fit_methods(plan: Plan, fitted: Fitted, aside: Booleans) -> str:
     """Return a paragraph for a paper. `aside` marks the wild trials that were left out."""
+    rule = rule_for(plan.data)
     sentences = [
         f"The {plan.model.name} model was fitted with motorlearn.",
         sample_in_words(plan.data),
-        f"A response was treated as missing if it lay {rule_for(plan.data)}: {aside.sum():,} in all."
+        f"A response was treated as missing if it lay {rule}: {aside.sum():,} in all."
         if aside.any()
         else "No response was set aside as an outlier.",
         _equations_in_words(plan),
