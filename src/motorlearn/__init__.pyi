@@ -47,6 +47,7 @@ from .core.results import Sweep as Sweep
 from .io.results import load as load
 from .papers.catalogue import reproduce as reproduce
 from .reaching.models.adp import ADP as ADP
+from .reaching.models.internal_model import InternalModel as InternalModel
 from .reaching.protocol import ReachingProtocol as ReachingProtocol
 from .reaching.reaches import Reaches as Reaches
 

@@ -18,13 +18,15 @@ def paper():
 
 def test_verdicts(paper):
     verdicts = paper.claims.set_index("source")["verdict"]
-    assert len(verdicts) == 24
+    assert len(verdicts) == 26
     assert verdicts[verdicts != "reproduced"].to_dict() == {
         "Figures 4b, 5b": "partly",
         "Section 3.2.2, time": "partly",
         "Theorem 3.2": "partly",
         "Section 5.2": "not reproduced",
         "Section 6.3": "not reproduced",
+        "Section 3.2, people": "no data",
+        "Abstract, people": "no data",
     }
     assert any("restarts at each block" in caution for caution in paper.cautions)
 
@@ -74,6 +76,6 @@ print(*sys.modules)
     assert "motorlearn.papers.kamboj2024" not in loaded
 
 
-def test_data_are_refused():
-    with pytest.raises(ml.InputError, match="takes no data"):
-        ml.reproduce("bian2020", "recording.mat")
+def test_data_of_another_kind_are_refused():
+    with pytest.raises(ml.InputError, match="takes raw reaches"):
+        ml.reproduce("bian2020", ml.read(ml.simulate("two-rate", runs=1)))

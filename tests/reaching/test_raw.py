@@ -85,7 +85,9 @@ def test_damarios_aims_join_the_reaches_that_remain(shared):
 
 def test_avrahams_schedule_covers_the_unrecorded_trials(shared):
     folder = shared / "data/avraham2017"
-    table = measured(folder / "samples.csv.gz", schedule=folder / "trials.csv", only="group=ND")
+    table = measured(
+        folder / "samples.csv.gz", schedule=folder / "trials.csv", only="group=ND", length_unit="cm"
+    )
     assert len(table) == 4000
     samples = pd.read_csv(folder / "samples.csv.gz").query("participant.str.startswith('ND')")
     beyond = samples.query("x**2 + y**2 > 4").groupby(["participant", "trial"]).first()

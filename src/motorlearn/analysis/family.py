@@ -63,6 +63,7 @@ class Reader(Generic[OwnData]):
         read: Turns one or more sources into data, given the checked options.
         mark_synthetic: Adds to a simulated table what shows that it is one, if its data would
             otherwise have `questions`.
+        simulated_table: The table of its simulations that it reads, if that is not their `data`.
         telling_option: An option that shows a file to be its own, to suggest where that is open.
     """
 
@@ -70,6 +71,7 @@ class Reader(Generic[OwnData]):
     recognise: Deferred[Callable[[Source, Mapping[str, object]], Recognition]]
     read: Deferred[Callable[[Sequence[Content], Any], OwnData]]
     mark_synthetic: Deferred[Callable[[pd.DataFrame], pd.DataFrame]] | None = None
+    simulated_table: str = ""
     telling_option: str = ""
 
 

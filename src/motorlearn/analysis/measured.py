@@ -10,6 +10,12 @@ import pandas as pd
 
 HAND_ANGLE = "hand_angle"
 TIMES = ("reaction_time", "movement_time")
+ADAPTATION_INDEX = "adaptation_index"
+IN_A_FIELD = (
+    *(ADAPTATION_INDEX, "channel_force", "peak_velocity", "lateral_deviation"),
+    *("deviation_at_peak_velocity", "onset", "perturbation", "feedback"),
+)
+"""The further columns of reaches in force fields. The last two are a trial model's schedule."""
 MEASURED_AS = "measured_as"
 """A column of text that says how hand angles were found. It begins with `FROM_THE_TARGET`."""
 FROM_THE_TARGET = "degrees from the target"

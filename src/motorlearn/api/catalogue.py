@@ -1,9 +1,11 @@
 """Models and protocols by name."""
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike, fspath
 from typing import TypeAlias
+
+import pandas as pd
 
 from motorlearn.analysis.family import Deferred
 from motorlearn.api.families import FAMILIES, family_named
@@ -90,7 +92,15 @@ def models_of_one_family(
 
 
 def as_fitted(learner: Model, estimates: object) -> Model:
-    """Give a model the settings under which a fit's estimates were made, unless it has its own."""
+    """Give a model the settings under which a fit's estimates were made, unless it has its own.
+
+    If they are of parameters that only its fitted form has, that form is returned.
+    """
+    table = estimates.tables.get("parameters") if isinstance(estimates, Result) else estimates
+    if isinstance(table, pd.DataFrame | Mapping):
+        named = set(table.get("parameter", table))
+        if named & fitted_only(type(learner)):
+            learner = learner.fitted_form()
     if not isinstance(estimates, Result):
         return learner
     fitted = estimates.record.get("settings", {}).get("model")
@@ -98,6 +108,14 @@ def as_fitted(learner: Model, estimates: object) -> Model:
         return learner
     unset = type(learner).model_fields.keys() - learner.model_fields_set
     return model(learner, **{name: value for name, value in fitted.items() if name in unset})
+
+
+def fitted_only(learner: type[Model]) -> set[str]:
+    """Return the parameters that only a model's fitted form has."""
+    if learner.fitted_form is Model.fitted_form:
+        return set()
+    own = {parameter.name for parameter in learner.parameters}
+    return {parameter.name for parameter in learner().fitted_form().parameters} - own
 
 
 def model_class(name: object) -> type[Model]:

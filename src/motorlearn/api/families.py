@@ -6,7 +6,7 @@ imported here.
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from motorlearn.adaptation.family import ADAPTATION
 from motorlearn.analysis.family import Family
@@ -15,6 +15,9 @@ from motorlearn.core.errors import InputError, unknown
 from motorlearn.core.options import Declaration, checked, declarations
 from motorlearn.core.words import listed
 from motorlearn.reaching.family import REACHING
+
+if TYPE_CHECKING:
+    from motorlearn.core.model import Data
 
 AnyFamily = Family[Any, Any, Any]
 
@@ -31,9 +34,10 @@ def family_named(name: str) -> AnyFamily:
     return by_name[name]
 
 
-def fitting_family(family: AnyFamily) -> AnyFamily:
+def fitting_family(data: "Data") -> AnyFamily:
     """Return the family whose models meet some data, unless others are named."""
-    return family_named(family.handover.family) if family.handover and not family.fit else family
+    own = family_named(data.family)
+    return family_named(own.handover.family) if own.handover and not data.suits_own_models else own
 
 
 def options_handed_on(family: AnyFamily) -> set[str]:

@@ -29,5 +29,7 @@ class SimulateOptions(bomi.SimulateOptions, total=False):
     """Every option of `simulate`."""
 
 
-class RecoverOptions(adaptation.RecoverOptions, bomi.RecoverOptions, total=False):
+class RecoverOptions(
+    adaptation.RecoverOptions, bomi.RecoverOptions, reaching.RecoverOptions, total=False
+):
     """Every option of `recover`."""

@@ -18,6 +18,7 @@ from motorlearn.api.keywords import (
     SimulateOptions,
 )
 from motorlearn.api.reading import DataLike, marked_as_synthetic, read
+from motorlearn.core.errors import InputError
 from motorlearn.core.model import Data, Model
 from motorlearn.core.options import declarations, documented
 from motorlearn.core.parameters import parameter_sets
@@ -95,8 +96,9 @@ def fit(data: DataLike, model: ModelLike | None = None, **options: Unpack[FitOpt
 
     Args:
         data: What `read` returns, or anything that it takes.
-        model: A model or its name. By default `two-rate` for tables of trials and for raw reaches,
-            which are measured first, and `hml` for cursor recordings.
+        model: A model or its name. By default `two-rate` for tables of trials, `hml` for cursor
+            recordings, and `adp` for reaches in force fields. Other raw reaches are measured first,
+            and are then a table of trials.
 
     Returns:
         The estimates, in `parameters`, with the model's predictions and what the data cannot tell.
@@ -108,10 +110,8 @@ def fit(data: DataLike, model: ModelLike | None = None, **options: Unpack[FitOpt
         fit.parameters
         ```
     """
-    data = read(data)
-    [learner] = _models_for(
-        data, [model or fitting_family(family_named(data.family)).default_model]
-    )
+    data = _read_for(data, [model] if model else None)
+    [learner] = _models_for(data, [model or fitting_family(data).default_model])
     call = Call(learner.family, "fit", options)
     handed = handed_to(learner.family, data)
     data = handed.data
@@ -140,8 +140,8 @@ def compare(
         ml.compare(data, ["single-rate", "two-rate"]).ranking
         ```
     """
-    data = read(data)
-    family = fitting_family(family_named(data.family))
+    data = _read_for(data, models)
+    family = fitting_family(data)
     learners = _models_for(data, models or family.compared or list(family.models))
     call = Call(learners[0].family, "compare", options)
     handed = handed_to(learners[0].family, data)
@@ -216,7 +216,7 @@ def recover(
         ml.recover("single-rate", "gradual", participants=6, experiments=2).accuracy
         ```
     """
-    learners = catalogue.models_of_one_family(models)
+    learners = [model.fitted_form() for model in catalogue.models_of_one_family(models)]
     call = Call(learners[0].family, "recover", options)
     handed = _data_of(protocol, learners[0])
     like = handed.data if handed else None
@@ -231,9 +231,20 @@ def recover(
     )
 
 
+def _read_for(data: DataLike, models: Sequence[ModelLike] | None) -> Data:
+    """Read data. Of a simulation with two kinds, take the kind that these models explain."""
+    if isinstance(data, Simulation) and models:
+        reader = family_named(catalogue.models_of_one_family(models)[0].family).reader
+        if reader and reader.simulated_table:
+            if reader.simulated_table not in data.tables:
+                raise InputError("This simulation kept no samples. Give it `trajectories=True`.")
+            return read(data.tables[reader.simulated_table])
+    return read(data)
+
+
 def _models_for(data: Data, names: Sequence[ModelLike]) -> list[Model]:
     """Return models of the data's own family, or of the one that takes them once measured."""
-    models = catalogue.models_of_one_family(names)
+    models = [model.fitted_form() for model in catalogue.models_of_one_family(names)]
     handover = family_named(data.family).handover
     if handover and handover.family == models[0].family:
         return models

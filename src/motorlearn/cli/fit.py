@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 import motorlearn as ml
-from motorlearn.api.families import FAMILIES, family_named, fitting_family, options_of
+from motorlearn.api.families import FAMILIES, fitting_family, options_of
 from motorlearn.cli.data import READING, read_data
 from motorlearn.cli.options import DataFiles, Flags, Scheduler, Set, on_cluster, taking
 from motorlearn.cli.output import SAVING, Out, output_of
@@ -31,8 +31,8 @@ def fit(
     with output_of("fit", out, options) as output:
         fitting = _FITTING.given(options)
         observed = read_data(data, options)
-        name = model or fitting_family(family_named(observed.family)).default_model
-        learner, values = model_and_values(name, settings)
+        name = model or fitting_family(observed).default_model
+        learner, values = model_and_values(name, settings, fitted=True)
         if values:
             raise InputError(
                 f"{next(iter(values))} is a parameter. Use --fix to hold it at a value."

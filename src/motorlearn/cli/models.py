@@ -22,14 +22,9 @@ def models(
         print_table("Models", ("name", "for", "what it is"), rows)
         return
     learner = ml.model(model)
-    print_table(
-        "Parameters (--set to simulate; --fix or --bound to fit)",
-        ("name", "default", "searched", "unit", "meaning"),
-        [
-            (p.name, f"{p.default:.4g}", "{:g} to {:g}".format(*p.range), p.unit, p.meaning)
-            for p in learner.parameters
-        ],
-    )
+    _print_parameters("Parameters (--set to simulate; --fix or --bound to fit)", learner)
+    if (fitted := learner.fitted_form()) is not learner:
+        _print_parameters("Parameters of a fit, which --set takes too", fitted)
     for heading, settings in (
         ("Settings (--set)", learner),
         ("Protocol keys", ml.protocol(learner)),
@@ -40,3 +35,14 @@ def models(
         ]
         if rows:
             print_table(heading, ("name", "default", "meaning"), rows)
+
+
+def _print_parameters(heading: str, learner: "ml.Model") -> None:
+    print_table(
+        heading,
+        ("name", "default", "searched", "unit", "meaning"),
+        [
+            (p.name, f"{p.default:.4g}", "{:g} to {:g}".format(*p.range), p.unit, p.meaning)
+            for p in learner.parameters
+        ],
+    )

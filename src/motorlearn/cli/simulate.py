@@ -30,7 +30,7 @@ def simulate(
     simulating: dict[str, Any] = {"trajectories": True} | _SIMULATING.given(options)
     saved_fit = simulating.pop("parameters", None)
     with output_of("simulate", out, options) as output:
-        learner, values = model_and_values(model, settings)
+        learner, values = model_and_values(model, settings, fitted=bool(saved_fit))
         if saved_fit:  # --set then changes single values among the fit's.
             fit = ml.load(saved_fit)
             learner = as_fitted(learner, fit)

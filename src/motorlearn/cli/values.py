@@ -41,16 +41,25 @@ def ranges(entries: list[str]) -> dict[str, tuple[float, float]]:
     return bounds
 
 
-def model_and_values(name: str, entries: list[str] | None) -> tuple["Model", dict[str, Any]]:
-    """Split --set into the model's settings, which are applied, and its parameters' values."""
-    from motorlearn.api.catalogue import model_class
+def model_and_values(
+    name: str, entries: list[str] | None, *, fitted: bool = False
+) -> tuple["Model", dict[str, Any]]:
+    """Split --set into the model's settings, which are applied, and its parameters' values.
+
+    The model is taken in its fitted form if `fitted`, or if an entry can only be of that form.
+    """
+    from motorlearn.api.catalogue import fitted_only, model_class
 
     model = model_class(name)
+    given = assignments("--set", entries)
+    of_a_fit = fitted_only(model)
+    if of_a_fit and (fitted or given.keys() & (of_a_fit - model.model_fields.keys())):
+        model = type(model().fitted_form())
     parameters = [parameter.name for parameter in model.parameters]
     fields = model.model_fields
     settings = {}
     values = {}
-    for key, value in assignments("--set", entries).items():
+    for key, value in given.items():
         if key in fields:
             settings[key] = value
         elif key in parameters:

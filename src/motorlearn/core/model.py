@@ -87,6 +87,10 @@ class Model(Settings, ABC):
                 changed.append(f"{name}={text}")
         return f"{self.name} ({', '.join(changed)})" if changed else self.name
 
+    def fitted_form(self) -> "Model":
+        """Return the model as it is fitted. That is itself, unless a fit has other parameters."""
+        return self
+
     @abstractmethod
     def simulate(
         self, protocol: Any, sets: pd.DataFrame, runs: range, seed: int, *, trajectories: bool
@@ -122,6 +126,11 @@ class Data(ABC):
     inputs: Mapping[str, str]
     read_with: Mapping[str, object] = MappingProxyType({})
     handed_on: Mapping[str, object] = MappingProxyType({})
+
+    @property
+    def suits_own_models(self) -> bool:
+        """Whether it is for its family's models by default, or for those of another."""
+        return True
 
     @property
     @abstractmethod

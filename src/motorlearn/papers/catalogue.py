@@ -29,7 +29,7 @@ def reproduce(
 
     Args:
         paper: "bian2020" or "kamboj2024".
-        data: The participants' recordings, for kamboj2024.
+        data: People's reaches in a force field for bian2020, or their recordings for kamboj2024.
 
     Returns:
         The `claims`, each with its criterion, what was measured and the verdict.

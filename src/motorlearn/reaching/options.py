@@ -11,6 +11,8 @@ from motorlearn.core.options import Option
 if TYPE_CHECKING:
     import pandas as pd
 
+    from motorlearn.core.parameters import Values
+    from motorlearn.io.files import FilePath
     from motorlearn.io.protocols import ProtocolLike
 
 DEFAULT_FRACTION = 0.2
@@ -18,6 +20,8 @@ DEFAULT_FRACTION = 0.2
 SIDES = ("right", "up", "left", "down")
 """Directions on the screen, a quarter of a turn apart and counter-clockwise."""
 SENSES = ("counter-clockwise", "clockwise")
+
+METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001}
 
 _COLUMN = Option(metavar="COLUMN")
 
@@ -33,8 +37,8 @@ class PathOptions(TypedDict, total=False):
     """The column of the hand's y."""
     distance: Annotated[float, Option(within=(1e-9, 1e9))]
     """The target's distance from home, in the file's unit of length."""
-    length_unit: Annotated[str, Option(choices=("m", "cm", "mm", "px"), metavar="UNIT")]
-    """The file's unit of length. By default what the name of x says. Angles do not depend on it."""
+    length_unit: Annotated[str, Option(choices=(*METRES, "px"), metavar="UNIT")]
+    """The file's unit of length. By default what the name of x says. Only forces depend on it."""
     time_unit: Annotated[str, Option(choices=("s", "ms", "us"), metavar="UNIT")]
     """The unit of the times, where neither their name nor their steps show it."""
     sample_rate: Annotated[float, Option(within=(1, 1e6), metavar="HZ")]
@@ -61,6 +65,17 @@ class PathOptions(TypedDict, total=False):
     """The share of the target's distance at which hand angle is read. By default 0.2."""
     interpolate: bool
     """Read hand angle between two samples, and not at the first one beyond `fraction`."""
+    force: Annotated[str, _COLUMN]
+    """The column of the lateral force in newtons, or the columns X,Y of its two components."""
+    force_on: Annotated[str, Option(choices=("hand", "robot"), metavar="WHAT")]
+    """What that force acts on. By default it is found from the channel trials."""
+    channel_stiffness: Annotated[float, Option(within=(1, 1e5), metavar="N/M")]
+    """The channel's lateral spring, if no column gives it."""
+    channel_damping: Annotated[float, Option(within=(0, 1e4), metavar="NS/M")]
+    """The channel's lateral damper, if no column gives it. By default 0."""
+    onset: Annotated[str | float, Option(metavar="COLUMN|SECONDS")]
+    """When a movement in a force field began, in seconds from the go signal. By default where its
+    forward velocity passes 5% of its peak."""
 
 
 class ReadOptions(PathOptions, common.RowOptions, common.SheetOptions, total=False):
@@ -77,10 +92,23 @@ class ReadOptions(PathOptions, common.RowOptions, common.SheetOptions, total=Fal
     target: Annotated[str, _COLUMN]
     """The column of the targets' angles; their columns X,Y; or the angle of the only target."""
     schedule: Annotated["ProtocolLike | pd.DataFrame", Option(metavar="FILE")]
-    """A table with a row for every trial, recorded or not; or a protocol of trials."""
+    """A table with a row for every trial, recorded or not; or a protocol."""
     ignore: Annotated[Names, _COLUMN]
     """Columns to leave out."""
     exclude: Annotated[Names, Option(metavar="NAMES")]
     """Participants to leave out."""
     only: Annotated[str, Option(metavar="COLUMN=VALUES")]
     """Keep only the people who have one of some values, as in group=A,B."""
+    as_read: bool
+    """Take the data as they were read, though they look misread. It does not say which trials were
+    seen."""
+
+
+class RecoverOptions(common.InferenceOptions, total=False):
+    """The options of `recover`."""
+
+    participants: Annotated[int, Option(default=10, within=(1, common.MAX_PARTICIPANTS))]
+    """How many people to draw from each model."""
+    typical: Annotated["FilePath | Values", Option(metavar="FIT|VALUES")]
+    """A fit or its folder, or the typical person's parameters, as in mass=1,step=0.01. By default
+    the models' own."""

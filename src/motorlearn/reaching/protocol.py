@@ -1,6 +1,6 @@
 """What happens to a reaching learner: blocks of trials in force fields."""
 
-from typing import Annotated, Literal, NamedTuple, Self, TypeAlias
+from typing import Annotated, Any, Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.errors import InputError, unknown
 from motorlearn.core.model import Protocol
 from motorlearn.core.settings import Settings
+from motorlearn.reaching.fields import Fields, shares_of, sideways_push
 
 MAX_TRIALS = 5_000
 
@@ -39,12 +40,20 @@ class _NamedField(NamedTuple):
 
 
 # The first two are those of Bian, Wolpert and Jiang (2020), section 3.2.
-_NAMED_FIELDS = {
+NAMED_FIELDS = {
     "divergent": _NamedField(150.0, stiffness=((1, 0), (0, 0))),
     "velocity": _NamedField(0.7, viscosity=((13, -18), (18, 13))),
     "curl": _NamedField(15.0, viscosity=((0, 1), (-1, 0))),
+    "lateral": _NamedField(6.0, viscosity=((0, 1), (0, 0))),
 }
-_FIELDS = ("null", *_NAMED_FIELDS, "linear", "channel")
+MATRIX_COLUMNS = tuple(
+    f"{kind}_{row}{column}"
+    for row in "xy"
+    for kind in ("stiffness", "viscosity")
+    for column in "xy"
+)
+"""The columns of a table of trials that give a linear field's 2 x 4 matrix, row by row."""
+_FIELDS = ("null", *NAMED_FIELDS, "linear", "channel")
 
 # The metres to either side at which a trial is aborted, unless its block says otherwise. Both are
 # our choice. A hand that strays in a divergent field runs away, so it is stopped early. Elsewhere
@@ -56,10 +65,10 @@ _USUAL_LATERAL_LIMIT = 0.3
 class ForceField(Settings):
     """A force on the hand that is linear in its position (from the target) and its velocity."""
 
-    field: Literal["null", "divergent", "velocity", "curl", "linear", "channel"] = "null"
+    field: Literal["null", "divergent", "velocity", "curl", "lateral", "linear", "channel"] = "null"
     """The kind of field."""
     strength: _Entry | None = None
-    """Divergent: N/m (150). Velocity: the paper's chi (0.7). Curl: N s/m, clockwise (15)."""
+    """Divergent: N/m (150). Velocity: the paper's chi (0.7). Curl (15) and lateral (6): N s/m."""
     stiffness: _Matrix | None = None
     """A linear field's force per displacement, in N/m."""
     viscosity: _Matrix | None = None
@@ -75,10 +84,10 @@ class ForceField(Settings):
 
     @model_validator(mode="after")
     def _numbers_suit_the_field(self) -> Self:
-        if self.strength is not None and self.field not in _NAMED_FIELDS:
+        if self.strength is not None and self.field not in NAMED_FIELDS:
             raise InputError(
                 f"a {self.field} field has no strength. Remove it, or set field to one of "
-                f"{', '.join(_NAMED_FIELDS)}."
+                f"{', '.join(NAMED_FIELDS)}."
             )
         has_matrix = self.stiffness is not None or self.viscosity is not None
         if has_matrix != (self.field == "linear"):
@@ -90,8 +99,8 @@ class ForceField(Settings):
     @property
     def force(self) -> Floats:
         """The 2 x 4 matrix that turns (px, py, vx, vy) into newtons."""
-        if self.field in _NAMED_FIELDS:
-            named = _NAMED_FIELDS[self.field]
+        if self.field in NAMED_FIELDS:
+            named = NAMED_FIELDS[self.field]
             strength = named.strength if self.strength is None else self.strength
             return np.hstack([named.stiffness, named.viscosity], dtype=np.float64) * strength
         return np.hstack([self.stiffness or _NO_FORCE, self.viscosity or _NO_FORCE])
@@ -180,7 +189,7 @@ class ReachingProtocol(Protocol):
 
         It is None if no field pushes a straight reach sideways, as a divergent field does not.
         """
-        return next((force for force in self.forces if _sideways_push(force).any()), None)
+        return next((force for force in self.forces if sideways_push(force).any()), None)
 
     def schedule(self) -> pd.DataFrame:
         """Return the table of trials.
@@ -209,19 +218,58 @@ class ReachingProtocol(Protocol):
 
     def _perturbations(self) -> Floats:
         """Return the multiple of the probed field's sideways push that is nearest each block's."""
-        probed_force = self.probed_force
-        if probed_force is None:
-            return np.zeros(len(self.blocks))
-        probed_push = _sideways_push(probed_force)[:, None]
-        [shares], *_ = np.linalg.lstsq(probed_push, _sideways_push(self.forces).T)
-        # Rounding makes the probed field's own share exactly 1, and adding zero turns -0 into 0.
-        tidy_shares: Floats = shares.round(12) + 0.0
-        return tidy_shares
+        probed = self.probed_force
+        return np.zeros(len(self.blocks)) if probed is None else shares_of(self.forces, probed)
 
+    def fields(self) -> Fields:
+        """Return what each trial exerts."""
+        schedule = self.schedule()
+        block = schedule["block"].to_numpy() - 1
+        channel = schedule["channel"].to_numpy()
+        return Fields(
+            force=np.where(channel[:, None, None], 0, self.forces[block]),
+            channel=channel,
+            learning=np.array([one.learning for one in self.blocks])[block],
+            walls=np.tile([self.channel_stiffness, self.channel_damping], (len(block), 1)),
+            delay=np.zeros(len(block)),
+        )
 
-def _sideways_push(force: Floats) -> Floats:
-    """Return the force along x for each unit of py and of vy: what a straight reach meets."""
-    return force[..., 0, [1, 3]]
+    def table(self) -> pd.DataFrame:
+        """Return the schedule in the columns that raw reaches are read with."""
+        fields = self.fields()
+        has_force = fields.force.any(axis=(1, 2))
+        table = pd.DataFrame(
+            fields.force.reshape(len(fields), -1), columns=pd.Index(MATRIX_COLUMNS)
+        )
+        table = table.loc[:, table.any()]
+        table.insert(0, "trial", table.index + 1)
+        table.insert(
+            1, "field", np.select([fields.channel, has_force], ["channel", "linear"], "none")
+        )
+        if fields.channel.any():
+            table[["channel_stiffness", "channel_damping"]] = fields.walls
+        return table if fields.learning.all() else table.assign(learning=fields.learning * 1)
+
+    @classmethod
+    def of(cls, fields: Fields, distance: float) -> "ReachingProtocol":
+        """Return the protocol that replays someone's trials, with each recorded to its end."""
+        if fields.delay.any():
+            raise InputError("A protocol has no delayed fields. Choose other people with `only`.")
+        described = np.column_stack([fields.force.reshape(-1, 8), fields.channel, fields.learning])
+        firsts = np.flatnonzero(np.append(True, np.diff(described, axis=0).any(axis=1)))
+        blocks = []
+        for first, trials in zip(firsts, np.diff(firsts, append=len(fields)), strict=True):
+            force = fields.force[first]
+            kind: dict[str, Any] = {"field": "channel" if fields.channel[first] else "null"}
+            if force.any():
+                matrices = {"stiffness": force[:, :2].tolist(), "viscosity": force[:, 2:].tolist()}
+                kind = {"field": "linear", **matrices}
+            blocks.append(Block(trials=trials, learning=fields.learning[first], **kind))
+        walls = fields.walls[fields.channel & np.isfinite(fields.walls[:, 0])]
+        channel = dict(
+            zip(("channel_stiffness", "channel_damping"), walls[:1].ravel(), strict=False)
+        )
+        return cls(blocks=tuple(blocks), distance=distance, stop_at_target=False, **channel)
 
 
 def _channel_trials(block: Block) -> Booleans:

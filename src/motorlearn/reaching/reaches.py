@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar, Never
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -10,8 +10,11 @@ import pandas as pd
 from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
 from motorlearn.core.model import Data, Model
-from motorlearn.core.questions import Question
+from motorlearn.core.questions import Question, require_answers
+from motorlearn.reaching.fields import Fields
 from motorlearn.reaching.landmarks import AngleRule
+from motorlearn.reaching.movements import Movements
+from motorlearn.reaching.protocol import ReachingProtocol
 from motorlearn.reaching.samples import Samples
 
 
@@ -30,6 +33,8 @@ class Reaches(Data):
         rule: Where on each path the hand angle is read.
         waits_for_go: Whether samples before the go signal are passed over.
         length_unit: The file's unit of length, or "" if nothing says.
+        fields: The force field of each trial, if the table of trials names any.
+        movements: The reaches in the frame of those fields, once their unit is known.
         trial_options: What the table of trials still needs in order to be read.
         reading: What was taken for what.
         cautions: What looked wrong.
@@ -46,6 +51,8 @@ class Reaches(Data):
     rule: AngleRule
     waits_for_go: bool = False
     length_unit: str = ""
+    fields: Fields | None = None
+    movements: Movements | None = None
     trial_options: Mapping[str, object] = field(default_factory=dict)
     reading: Mapping[str, str] = field(default_factory=dict)
     cautions: tuple[str, ...] = ()
@@ -58,9 +65,28 @@ class Reaches(Data):
         return list(self.trials["participant"].unique())
 
     @property
-    def protocol(self) -> Never:
-        """Raw reaches give no protocol of forces. Trial models replay their table of trials."""
-        raise InputError("Only a trial model can replay raw reaches. Give a protocol instead.")
+    def suits_own_models(self) -> bool:
+        """Whether they were made in force fields. Other reaches are for trial models."""
+        return self.fields is not None
+
+    @property
+    def protocol(self) -> ReachingProtocol:
+        """The first person's force fields, as `simulate` takes them."""
+        movements = self.in_fields()
+        first = next(movements.people())
+        distance = float(np.nanmedian(movements.distance[first]))
+        return ReachingProtocol.of(movements.fields[first], distance)
+
+    def in_fields(self) -> Movements:
+        """Return the movements, or stop if a model of reaches in force fields cannot take them."""
+        require_answers(self.doubts)
+        if self.movements is None:
+            raise InputError(
+                "These reaches have no force fields that a model could meet. Give `schedule` a "
+                "reaching protocol, or a table with the columns field and strength. For rotations, "
+                "use a trial model such as two-rate."
+            )
+        return self.movements
 
     def questions(
         self, models: Iterable[Model] = (), columns: Iterable[str] = ()

@@ -46,6 +46,36 @@ class Samples:
         """Return each trial's last sample of a signal, or NaN if it has none."""
         return self.at(name, np.where(self.counts > 0, self.edges[1:] - 1, -1))
 
+    @property
+    def positions(self) -> Integers:
+        """Each sample's position in its trial, from 0."""
+        return np.arange(self.edges[-1]) - self.edges[:-1].repeat(self.counts)
+
+    def total(self, values: Floats) -> Floats:
+        """Return each trial's sum of an array with one entry a sample."""
+        trials = len(self.counts)
+        return np.bincount(np.arange(trials).repeat(self.counts), values, trials).astype(float)
+
+    def largest(self, values: np.ndarray) -> Integers:
+        """Return the index of each trial's first largest value, or -1 if it has no samples."""
+        found = np.full(len(self.counts), -1)
+        has_any = self.counts > 0
+        firsts = self.edges[:-1][has_any]
+        peaks = np.maximum.reduceat(values, firsts).repeat(self.counts[has_any])
+        at_a_peak = np.flatnonzero(values == peaks)
+        found[has_any] = at_a_peak[np.searchsorted(at_a_peak, firsts)]
+        return found
+
+    def interpolated(self, name: str, trials: Integers, times: Floats) -> Floats:
+        """Return a signal in some trials at some times. Beyond a record, its end's value holds."""
+        first = np.nan_to_num(self.first("time"))
+        last = np.nan_to_num(self.last("time"))
+        # The trials are laid end to end on one clock, a second apart, for a single interpolation.
+        shift = np.cumsum(last - first + 1) - last
+        clock = self["time"] + shift.repeat(self.counts)
+        within = np.clip(times, first[trials], last[trials])
+        return np.asarray(np.interp(within + shift[trials], clock, self[name]))
+
     def trial_of(self, index: Integers) -> Integers:
         """Return the trial to which each of some samples belongs."""
         return np.searchsorted(self.edges, index, side="right") - 1

@@ -4,7 +4,14 @@ import pandas as pd
 
 from motorlearn.adaptation.options import ReadOptions
 from motorlearn.adaptation.reading.notes import Notes
-from motorlearn.analysis.measured import HAND_ANGLE, MEASURED_AS, TIMES, is_measured
+from motorlearn.analysis.measured import (
+    ADAPTATION_INDEX,
+    HAND_ANGLE,
+    IN_A_FIELD,
+    MEASURED_AS,
+    TIMES,
+    is_measured,
+)
 from motorlearn.core.errors import InputError
 from motorlearn.core.words import listed
 
@@ -22,7 +29,18 @@ def with_known_columns(table: pd.DataFrame, options: ReadOptions) -> ReadOptions
         known["target"] = "target"
     if HAND_ANGLE in table:
         known["response"] = HAND_ANGLE
+    if _has_index(table):
+        known |= {
+            "response": ADAPTATION_INDEX,
+            "perturbation": "perturbation",
+            "feedback": "feedback",
+        }
     return known | options
+
+
+def _has_index(table: pd.DataFrame) -> bool:
+    """Return whether the reaches were made in a force field, and probed by channel trials."""
+    return set(IN_A_FIELD) <= set(table.columns) and bool(table[ADAPTATION_INDEX].count())
 
 
 def as_measured(
@@ -37,4 +55,7 @@ def as_measured(
             raise InputError(f"{HAND_ANGLE} is already taken from the target. Leave out `angles`.")
         notes.reading["angles"] = listed(list(table[MEASURED_AS].unique()))
         options = ReadOptions(angles="relative", unit="degrees") | options
+    elif notes.roles["response"] == [ADAPTATION_INDEX]:
+        notes.used.update(table.columns)  # Whatever says more of the fields has been read.
+        options = ReadOptions(angles="relative", sign="same") | options
     return table.drop(columns=MEASURED_AS), options

@@ -122,6 +122,8 @@ def _estimates(model: Model, fit: object) -> dict[str, object]:
         if not isinstance(fit, Result):
             raise InputError("give the folder of a saved fit. Single values belong in set.")
         fitted = parameter_sets(model.parameters, fit)
+        if len(fitted) > 1 and (groups := fit.parameters.query("level == 'group'")).size:
+            fitted = parameter_sets(model.parameters, groups)
         if len(fitted) > 1:
-            raise InputError(f"it has {len(fitted)} participants. Give the fit of one.")
+            raise InputError(f"it has {len(fitted)} participants or groups. Give the fit of one.")
     return {str(name): estimate for name, estimate in fitted.items()}

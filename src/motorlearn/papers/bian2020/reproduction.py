@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 import xarray as xr
 
 import motorlearn as ml
+from motorlearn.api.reading import DataLike
 from motorlearn.core.progress import progress
 from motorlearn.core.record import recorded
-from motorlearn.papers.bian2020 import fields, robustness, step_sizes
+from motorlearn.papers.bian2020 import fields, people, robustness, step_sizes
 from motorlearn.papers.bian2020.laboratory import LEARNER, Laboratory, Study
 from motorlearn.papers.claims import claims_table, tally
 
@@ -25,16 +26,17 @@ _STUDIES = (
 )
 
 
-def reproduce(data: object, *, quick: bool, seed: int) -> ml.Reproduction:
-    """Run the paper's simulations, and judge each claim by its checks."""
-    if data is not None:
-        raise ml.InputError("bian2020 is simulation alone and takes no data. Leave out `data`.")
+def reproduce(data: DataLike | None, *, quick: bool, seed: int) -> ml.Reproduction:
+    """Run the paper's simulations, fit any people's reaches, and judge each claim by its checks."""
+    reaches = None if data is None else ml.read(data)
+    of_people = people.people_in_a_field(reaches, seed)
     lab = Laboratory(seed, runs=20, trials=100) if quick else Laboratory(seed, runs=500, trials=500)
     studies = []
     with progress("Reproducing", len(_STUDIES)) as advance:
         for run_study in _STUDIES:
             studies.append(run_study(lab))
             advance(1)
+    studies.append(of_people)
 
     claims = claims_table(claim for study in studies for claim in study.claims)
     tables = {name: table for study in studies for name, table in study.tables.items()}
@@ -50,12 +52,14 @@ def reproduce(data: object, *, quick: bool, seed: int) -> ml.Reproduction:
             "conditioning": "Table 2: condition number of the regression, as log10",
             "stability": "Theorem 3: the largest uncertainty gain (gamma0) that is stable",
             "matrices": "The printed matrices beside ours (entries that are not zero)",
+            **dict.fromkeys(of_people.tables, "Mean error of people's paths, in cm"),
         },
         cautions=tuple(_cautions(studies, quick)),
         methods=_methods(lab),
         citations=(LEARNER.citation,),
     )
-    return recorded(result, seed=seed, quick=quick, model=LEARNER)
+    inputs, reading = ({}, {}) if reaches is None else (reaches.inputs, reaches.read_with)
+    return recorded(result, seed=seed, inputs=inputs, quick=quick, model=LEARNER, reading=reading)
 
 
 def _cautions(studies: Sequence[Study], quick: bool) -> Iterator[str]:

@@ -7,7 +7,13 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from motorlearn.analysis.measured import FROM_THE_TARGET, HAND_ANGLE, MEASURED_AS, Measured
+from motorlearn.analysis.measured import (
+    FROM_THE_TARGET,
+    HAND_ANGLE,
+    IN_A_FIELD,
+    MEASURED_AS,
+    Measured,
+)
 from motorlearn.analysis.options import NoOptions
 from motorlearn.core.errors import InputError
 from motorlearn.core.results import Inspection, Measurement
@@ -20,7 +26,9 @@ from motorlearn.reaching.landmarks import (
     measured_points,
     wrapped,
 )
+from motorlearn.reaching.options import METRES
 from motorlearn.reaching.reaches import Reaches
+from motorlearn.reaching.reading.trials import AS_READ
 
 NOT_RECORDED = "it has no samples"
 
@@ -105,7 +113,12 @@ def _measured(data: Reaches) -> _Measures:
         "reaction_time": onset,
         "movement_time": samples.at("time", marks.arrival) - onset,
     }
-    table = data.trials.assign(**measures, **{MEASURED_AS: f"{FROM_THE_TARGET}, {data.rule}"})
+    trials = data.trials
+    if data.movements:
+        measures |= data.movements.measures(METRES[data.length_unit])
+        measures["feedback"] = np.where(data.movements.fields.channel, "clamp", "normal")
+        trials = trials.rename(columns={name: name + AS_READ for name in IN_A_FIELD})
+    table = trials.assign(**measures, **{MEASURED_AS: f"{FROM_THE_TARGET}, {data.rule}"})
     table["participant"] = table["participant"].astype("str")
     first = ["participant", "trial", *measures]
     table = table[[*first, *table.columns.difference(first, sort=False)]]
@@ -189,6 +202,8 @@ def _finding(data: Reaches, measures: _Measures) -> str:
     )
     if (reasons != "").any():
         finding += f" Without a hand angle: {_counted_reasons(reasons)}."
+    if data.movements and (count := np.isfinite(data.movements.adaptation_index).sum()):
+        finding += f" There is an adaptation index for {counted(count, 'channel trial')}."
     return finding
 
 
@@ -228,7 +243,7 @@ def _methods(data: Reaches, measures: _Measures) -> str:
     people = counted(len(data.participants), "participant")
     sentences = [
         f"The {len(recorded):,} recorded reaches of {people} "
-        "were measured with motorlearn, without filtering.",
+        "were measured with motorlearn, from unfiltered positions.",
         f"Hand angle is the hand's direction from home {data.rule}, minus the target's; positive "
         "is counter-clockwise.",
         f"Reaction time runs from the go signal ({data.reading['go signal']}) to the start of the "
@@ -237,6 +252,15 @@ def _methods(data: Reaches, measures: _Measures) -> str:
     ]
     if data.reading.get("positions", "").startswith("the cursor"):
         sentences.insert(1, "The hand's path is the cursor's, turned back by the rotation.")
+    if data.movements:
+        sentences.append(
+            f"Velocity: {data.reading['velocity']}. Onset: "
+            f"{data.reading['onset']}. Lateral deviation is the largest distance to the right of "
+            "the line to the target, or minus that to its left. Channel force is the walls' force "
+            "on the hand at peak forward velocity. The adaptation index is the slope, through the "
+            "origin, of that force on the force that the person's first sideways field would have "
+            "exerted on the same movement."
+        )
     if dropped := data.reading.get("dropped"):
         sentences.append(f"We left out {dropped.partition('. They count')[0]}.")
     if (recorded != "").any():

@@ -16,6 +16,7 @@ from motorlearn.reaching.inference.summaries import (
     failure_table,
     trial_table,
 )
+from motorlearn.reaching.inference.synthetic import sample_table
 from motorlearn.reaching.metrics import CONVERGED
 from motorlearn.reaching.model import ReachingModel
 from motorlearn.reaching.protocol import ReachingProtocol
@@ -45,9 +46,14 @@ def simulate(
         )
 
     measures = simulator.run(sets, range(options["runs"]), options["seed"], trajectories=False)
-    arrays = _with_context(measures, simulator, protocol)
+    arrays = _with_context(measures, simulator, protocol, sets)
+    reaches = {}
     if options["trajectories"]:
-        arrays = arrays.assign(_first_trajectories(simulator, sets, options).data_vars)
+        kept = _first_trajectories(simulator, sets, options)
+        as_kept = kept[list(TRAJECTORIES)].rename(parameter_set="kept_set", run="kept_run")
+        arrays = arrays.assign(as_kept.data_vars)
+        if not protocol.adapted_to:  # A fit takes people to start with no field.
+            reaches["reaches"] = sample_table(kept, protocol, has_several_sets=len(sets) > 1)
     blocks = block_table(measures, schedule)
     failures = failure_table(measures, schedule)
     return Simulation(
@@ -58,6 +64,7 @@ def simulate(
             "blocks": blocks,
             "failures": failures,
             "parameter_sets": sets.rename_axis("parameter_set").reset_index(),
+            **reaches,
         },
         arrays=arrays,
         shown={
@@ -72,16 +79,17 @@ def simulate(
 
 
 def _with_context(
-    measures: xr.Dataset, simulator: Simulator, protocol: ReachingProtocol
+    measures: xr.Dataset, simulator: Simulator, protocol: ReachingProtocol, sets: pd.DataFrame
 ) -> xr.Dataset:
     """Add the successes, and all that the figures need of the protocol and the optimal gains."""
+    plan, optimal_gains = simulator.setup({str(name): sets[name].iloc[0] for name in sets})
     arrived = ~(measures["aborted"] | measures["timed_out"])
     converged = ~measures["not_converged"]
     arrays = measures.assign(
         arrived=arrived.drop_attrs(),
         converged=converged.drop_attrs(),
-        initial_gain=(("axis", "state"), simulator.plan.first_gain),
-        optimal_gain=(("block_number", "axis", "state"), simulator.optimal_gains),
+        initial_gain=(("axis", "state"), plan.first_gain),
+        optimal_gain=(("block_number", "axis", "state"), optimal_gains),
     )
     arrays = arrays.assign_coords(
         block=("trial", simulator.schedule["block"].to_numpy()),
@@ -99,8 +107,7 @@ def _first_trajectories(
     room_for_runs = max(1, MAX_KEPT_TRIALS // len(simulator.schedule))
     kept_sets = sets.head(room_for_runs)
     kept_runs = min(options["runs"], MAX_KEPT_RUNS, room_for_runs // len(kept_sets))
-    kept = simulator.run(kept_sets, range(kept_runs), options["seed"], trajectories=True)
-    return kept[list(TRAJECTORIES)].rename(parameter_set="kept_set", run="kept_run")
+    return simulator.run(kept_sets, range(kept_runs), options["seed"], trajectories=True)
 
 
 def _failure_finding(measures: xr.Dataset, failures: pd.DataFrame) -> str | None:
@@ -144,16 +151,14 @@ def _block_finding(measures: xr.Dataset, blocks: pd.DataFrame, schedule: pd.Data
 
 
 def _cautions(simulator: Simulator, measures: xr.Dataset) -> Iterator[str]:
-    yield (
-        "The learner sees its realised input and its state without error. With the command "
-        "alone, or with noisy sensing, this method does not find the optimal gain."
-    )
+    if simulator.model.needs:
+        yield simulator.model.needs
     if measures["diverged"].any():
         yield (
             "A run that diverged stopped learning and kept its last finite gain. Its later trials "
             "are marked after_divergence, and are left out of averages and of the data."
         )
-    if simulator.plan.channel.any() and not simulator.measures_adaptation:
+    if simulator.schedule["channel"].any() and not simulator.measures_adaptation:
         yield (
             "No field in this protocol pushes a straight reach sideways, so channel trials have "
             "no adaptation index and there are no data to fit."
@@ -164,9 +169,7 @@ def _methods(simulator: Simulator, runs: int) -> str:
     return (
         "A two-axis point-mass arm with signal-dependent motor noise was simulated in steps "
         f"of {1e3 * simulator.task.time_step:g} ms, for {len(simulator.schedule)} reaches of "
-        f"{100 * simulator.task.distance:g} cm in {counted(runs, 'synthetic run')}. The "
-        "feedback gain was learned by model-free value iteration on a least-squares fit to the "
-        "states and realised inputs (Bian et al., 2020, Algorithm 1, with the cost on the "
-        "realised input and a rank gate). Gain error is the spectral norm of the difference "
-        "from the Riccati gain of the block's field, relative to that gain's norm."
+        f"{100 * simulator.task.distance:g} cm in {counted(runs, 'synthetic run')}. "
+        f"{simulator.model.how_it_learns} Gain error is the spectral norm of the difference from "
+        "the Riccati gain of the block's field, relative to that gain's norm."
     )

@@ -52,6 +52,8 @@ class Plan(NamedTuple):
         cost: The diagonal of Q, and then that of R.
         first_value: The learner's P at the start.
         first_gain: Its K at the start.
+        given_gains: The K before each trial and after the last, for a model that finds those
+            without the learner here. Otherwise there are none.
         most_steps: The time limit, in time steps.
         steps_per_sample: The time steps between the samples of a path that is kept.
     """
@@ -66,6 +68,7 @@ class Plan(NamedTuple):
     cost: Floats
     first_value: Floats
     first_gain: Floats
+    given_gains: Floats
     most_steps: int
     steps_per_sample: int
 
@@ -126,7 +129,11 @@ def run_trials(
         if rule.restart_each_block and trial > 0 and block != plan.block[trial - 1]:
             restart(learner)
         accepted = False
-        if plan.learning[trial] and bounded:
+        if len(plan.given_gains):
+            accepted = True
+            for process in range(PROCESSES):
+                copy_into(plan.given_gains[trial + 1], learner.gains[process])
+        elif plan.learning[trial] and bounded:
             accepted, bounded = learn(learner, rule, task.time_step, trace)
 
         outcome = outcomes[trial]

@@ -9,24 +9,28 @@ from collections.abc import Mapping
 from typing import Annotated, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
-import pandas as pd
-import xarray as xr
 from pydantic import Field, model_validator
 
-from motorlearn.core.arrays import Floats
+from motorlearn.core.arrays import Floats, Integers
 from motorlearn.core.errors import InputError
-from motorlearn.core.parameters import Parameter, find
+from motorlearn.core.parameters import Parameter
+from motorlearn.reaching.fields import Fields
 from motorlearn.reaching.kernels.arm import Arm
 from motorlearn.reaching.kernels.learner import Rule
-from motorlearn.reaching.model import ReachingModel
-from motorlearn.reaching.optimal import Controller, Problem
+from motorlearn.reaching.kernels.riccati import iterated_gains
+from motorlearn.reaching.model import MOTOR_NOISE, Changes, force_of
+from motorlearn.reaching.optimal import Problem
+from motorlearn.reaching.path_model import PathModel, arms_of, costs_of
 from motorlearn.reaching.protocol import ForceField, ReachingProtocol
-from motorlearn.reaching.runs import Simulator
+from motorlearn.reaching.runs import SimulatedModel
 
 _Cost: TypeAlias = Annotated[float, Field(ge=1e-9, le=1e9)]
 
-# The motor noise is that of the paper's Table 1. It gives no step size for its first figures, so
-# ours, 1 / (k + 50), was chosen with its results in view.
+_INTERVAL = 0.005
+"""The seconds of movement that make one row of the regression, as they do by default in `ADP`."""
+
+# The paper gives no step size for its first figures, so ours, 1 / (k + 50), was chosen with its
+# results in view.
 _PARAMETERS = (
     Parameter(
         "step_scale",
@@ -71,22 +75,7 @@ _PARAMETERS = (
         limits=(0, 1e9),
         meaning="b of the fast process",
     ),
-    Parameter(
-        "noise_along",
-        default=0.075,
-        range=(0.01, 0.15),
-        limits=(0, 10),
-        unit="√s",
-        meaning="motor noise along the command, c1",
-    ),
-    Parameter(
-        "noise_across",
-        default=0.025,
-        range=(0, 0.05),
-        limits=(0, 10),
-        unit="√s",
-        meaning="motor noise across the command, c2",
-    ),
+    *MOTOR_NOISE,
     Parameter(
         "uncertainty_gain",
         default=0.0,
@@ -105,7 +94,7 @@ _PARAMETERS = (
 )
 
 
-class ADP(ReachingModel):
+class ADP(SimulatedModel):
     """A reaching arm that learns its feedback gain with no model of itself or of the field."""
 
     name: ClassVar[str] = "adp"
@@ -113,6 +102,15 @@ class ADP(ReachingModel):
     citation: ClassVar[str] = (
         "Bian T, Wolpert DM, Jiang ZP (2020). Model-free robust optimal feedback mechanisms of "
         "biological motor control. Neural Comput 32(3):562–595."
+    )
+    how_it_learns: ClassVar[str] = (
+        "The feedback gain was learned by model-free value iteration on a least-squares fit to the "
+        "states and realised inputs (Bian et al., 2020, Algorithm 1, with the cost on the realised "
+        "input and a rank gate)."
+    )
+    needs: ClassVar[str] = (
+        "The learner sees its realised input and its state without error. With the command alone, "
+        "or with noisy sensing, this method does not find the optimal gain."
     )
 
     robustness_gain: float | None = Field(None, le=1e9)
@@ -150,39 +148,29 @@ class ADP(ReachingModel):
             )
         return self
 
-    def simulate(
-        self,
-        protocol: ReachingProtocol,
-        sets: pd.DataFrame,
-        runs: range,
-        seed: int,
-        *,
-        trajectories: bool,
-    ) -> xr.Dataset:
-        """Run every parameter set through the protocol. See `Model.simulate`."""
-        simulator = Simulator(self, protocol)
-        return simulator.for_averaging(simulator.run(sets, runs, seed, trajectories=trajectories))
+    def fitted_form(self) -> "ConstantStepADP":
+        """Return the learner that is fitted, which estimates what these settings would fix."""
+        if self.model_fields_set:
+            raise InputError(
+                f"{min(self.model_fields_set)} is a setting of the simulated adp, and a fit has "
+                "parameters in its place. Leave it out, and hold any of those with `fix`."
+            )
+        return ConstantStepADP()
 
-    def problem(self, field: str | ForceField | Floats = "null") -> Problem:
+    def problem(self, field: str | ForceField | Floats = "null", values: Changes = None) -> Problem:
         """Return the control problem in a field. Its `solve` gives the gain to be learned.
 
         Args:
             field: A field's name such as "curl", a block of a protocol, or the 2 x 4 matrix that
                 turns (px, py, vx, vy) into newtons.
+            values: They change nothing, since this learner's arm and costs are settings.
         """
-        if isinstance(field, str):
-            field = ForceField(field=field)
-        force = field.force if isinstance(field, ForceField) else field
-        a, b = self.arm().matrices(force)
+        a, b = self.arm().matrices(force_of(field))
         return Problem(a, b, np.diag(self.state_cost), np.diag(self.effort_cost), self._robustness)
 
-    def baseline(self) -> Controller:
-        """Return the paper's P0 and K0: optimal with no field, and with no margin of robustness."""
-        return self.problem("null")._replace(robustness=0.0).solve()
-
-    def arm(self, values: Mapping[str, float] | None = None) -> Arm:
+    def arm(self, values: Changes = None) -> Arm:
         """Return the arm, with any of the parameters changed from their defaults."""
-        values = self._with_defaults(values)
+        values = self.with_defaults(values)
         return Arm(
             mass=self.mass,
             viscosity=self.viscosity,
@@ -193,9 +181,13 @@ class ADP(ReachingModel):
             uncertainty_time=values["uncertainty_time"],
         )
 
-    def rule(self, values: Mapping[str, float] | None = None) -> Rule:
+    def learner(self, protocol: ReachingProtocol, values: Changes = None) -> Rule:
+        """Return `rule`, which is the same in any protocol."""
+        return self.rule(values)
+
+    def rule(self, values: Changes = None) -> Rule:
         """Return the learning rule, with any of the parameters changed from their defaults."""
-        values = self._with_defaults(values)
+        values = self.with_defaults(values)
         return Rule(
             step_scale=values["step_scale"],
             step_power=values["step_power"],
@@ -215,9 +207,47 @@ class ADP(ReachingModel):
         """The paper's gamma^-2, which is 0 for the ordinary learner."""
         return self.robustness_gain**-2 if self.robustness_gain else 0.0
 
-    def _with_defaults(self, values: Mapping[str, float] | None) -> dict[str, float]:
-        """Check the values that were given, and add the defaults of the other parameters."""
-        complete = {parameter.name: parameter.default for parameter in self.parameters}
-        for name, value in (values or {}).items():
-            complete[name] = find(self.parameters, name).check(value).item()
-        return complete
+
+class ConstantStepADP(PathModel):
+    """`adp` as it is fitted to people: with a constant step, and with an arm of their own.
+
+    The learner's regression is an identity, so its gains are those of plain value iteration, and a
+    fit needs neither noise nor regression. A simulation has both.
+    """
+
+    name: ClassVar[str] = "adp"
+    parameters: ClassVar[tuple[Parameter, ...]] = (
+        Parameter("step", 0.0068, (1e-4, 0.3), "log", "s", "step of value iteration", (0, 1e6)),
+    )
+    usual: ClassVar[Mapping[str, tuple[float, float]]] = {**PathModel.usual, "step": (0.003, 0.02)}
+    citation: ClassVar[str] = ADP.citation
+    how_it_learns: ClassVar[str] = ADP.how_it_learns
+    needs: ClassVar[str] = ADP.needs
+    noise_free_rule: ClassVar[str] = (
+        "K was B'P, where P began at the optimum with no field and, after each trial outside the "
+        "channel, P <- P + step (A'P + PA + Q − PBB'P), with that trial's field in A."
+    )
+
+    def gains(self, values: Mapping[str, Floats], fields: Fields, trials: Integers) -> Floats:
+        """Return the gains with which some trials begin. See `PathModel.gains`."""
+        steps = np.outer(values["step"], fields.learning & ~fields.channel)
+        return gains_by_value_iteration(arms_of(values), costs_of(values), steps, fields, trials)
+
+    def learner(self, protocol: ReachingProtocol, values: Changes = None) -> Rule:
+        """Return the paper's rule, with a / (k^0 + 0) for its step."""
+        steps_an_interval = max(1, round(_INTERVAL / self.time_step))
+        constant = {
+            "step_scale": self.with_defaults(values)["step"],
+            "step_power": 0,
+            "step_offset": 0,
+        }
+        return ADP(interval_steps=steps_an_interval).rule(constant)
+
+
+def gains_by_value_iteration(
+    arms: Floats, costs: Floats, steps: Floats, fields: Fields, trials: Integers
+) -> Floats:
+    """Return the gains (set, trial, 2, 6) for steps (set, trial). See `iterated_gains`."""
+    gains = np.empty((len(arms), len(trials), 2, 6))
+    iterated_gains(arms, costs, fields.force.copy(), steps, trials.astype(np.int64), gains)
+    return gains

@@ -52,7 +52,7 @@ def in_seconds(
 
 def counted_frames(samples: Samples) -> Floats:
     """Number each trial's samples from 0, for a file that has no times."""
-    return np.arange(samples.edges[-1], dtype=float) - samples.edges[:-1].repeat(samples.counts)
+    return samples.positions.astype(float)
 
 
 def runs_backwards(samples: Samples, trials: pd.DataFrame) -> Booleans:

@@ -48,10 +48,16 @@ _PATTERNS = {
     "distance": ("(target|tgt)(distance|dist|amplitude)",),
     "target": (f"({TARGET_ANGLE})(rad|radians)?",),
     "perturbation": (PERTURBATION,),
-    "field": ("(force)?field(type|name|strength)?",),
+    "field": ("(force)?field(type|name)?", "(force)?fieldstrength"),
     "go": ("(go|gocue|gosignal|cue|target)(time|onset|on)(s|ms)?|gocue",),
+    "vx": (f"({HAND})?(v|vel|velocity)x(m|cm|mm)?s?|x(vel|velocity)",),
+    "vy": (f"({HAND})?(v|vel|velocity)y(m|cm|mm)?s?|y(vel|velocity)",),
+    "force": ("(lateral|channel|wall)force(n)?", f"({HAND})?(f|force)xn?|xforce", "force(n)?"),
+    "force_y": (f"({HAND})?(f|force)yn?|yforce",),
     "hand_angle": ("response|(hand|reach)(angle|theta|dev).*",),
 }
+FURTHER_SIGNALS = ("vx", "vy", "force", "force_y")
+"""Those that a reach can do without, on some samples or on all."""
 _ANGLES = ("target", "perturbation", "hand_angle")
 
 

@@ -15,6 +15,7 @@ from motorlearn.io.lists import holds_lists, listed_numbers
 from motorlearn.io.rows.arranging import ReadingNotes
 from motorlearn.io.rows.dropping import dropped_rows, has_column
 from motorlearn.io.tables import numbers
+from motorlearn.reaching.reading.columns import FURTHER_SIGNALS
 from motorlearn.reaching.samples import Samples
 
 UNEQUAL_LISTS = "its lists differ in length"
@@ -46,6 +47,8 @@ class Layout(NamedTuple):
 def from_lists(table: pd.DataFrame, signals: Mapping[str, str], notes: ReadingNotes) -> Layout:
     """Read a table with one row a trial. `signals` has the column for "x", "y" and any "time"."""
     lists = {role: listed_numbers(table[name]) for role, name in signals.items()}
+    for role in lists.keys() & FURTHER_SIGNALS:
+        lists[role] = _as_long_as(*lists[role], lists["x"][1])
     lengths = np.array([counts for _, counts in lists.values()])
     is_unequal = (lengths != lengths[0]).any(axis=0)
     if is_unequal.mean() > 0.5:
@@ -75,6 +78,14 @@ def from_lists(table: pd.DataFrame, signals: Mapping[str, str], notes: ReadingNo
         notes.reading["other lists"] = f"left out: {listed(unused, 20)}"
     trials = trials.drop(columns=others).assign(**points)
     return Layout(trials, samples, np.where(is_unequal, UNEQUAL_LISTS, "").astype(object))
+
+
+def _as_long_as(values: Floats, counts: Integers, wanted: Integers) -> tuple[Floats, Integers]:
+    """Put NaN in the place of each list that has another length, as a force's may be empty."""
+    is_right = counts == wanted
+    filled = np.full(wanted.sum(), np.nan)
+    filled[is_right.repeat(wanted)] = values[is_right.repeat(counts)]
+    return filled, wanted
 
 
 def from_rows(

@@ -1,6 +1,7 @@
 """Reading raw reaches from the files that rigs write."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import cast
@@ -23,6 +24,8 @@ from motorlearn.reaching.reaches import Reaches
 from motorlearn.reaching.reading.clock import counted_frames, in_seconds, runs_backwards
 from motorlearn.reaching.reading.columns import column_for, length_unit_of
 from motorlearn.reaching.reading.cursor import before_learning, turn_of_cursor
+from motorlearn.reaching.reading.fields import read_fields, schedule_of_protocol
+from motorlearn.reaching.reading.forces import read_movements
 from motorlearn.reaching.reading.home import find_distances, find_home, point_in, usual_extent
 from motorlearn.reaching.reading.notes import Notes
 from motorlearn.reaching.reading.sources import read_sources
@@ -41,7 +44,10 @@ def read_reaches(sources: Sequence[Content], options: ReadOptions) -> Reaches:
     rule = _angle_rule(options)
     others = tables_to_join(options.get("join"))
     trial_options: dict[str, object] = {}
-    if _is_table(schedule := options.get("schedule")):
+    schedule = options.get("schedule")
+    if (of_forces := schedule_of_protocol(schedule)) is not None:
+        schedule = of_forces
+    if _is_table(schedule):
         others.insert(0, SecondTable.open(schedule, is_schedule=True))
     elif schedule is not None:  # A protocol, which is for the table of trials.
         trial_options["schedule"] = schedule
@@ -76,7 +82,8 @@ def read_reaches(sources: Sequence[Content], options: ReadOptions) -> Reaches:
         else:
             targets = targets_at_angles(trials, Headings(heading, is_early), options, notes)
         if targets.y_sign < 0:
-            samples = samples.changed(y=-samples["y"])
+            along_y = samples.signals.keys() & {"y", "vy", "force_y"}
+            samples = samples.changed(**{name: -samples[name] for name in along_y})
         errors = targets.y_sign * wrapped(heading - targets.direction)
         turn = turn_of_cursor(trials, errors, rotation, recorded.signals["x"], options, notes)
         if turn is not None:
@@ -87,10 +94,11 @@ def read_reaches(sources: Sequence[Content], options: ReadOptions) -> Reaches:
         faults[(samples.counts > 0) & lacks_target] = "it has no target or no home"
 
     notes.reading["hand angle"] = f"{rule}; positive is counter-clockwise"
-    if "perturbation" in options:
-        trial_options["perturbation"] = options["perturbation"]
+    trial_options |= {
+        name: options.get(name) for name in ("perturbation", "as_read") if name in options
+    }
     replaced = [*targets.columns, *home.columns, *(points.columns if points else [])]
-    return Reaches(
+    data = Reaches(
         trials=_with_standard_columns(trials.drop(columns=replaced), targets.angle),
         samples=samples,
         direction=targets.y_sign * targets.direction,
@@ -100,6 +108,15 @@ def read_reaches(sources: Sequence[Content], options: ReadOptions) -> Reaches:
         waits_for_go="go" in options,
         length_unit=options.get("length_unit") or length_unit_of(recorded.signals["x"]),
         trial_options=trial_options,
+    )
+    movements = None
+    with located(place_of(*tables)):
+        if fields := read_fields(data.trials, options, notes):
+            movements = read_movements(data, fields, recorded.signals.get("force"), options, notes)
+    return replace(
+        data,
+        fields=fields,
+        movements=movements,
         reading=notes.reading,
         cautions=tuple(dict.fromkeys(notes.cautions)),
         inputs=notes.inputs,
@@ -125,10 +142,11 @@ def _complete_samples(samples: Samples, notes: Notes) -> Samples:
     """Give samples a time if they have none, and leave out those that lack a number."""
     if "time" not in samples.signals:
         samples = samples.changed(time=counted_frames(samples))
-    if all(np.isfinite(signal.sum()) and signal.size for signal in samples.signals.values()):
+    needed = [samples[name] for name in ("time", "x", "y")]
+    if all(np.isfinite(signal.sum()) and signal.size for signal in needed):
         return samples
     is_incomplete = np.zeros(samples.edges[-1], dtype=bool)
-    for signal in samples.signals.values():
+    for signal in needed:
         is_incomplete |= ~np.isfinite(signal)
     if is_incomplete.all():
         raise InputError("no sample has a time, an x and a y. Check `x`, `y` and `time`.")

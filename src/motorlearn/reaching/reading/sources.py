@@ -8,7 +8,9 @@ import pandas as pd
 from pandas.api.types import union_categoricals
 
 from motorlearn.core.errors import InputError
+from motorlearn.core.parsing import names
 from motorlearn.core.words import listed
+from motorlearn.io.columns import normal_name
 from motorlearn.io.files import existing_file, located
 from motorlearn.io.frames import as_if_from_file
 from motorlearn.io.labels import Mark
@@ -21,7 +23,7 @@ from motorlearn.io.sources import TableSource, fingerprint_as, place_of, source_
 from motorlearn.io.tables import read_table
 from motorlearn.io.workspace.records import OUTER_POSITION
 from motorlearn.reaching.options import ReadOptions
-from motorlearn.reaching.reading.columns import column_for, needed_column
+from motorlearn.reaching.reading.columns import FURTHER_SIGNALS, column_for, needed_column
 from motorlearn.reaching.reading.layouts import from_lists, from_rows
 from motorlearn.reaching.samples import Samples
 
@@ -157,4 +159,18 @@ def _signal_columns(table: pd.DataFrame, options: ReadOptions) -> dict[str, str]
         signals["time"] = time
     if len(set(signals.values())) < len(signals):
         raise InputError("`x`, `y` and `time` must name different columns.")
-    return signals
+    return signals | _further_signals(table, holds_lists(table[signals["x"]]), options)
+
+
+def _further_signals(table: pd.DataFrame, in_lists: bool, options: ReadOptions) -> dict[str, str]:
+    """Find any velocities, and the lateral force or both components of the force."""
+    usable = table[[name for name in table if not in_lists or holds_lists(table[name])]]
+    found = {role: column_for(usable, role) for role in FURTHER_SIGNALS}
+    if given := names(options.get("force")):
+        if len(given) > 2:
+            raise InputError("`force` takes the lateral force's column, or two columns X,Y.")
+        columns = [column_for(usable, "force", name) for name in given]
+        found["force"], found["force_y"], *_ = *columns, None
+    elif not normal_name(found["force"]).rstrip("n").endswith(("x", "xforce")):
+        found["force_y"] = None  # It is no component's partner.
+    return {role: name for role, name in found.items() if name}
