@@ -48,6 +48,7 @@ nav:
       - Fit a cursor recording: how-to/fit-a-recording.md
       - Write your own cursor model: how-to/own-cursor-model.md
       - Run an experiment: how-to/run-an-experiment.md
+      - Fit reaches in a force field: how-to/fit-reaches.md
       - Learn a curl field: how-to/curl-field.md
       - Sweep a grid: how-to/sweeps.md
   - Models:
@@ -56,6 +57,7 @@ nav:
       - hml: models/hml.md
       - pierella: models/pierella.md
       - adp: models/adp.md
+      - internal-model: models/internal-model.md
   - Papers:
       - Bian et al. 2020: papers/bian2020.md
       - Kamboj et al. 2024: papers/kamboj2024.md

@@ -76,7 +76,7 @@ def test_estimates_go_back_into_simulate_and_sweep(fit):
         ml.simulate("adp", PROTOCOL, parameters=fit, runs=1).parameter_sets["step"].item() == step
     )
     study = {"model": "adp", "protocol": PROTOCOL, "fit": fit, "runs": 2}
-    slow, fast = ml.sweep(study | {"grid": {"step": [step / 4, step]}}).gain_error.sel(trial=20)
+    slow, fast = ml.sweep(study | {"grid": {"step": [step / 4, step]}}).gain_error
     assert fast < slow
 
 

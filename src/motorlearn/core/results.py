@@ -134,6 +134,7 @@ class Simulation(Result):
         summary: For cursor recordings, each parameter set's early and late error.
         blocks: For reaches, the measures of each block.
         failures: For reaches, the runs that ended a block short of the optimal gain, and why.
+        reaches: For reaches with trajectories, the samples of the first runs.
     """
 
     diverged: xr.DataArray
@@ -142,6 +143,7 @@ class Simulation(Result):
     summary: pd.DataFrame
     blocks: pd.DataFrame
     failures: pd.DataFrame
+    reaches: pd.DataFrame
 
 
 class Recovery(Result):
