@@ -1,4 +1,4 @@
-"""Fits to reaches in force fields: their cost on real people, and their intervals on synthetic ones.
+"""Fits to reaches in force fields: their cost on real people, and their coverage on synthetic.
 
 Run it as `python -m benchmarks.reaching_fits [PARTICIPANTS]`.
 """
