@@ -170,6 +170,49 @@ def test_unrecorded_trials_must_be_in_the_schedule(samples):
         ml.fit(ml.read(some))
 
 
+def test_a_ramped_field_counts_at_its_full_strength():
+    ramp = [{"field": "lateral", "strength": strength, "trials": 2} for strength in (0.5, 2, 4)]
+    full = {"field": "lateral", "trials": 30, "channel_at": [30]}
+    protocol = {"blocks": [*ramp, full], "distance": 0.1}
+    simulated = ml.simulate("internal-model", protocol, runs=1, trajectories=True)
+    assert 0.6 < measures_of(simulated.reaches)["adaptation_index"].iloc[-1] < 1.1
+    assert 0.6 < simulated.adaptation_index.squeeze()[-1] < 1.1
+
+
+def test_a_persons_schedule_is_replayed_block_by_block(samples):
+    replayed = ml.read(samples).protocol
+    assert [block.trials for block in replayed.blocks] == [4, 24, 8]
+    pd.testing.assert_frame_equal(replayed.table(), PROTOCOL.table())
+
+
+def test_every_parameter_can_be_held(samples):
+    values = {"viscosity_per_mass": 19, "forward_cost": 1.9e5, "latency": 0, **TRUTH}
+    assert set(ml.fit(ml.read(samples), fix=values).parameters["note"]) == {"fixed"}
+
+
+def test_a_latency_is_simulated_and_found():
+    late = ml.simulate("adp", PROTOCOL, parameters={"latency": 0.04}, runs=1, trajectories=True)
+    estimates = ml.fit(late, "adp").parameters.set_index("parameter")["estimate"]
+    assert estimates["latency"] == pytest.approx(0.04, abs=0.01)
+
+
+def test_a_gap_is_not_bridged(samples):
+    is_lost = samples["time"].between(0.05, 0.15) & (samples["trial"] == 9)
+    [person] = observed_people(ml.read(samples[~is_lost]))
+    is_missing = np.isnan(person.paths.forward[:18])
+    assert list(np.flatnonzero(is_missing.any(axis=0))) == [8]
+    assert 10 <= is_missing.sum() <= 12
+
+
+def test_other_columns_are_not_taken_for_the_fields(samples):
+    is_on = samples["field"] == "linear"
+    crowded = samples.assign(learning=1 * is_on, gain=1, go_delay=0.5)
+    assert observed_people(ml.read(crowded))[0].fields.learning.all()
+    pd.testing.assert_frame_equal(measures_of(crowded), measures_of(samples))
+    with pytest.raises(ml.InputError, match="a delay of the field"):
+        measures_of(samples.assign(delay=0.07))
+
+
 def test_a_trial_model_takes_the_index(samples):
     fit = ml.fit(ml.read(samples), "single-rate")
     assert fit.trials["observed"].count() == 9

@@ -111,10 +111,10 @@ def as_fitted(learner: Model, estimates: object) -> Model:
 
 
 def fitted_only(learner: type[Model]) -> set[str]:
-    """Return the parameters that only a model's fitted form has."""
+    """Return the parameters that only a model's fitted form has, even as a setting."""
     if learner.fitted_form is Model.fitted_form:
         return set()
-    own = {parameter.name for parameter in learner.parameters}
+    own = {*learner.model_fields, *(parameter.name for parameter in learner.parameters)}
     return {parameter.name for parameter in learner().fitted_form().parameters} - own
 
 

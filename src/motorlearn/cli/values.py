@@ -53,7 +53,7 @@ def model_and_values(
     model = model_class(name)
     given = assignments("--set", entries)
     of_a_fit = fitted_only(model)
-    if of_a_fit and (fitted or given.keys() & (of_a_fit - model.model_fields.keys())):
+    if of_a_fit and (fitted or given.keys() & of_a_fit):
         model = type(model().fitted_form())
     parameters = [parameter.name for parameter in model.parameters]
     fields = model.model_fields

@@ -41,9 +41,8 @@ class Fields:
 
     @property
     def probed(self) -> int | None:
-        """The first trial whose field pushes sideways. An adaptation index of 1 cancels that."""
-        pushes = sideways_push(self.force).any(axis=-1)
-        return int(pushes.argmax()) if pushes.any() else None
+        """The first trial in the field that an adaptation index of 1 cancels."""
+        return probed_among(self.force)
 
     @property
     def side(self) -> float:
@@ -71,6 +70,15 @@ class Fields:
 def sideways_push(force: Floats) -> Floats:
     """Return the force along x for each unit of py and of vy: what a straight reach meets."""
     return force[..., 0, [1, 3]]
+
+
+def probed_among(forces: Floats) -> int | None:
+    """Return the first of the strongest fields that push the way of the first, if any pushes.
+
+    So a field that is ramped up counts at its full strength, and a reversed one as negative.
+    """
+    pushing = forces[sideways_push(forces).any(axis=-1)]
+    return int(shares_of(forces, pushing[0]).argmax()) if len(pushing) else None
 
 
 def shares_of(forces: Floats, probed: Floats) -> Floats:

@@ -7,6 +7,8 @@ import numpy as np
 from motorlearn.core.arrays import Floats, Integers
 from motorlearn.reaching.samples import Samples
 
+LONGEST_BRIDGED = 0.05
+"""Seconds without a sample. A straight line follows a reach for so long. It is a judgement."""
 CUTOFF_HZ = 10
 """Of the second-order Butterworth filter, which runs forwards and backwards."""
 ONSET_SHARE = 0.05
@@ -52,7 +54,10 @@ def outward(samples: Samples, direction: Floats, at_home: Integers) -> Samples:
 
 
 def resampled(samples: Samples) -> tuple[Samples, float]:
-    """Return the signals at the median interval from each trial's start, and that interval."""
+    """Return the signals at the median interval from each trial's start, and that interval.
+
+    They gain `in_gap`, which is 1 where the samples on either side lie too far apart to be joined.
+    """
     steps = np.diff(samples["time"])
     interval = float(np.median(steps[steps > 0]))
     first = np.nan_to_num(samples.first("time"))
@@ -62,7 +67,10 @@ def resampled(samples: Samples) -> tuple[Samples, float]:
     times = first.repeat(counts) + interval * even.positions
     trials = np.arange(len(counts)).repeat(counts)
     signals = {name: samples.interpolated(name, trials, times) for name in samples.signals}
-    return even.changed(**signals), interval
+    numbered = samples.changed(number=np.arange(samples.edges[-1], dtype=float))
+    before, share = np.divmod(numbered.interpolated("number", trials, times).round(6), 1)
+    is_long = np.append(steps, 0)[before.astype(int)] > max(LONGEST_BRIDGED, 2.5 * interval)
+    return even.changed(**signals, in_gap=1.0 * (is_long & (share > 0))), interval
 
 
 def with_velocities(samples: Samples, interval: float) -> tuple[Samples, dict[str, bool]]:
@@ -98,10 +106,10 @@ def along_y(samples: Samples, direction: Floats, metres: float) -> Samples:
     """Turn each reach so that its target lies along y, and convert lengths to metres.
 
     Returns:
-        `time`, `x`, `y`, `vx` and `vy`, and `force` if the lateral force was recorded.
+        `time`, `in_gap`, `x`, `y`, `vx` and `vy`, and `force` if the lateral force was recorded.
     """
     turn = np.exp(1j * np.radians(90 - direction)).repeat(samples.counts)
-    signals = {"time": samples["time"]}
+    signals = {"time": samples["time"], "in_gap": samples["in_gap"]}
     for x, y in (("x", "y"), ("vx", "vy")):
         turned = metres * turn * (samples[x] + 1j * samples[y])
         signals |= {x: turned.real.copy(), y: turned.imag.copy()}

@@ -41,11 +41,13 @@ class ReachingModel(Model):
 
     Attributes:
         how_it_learns: A sentence for a simulation's methods.
+        remedies: What to do about each kind of failed run, if not what suits the paper's learner.
         needs: What a reader of any simulation should know that it assumes, if anything.
     """
 
     family: ClassVar[str] = "reaching"
     how_it_learns: ClassVar[str]
+    remedies: ClassVar[Mapping[str, str]] = {}
     needs: ClassVar[str] = ""
 
     time_step: float

@@ -18,8 +18,8 @@ class Movements:
     """Everyone's trials in SI units, each turned so that its target lies along y.
 
     Attributes:
-        samples: `time`, `x` and `y` from home, `vx` and `vy`; and, if it was recorded, `force`: the
-            lateral force on the hand.
+        samples: `time`, `in_gap`, `x` and `y` from home, `vx` and `vy`; and, if it was recorded,
+            `force`: the lateral force on the hand.
         fields: What each trial exerted.
         distance: Each target's distance.
         edges: Each person's first trial, followed by the number of trials.
@@ -81,7 +81,7 @@ class Movements:
 
     def slope(self, y: Floats, x: Floats) -> Floats:
         """Return each trial's slope through the origin, or NaN if x is 0 or y is not known."""
-        is_known = np.isfinite(x + y)
+        is_known = np.isfinite(x + y) & (self.samples["in_gap"] == 0)
         products = self.samples.total(np.where(is_known, x * y, 0))
         squares = self.samples.total(np.where(is_known, x * x, 0))
         return products / np.where(squares > 0, squares, np.nan)

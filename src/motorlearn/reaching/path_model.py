@@ -48,6 +48,11 @@ class PathModel(SimulatedModel):
         "forward_cost": (2000, 30_000),
         "latency": (-0.04, 0.01),
     }
+    remedies: ClassVar[Mapping[str, str]] = {
+        "diverged": "Lower the step, or raise the mass.",
+        "too little data": "Widen lateral_limit, or raise the motor noise.",
+        "not converged": "Add trials, or raise the step or the rate.",
+    }
     noise_free_rule: ClassVar[str]
     held: ClassVar[tuple[str, ...]] = ("time_constant",)
 

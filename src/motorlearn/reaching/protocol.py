@@ -11,7 +11,7 @@ from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.errors import InputError, unknown
 from motorlearn.core.model import Protocol
 from motorlearn.core.settings import Settings
-from motorlearn.reaching.fields import Fields, shares_of, sideways_push
+from motorlearn.reaching.fields import Fields, probed_among, shares_of
 
 MAX_TRIALS = 5_000
 
@@ -113,6 +113,8 @@ class Block(ForceField):
     """How many trials, counting those in the channel."""
     channel_every: int | None = Field(None, ge=1, le=MAX_TRIALS)
     """Make every nth trial of the block a force-channel trial."""
+    channel_at: tuple[Annotated[int, Field(ge=1)], ...] = ()
+    """Further channel trials, by their numbers within the block."""
     learning: bool = True
     """False holds the gain as it is, to measure it."""
     lateral_limit: float | None = Field(None, gt=0, le=10)
@@ -125,6 +127,8 @@ class Block(ForceField):
                 f"channel_every = {self.channel_every} puts no channel trial among "
                 f"{self.trials} trials. Lower it or remove it."
             )
+        if max(self.channel_at, default=0) > self.trials:
+            raise InputError(f"channel_at names a trial beyond the block's {self.trials}.")
         return self
 
 
@@ -185,11 +189,12 @@ class ReachingProtocol(Protocol):
 
     @property
     def probed_force(self) -> Floats | None:
-        """The field that an adaptation index of 1 cancels: the first that pushes sideways.
+        """The field that an adaptation index of 1 cancels. See `probed_among`.
 
         It is None if no field pushes a straight reach sideways, as a divergent field does not.
         """
-        return next((force for force in self.forces if sideways_push(force).any()), None)
+        probed = probed_among(self.forces)
+        return None if probed is None else self.forces[probed]
 
     def schedule(self) -> pd.DataFrame:
         """Return the table of trials.
@@ -248,23 +253,24 @@ class ReachingProtocol(Protocol):
         )
         if fields.channel.any():
             table[["channel_stiffness", "channel_damping"]] = fields.walls
-        return table if fields.learning.all() else table.assign(learning=fields.learning * 1)
+        return table if fields.learning.all() else table.assign(may_learn=fields.learning * 1)
 
     @classmethod
     def of(cls, fields: Fields, distance: float) -> "ReachingProtocol":
         """Return the protocol that replays someone's trials, with each recorded to its end."""
         if fields.delay.any():
             raise InputError("A protocol has no delayed fields. Choose other people with `only`.")
-        described = np.column_stack([fields.force.reshape(-1, 8), fields.channel, fields.learning])
+        described = np.column_stack([fields.context, fields.learning])
         firsts = np.flatnonzero(np.append(True, np.diff(described, axis=0).any(axis=1)))
         blocks = []
         for first, trials in zip(firsts, np.diff(firsts, append=len(fields)), strict=True):
-            force = fields.force[first]
-            kind: dict[str, Any] = {"field": "channel" if fields.channel[first] else "null"}
+            own = fields[first : first + trials]
+            force = own.force[own.channel.argmin()]
+            keys: dict[str, Any] = {"channel_at": (np.flatnonzero(own.channel) + 1).tolist()}
             if force.any():
                 matrices = {"stiffness": force[:, :2].tolist(), "viscosity": force[:, 2:].tolist()}
-                kind = {"field": "linear", **matrices}
-            blocks.append(Block(trials=trials, learning=fields.learning[first], **kind))
+                keys |= {"field": "linear", **matrices}
+            blocks.append(Block(trials=trials, learning=own.learning[0], **keys))
         walls = fields.walls[fields.channel & np.isfinite(fields.walls[:, 0])]
         channel = dict(
             zip(("channel_stiffness", "channel_damping"), walls[:1].ravel(), strict=False)
@@ -277,6 +283,7 @@ def _channel_trials(block: Block) -> Booleans:
     in_channel = np.full(block.trials, block.field == "channel")
     if block.channel_every:
         in_channel[block.channel_every - 1 :: block.channel_every] = True
+    in_channel[[trial - 1 for trial in block.channel_at]] = True
     return in_channel
 
 

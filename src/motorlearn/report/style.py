@@ -10,7 +10,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
+from matplotlib.ticker import EngFormatter, MaxNLocator, NullLocator
 from numpy.typing import ArrayLike
 
 from motorlearn.core.arrays import Integers
@@ -128,7 +128,8 @@ def log_scale(axes: Axes, which: Literal["x", "y"]) -> None:
         axis.set_major_locator(MaxNLocator(min(room, 4)))
     else:
         axis.set_ticks(_round_ticks(low, high, room))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    in_thousands = EngFormatter(sep="")  # Six figures would run into their neighbours.
+    axis.set_major_formatter(lambda value, _: in_thousands(value) if value >= 1e4 else f"{value:g}")
     axis.set_minor_locator(NullLocator())
 
 

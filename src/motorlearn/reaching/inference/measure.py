@@ -258,8 +258,8 @@ def _methods(data: Reaches, measures: _Measures) -> str:
             f"{data.reading['onset']}. Lateral deviation is the largest distance to the right of "
             "the line to the target, or minus that to its left. Channel force is the walls' force "
             "on the hand at peak forward velocity. The adaptation index is the slope, through the "
-            "origin, of that force on the force that the person's first sideways field would have "
-            "exerted on the same movement."
+            "origin, of that force on the force that the person's first sideways field, at its "
+            "full strength, would have exerted on the same movement."
         )
     if dropped := data.reading.get("dropped"):
         sentences.append(f"We left out {dropped.partition('. They count')[0]}.")

@@ -213,6 +213,7 @@ def _people(movements: Movements, names: np.ndarray, numbers: Integers) -> Itera
         trials = np.broadcast_to(np.arange(len(rows)), times.shape)
         slack = window / TIMES / 100  # For the rounding of times.
         is_missing = (times < own.first("time") - slack) | (times > own.last("time") + slack)
+        is_missing |= own.interpolated("in_gap", trials, times) > 0
         is_missing |= times > movements.onset[rows] + np.quantile(cut[rows], _CUT, method="lower")
         signals: Mapping[str, Floats] = {
             name: np.where(is_missing, np.nan, own.interpolated(name, trials, times))

@@ -99,6 +99,8 @@ def fit_person(level: float, job: Job, report: ReportShare) -> PersonFit:
     objective = job.objective
     trials = len(job.person.trials)
     point, loss = job.best_fit(np.ones(trials, dtype=bool))
+    if not len(point):
+        return PersonFit(job, point, loss, np.empty((2, 0)), objective.paths(point))
     # Where the loss does not depend on an axis, as in a divergent field, resampling shows nothing.
     # Its interval is then its whole range, and its estimate the default.
     gradients, curvatures = objective.by_trial(point)
@@ -108,10 +110,8 @@ def fit_person(level: float, job: Job, report: ReportShare) -> PersonFit:
         at_defaults = np.where(is_flat, objective.place({}), point)
         if not has_diverged(job.person, objective.paths(at_defaults)):
             point = at_defaults
-    draws = point[None]
-    if len(point):
-        weights = stream(job.seed, "trials").multinomial(trials, [1 / trials] * trials, RESAMPLES)
-        draws = objective.refits(point, weights * 1.0, report)
+    weights = stream(job.seed, "trials").multinomial(trials, [1 / trials] * trials, RESAMPLES)
+    draws = objective.refits(point, weights * 1.0, report)
     lower, upper = np.quantile(draws, tails(level), axis=0)
     margin = standard_errors_to_an_end(trials, level) * _jackknife_errors(gradients, curvatures)
     interval = np.array([np.minimum(lower, point - margin), np.maximum(upper, point + margin)])

@@ -47,6 +47,8 @@ from motorlearn.reaching.runs import Simulator
 
 SCATTER = 0.3
 """The SD of the logarithm of each fitted parameter between people. It is a judgement."""
+_USUAL_RETENTION = 0.98
+"""An internal model's, where the design shows forgetting and `typical` does not say."""
 _MOST_DRAWS = 20
 """Someone whose learning diverges is drawn again, up to this many times."""
 _USUALLY = 0.5
@@ -111,7 +113,9 @@ def recover(
         methods=(
             f"With motorlearn, {counted(options['participants'], 'participant')} were drawn from "
             f"each model, with an SD of {SCATTER:g} in the logarithm of each fitted parameter but "
-            "the latency. They were simulated with motor noise, and fitted as people are. A model "
+            "the latency. Where a run of channel trials freed the retention, that held for one "
+            f"minus it, about {_USUAL_RETENTION:g} unless another was given. They were "
+            "simulated with motor noise, and fitted as people are. A model "
             "was singled out if its loss on held-out alternate trials was lower than each other's, "
             "with a paired t interval over trials that excluded zero."
         ),
@@ -166,10 +170,13 @@ def _synthetic_person(
             if parameter.name not in held and parameter.scale == "log":
                 value = np.clip(value * random.lognormal(0, SCATTER), *parameter.range)
             truth[parameter.name] = float(value)
-        truth["latency"] = 0.0  # A simulated reach's onset is its start.
-        run = simulator.run(pd.DataFrame([truth]), range(1), seed, trajectories=True)
+        if "retention" in truth.keys() - held:
+            forgetting = 1 - study.typical.get("retention", _USUAL_RETENTION)
+            truth["retention"] = max(0, 1 - forgetting * random.lognormal(0, SCATTER))
+        sets = pd.DataFrame([truth])
+        run = simulator.run(sets, range(1), seed, trajectories=True)
         if not run["diverged"].any():
-            data = read_reaches([sample_table(run, study.protocol)], {"as_read": True})
+            data = read_reaches([sample_table(run, study.protocol, sets)], {"as_read": True})
             return truth, observed_people(data)[0]
     raise InputError(
         "its learning diverges in this protocol. Give `typical` a smaller step or a larger mass."

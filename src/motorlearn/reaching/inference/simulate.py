@@ -53,9 +53,9 @@ def simulate(
         as_kept = kept[list(TRAJECTORIES)].rename(parameter_set="kept_set", run="kept_run")
         arrays = arrays.assign(as_kept.data_vars)
         if not protocol.adapted_to:  # A fit takes people to start with no field.
-            reaches["reaches"] = sample_table(kept, protocol, has_several_sets=len(sets) > 1)
+            reaches["reaches"] = sample_table(kept, protocol, sets)
     blocks = block_table(measures, schedule)
-    failures = failure_table(measures, schedule)
+    failures = failure_table(measures, schedule, model.remedies)
     return Simulation(
         kind="reaching.simulate",
         title="Simulated reaching",

@@ -87,7 +87,9 @@ def block_table(runs: xr.Dataset, schedule: pd.DataFrame) -> pd.DataFrame:
     return table[table["runs"] > 0].reset_index(drop=True)
 
 
-def failure_table(runs: xr.Dataset, schedule: pd.DataFrame) -> pd.DataFrame:
+def failure_table(
+    runs: xr.Dataset, schedule: pd.DataFrame, remedies: Mapping[str, str]
+) -> pd.DataFrame:
     """List the runs that ended a block of learning short of its optimal gain, by cause."""
     arrays = _plain_arrays(runs)
     run_numbers = runs["run"].to_numpy()
@@ -99,6 +101,7 @@ def failure_table(runs: xr.Dataset, schedule: pd.DataFrame) -> pd.DataFrame:
             continue
         for outcome, failed in _failed_runs(arrays, block.trials, learning_trials).items():
             cause, remedy = FAILURES[outcome]
+            remedy = remedies.get(outcome, remedy)
             for parameter_set in np.flatnonzero(failed.any(axis=1)):
                 numbers = run_numbers[failed[parameter_set]].tolist()
                 which = listed(numbers, _MOST_NAMED_RUNS)

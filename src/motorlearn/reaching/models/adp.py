@@ -222,7 +222,10 @@ class ConstantStepADP(PathModel):
     usual: ClassVar[Mapping[str, tuple[float, float]]] = {**PathModel.usual, "step": (0.003, 0.02)}
     citation: ClassVar[str] = ADP.citation
     how_it_learns: ClassVar[str] = ADP.how_it_learns
-    needs: ClassVar[str] = ADP.needs
+    needs: ClassVar[str] = (
+        "This is adp as it is fitted to people, with a constant step. Any parameter that was not "
+        f"given is a typical fit's, far from the paper's arm. {ADP.needs}"
+    )
     noise_free_rule: ClassVar[str] = (
         "K was B'P, where P began at the optimum with no field and, after each trial outside the "
         "channel, P <- P + step (A'P + PA + Q − PBB'P), with that trial's field in A."

@@ -7,8 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from motorlearn.core.arrays import Floats
+from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.errors import InputError
+from motorlearn.core.parsing import names
+from motorlearn.core.questions import Answer
 from motorlearn.core.words import listed
 from motorlearn.io.columns import matching_columns, normal_name
 from motorlearn.io.files import read_toml
@@ -31,6 +33,9 @@ _WORDS = {
     **dict.fromkeys(("channel", "forcechannel", "clamp", "errorclamp"), "channel"),
     **{word: name for name in (*NAMED_FIELDS, "linear") for word in (name, f"{name}field")},
 }
+_STRENGTH = ("(field)?strength(nsm|nm)?", "fieldgain(nsm|nm)?|gain(nsm|nm)")
+"""A bare "gain" is more often the cursor's."""
+_DELAY = "(force)?fielddelay"
 _LONGEST_DELAY = 1.0
 """Seconds. A longer delay was written in milliseconds."""
 _FEWEST_LONE_FIELDS = 6
@@ -71,13 +76,16 @@ def read_fields(trials: pd.DataFrame, options: ReadOptions, notes: Notes) -> Fie
     force = _forces(trials, kinds.mask(channel, "channel"), words == "")
     if not (force.any() or channel.any()):
         return None
-    learning = _numbers(trials, "learning") != 0
+    learning = _numbers(trials, "maylearn") != 0
     notes.reading["field"] = f"column {column}: {listed(list(kinds.unique()))}"
+    if strengths := matching_columns(trials.columns, _STRENGTH):
+        notes.reading["field"] += f"; strength in column {strengths[0]}"
+    _ask_about_delays(trials, np.asarray(force.any(axis=(1, 2))), channel, options, notes)
     return Fields(force, channel, learning, _walls(trials, options, notes), _delays(trials))
 
 
 def _forces(trials: pd.DataFrame, kinds: pd.Series, is_empty: pd.Series) -> Floats:
-    strength = _numbers(trials, "(field)?(strength|gain)(nsm|nm)?")
+    strength = _numbers(trials, *_STRENGTH)
     force = np.zeros((len(trials), 2, 4))
     for name in set(kinds) & set(NAMED_FIELDS):
         own = (kinds == name).to_numpy()
@@ -118,9 +126,25 @@ def _walls(trials: pd.DataFrame, options: ReadOptions, notes: Notes) -> Floats:
     return np.where(walls[:, :1] > 0, walls, np.nan)
 
 
+def _ask_about_delays(
+    trials: pd.DataFrame, in_field: Booleans, channel: Booleans, options: ReadOptions, notes: Notes
+) -> None:
+    """Ask about a column that is only called a delay, or that has one in the field alone."""
+    for name in matching_columns(
+        trials.columns, [f"(?!{_DELAY}(s|sec|ms)?$).*(delay|(?<!f)lag).*"]
+    ):
+        has_one = (pd.to_numeric(trials[name], errors="coerce") > 0).to_numpy()
+        is_bare = matching_columns([name], ["(force|field)?(delay|lag)(s|sec|ms)?"])
+        if has_one[in_field].any() and (is_bare or not has_one[~in_field & ~channel].any()):
+            ignored = ",".join([*names(options.get("ignore")), name])
+            evidence = f"If it is, call {name!r} field_delay, or field_delay_ms for milliseconds."
+            answer = Answer("it delays something else", {"ignore": ignored})
+            notes.ask(f"Is {name!r} a delay of the field?", evidence, [answer])
+
+
 def _delays(trials: pd.DataFrame) -> Floats:
-    seconds = np.nan_to_num(_numbers(trials, "(force)?fielddelay(s|sec)?"))
-    seconds += np.nan_to_num(_numbers(trials, "(force)?fielddelayms")) / 1000
+    seconds = np.nan_to_num(_numbers(trials, f"{_DELAY}(s|sec)?"))
+    seconds += np.nan_to_num(_numbers(trials, f"{_DELAY}ms")) / 1000
     _refuse(
         trials,
         (seconds < 0) | (seconds > _LONGEST_DELAY),
@@ -130,9 +154,9 @@ def _delays(trials: pd.DataFrame) -> Floats:
     return seconds
 
 
-def _numbers(trials: pd.DataFrame, pattern: str) -> Floats:
-    """Return the column whose name fits a pattern, or NaN throughout."""
-    columns = matching_columns(trials.columns, [pattern])
+def _numbers(trials: pd.DataFrame, *patterns: str) -> Floats:
+    """Return the column whose name fits the earliest pattern, or NaN throughout."""
+    columns = matching_columns(trials.columns, patterns)
     if not columns:
         return np.full(len(trials), np.nan)
     return numbers_of_trials(trials, columns[0]).copy()

@@ -62,6 +62,11 @@ def read_movements(
         notes.cautions.append(
             f"The file's {listed(unused)} does not agree with its positions, and was not used."
         )
+    if gapped := np.count_nonzero(samples.total(samples["in_gap"])):
+        notes.cautions.append(
+            f"Reaches with a gap of over {1000 * kinematics.LONGEST_BRIDGED:g} ms, which fits and "
+            f"the adaptation index skip: {gapped:,}."
+        )
     person = data.trials["participant"].cat.codes.to_numpy()
     movements = Movements(
         samples=kinematics.along_y(samples, data.direction, metres),
@@ -188,8 +193,9 @@ def _on_first_exposures(movements: Movements) -> str:
     for person in movements.people():
         own = movements.fields[person]
         if own.probed is not None:
-            before = _median(drift[person][: own.probed], ~own.channel[: own.probed])
-            first = _median(drift[person][own.probed :][:_FIRST_EXPOSURES], True)
+            start = (own.perturbation != 0).argmax()
+            before = _median(drift[person][:start], ~own.channel[:start])
+            first = _median(drift[person][start:][:_FIRST_EXPOSURES], True)
             changes.append(own.side * (first - np.nan_to_num(before)))
     pushed = np.array(changes) / np.nanmedian(movements.distance)
     if (pushed < -_CLEAR_PUSH).sum() > np.isfinite(pushed).sum() / 4:
