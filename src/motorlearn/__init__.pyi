@@ -1,7 +1,14 @@
 from .adaptation.model import TrialModel as TrialModel
+from .adaptation.models.explicit_implicit import ExplicitImplicit as ExplicitImplicit
+from .adaptation.models.generalisation import Generalisation as Generalisation
+from .adaptation.models.pea import PEA as PEA
+from .adaptation.models.piece import PIECE as PIECE
+from .adaptation.models.premo import PReMo as PReMo
+from .adaptation.models.relevance import Relevance as Relevance
 from .adaptation.models.single_rate import SingleRate as SingleRate
 from .adaptation.models.two_rate import TwoRate as TwoRate
 from .adaptation.protocol import TrialProtocol as TrialProtocol
+from .adaptation.target_model import TargetModel as TargetModel
 from .adaptation.trials import Trials as Trials
 from .api.catalogue import model as model
 from .api.catalogue import protocol as protocol

@@ -364,7 +364,7 @@ def test_times_are_kept_in_seconds_after_each_trial():
         ml.read(file, gap_before="break")
     data = ml.read(file, gap_before="break", gap_unit="minutes")
     assert_same(data, RESTED)
-    assert list(data.table.gap_after) == list(150 * RESTED.break_follows)
+    assert list(data.table.seconds_after) == list(150 * RESTED.break_follows)
 
 
 def test_a_gain_with_responses_from_the_target():

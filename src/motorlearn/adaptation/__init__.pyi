@@ -11,6 +11,12 @@ from .inference.recover import recover as recover
 from .inference.simulate import simulate as simulate
 from .measuring.measure import measure as measure
 from .model import TrialModel as TrialModel
+from .models.explicit_implicit import ExplicitImplicit as ExplicitImplicit
+from .models.generalisation import Generalisation as Generalisation
+from .models.pea import PEA as PEA
+from .models.piece import PIECE as PIECE
+from .models.premo import PReMo as PReMo
+from .models.relevance import Relevance as Relevance
 from .models.single_rate import SingleRate as SingleRate
 from .models.two_rate import TwoRate as TwoRate
 from .protocol import TrialProtocol as TrialProtocol

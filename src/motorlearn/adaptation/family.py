@@ -14,7 +14,16 @@ from motorlearn.analysis.options import NoOptions, SimulateOptions
 ADAPTATION: "Family[adaptation.Trials, adaptation.TrialModel, adaptation.TrialProtocol]" = Family(
     name="adaptation",
     subject="tables of trials",
-    models={"two-rate": lambda: adaptation.TwoRate, "single-rate": lambda: adaptation.SingleRate},
+    models={
+        "two-rate": lambda: adaptation.TwoRate,
+        "single-rate": lambda: adaptation.SingleRate,
+        "generalisation": lambda: adaptation.Generalisation,
+        "explicit-implicit": lambda: adaptation.ExplicitImplicit,
+        "relevance": lambda: adaptation.Relevance,
+        "pea": lambda: adaptation.PEA,
+        "premo": lambda: adaptation.PReMo,
+        "piece": lambda: adaptation.PIECE,
+    },
     compared=("single-rate", "two-rate"),
     protocols=lambda: adaptation.PROTOCOLS,
     reader=Reader(

@@ -58,9 +58,11 @@ class ColumnOptions(TypedDict, total=False):
     break_before: Annotated[str, _COLUMN]
     """The column that is 1 on the first trial after a break."""
     gap_after: Annotated[str, _COLUMN]
-    """The column of times from each trial to the next. The long ones are breaks."""
+    """The column of times from each trial to the next, by which models then forget."""
     gap_before: Annotated[str, _COLUMN]
-    """The column of times since the trial before. The long ones are breaks."""
+    """The column of times since the trial before."""
+    trial_time: Annotated[str, _COLUMN]
+    """The column of the times at which trials began, on one running clock."""
     target: Annotated[str, _COLUMN]
     """The column of the targets' angles, in degrees."""
 
@@ -68,6 +70,11 @@ class ColumnOptions(TypedDict, total=False):
 class ReadOptions(ColumnOptions, common.RowOptions, common.SheetOptions, total=False):
     """How to read a table of trials, where the file does not say."""
 
+    aim: Annotated[str, _COLUMN]
+    """The column of reported aims, from the target and with the responses' sign."""
+    no_aim: Annotated[str, _MARK]
+    """The column that is 1 where people were told to drop their strategy; or a column with the
+    values that mark those trials."""
     ignore: Annotated[Names, _COLUMN]
     """Columns to leave out."""
     codes: Annotated[str | Mapping[Any, str | float], Option(metavar="CODE=MEANING")]

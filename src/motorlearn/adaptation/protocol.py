@@ -16,6 +16,11 @@ FEEDBACK = ("normal", "clamp", "none")
 """What a learner can see: their own error, an error that the experimenter fixed, or nothing."""
 STANDARD = ("participant", "trial", "perturbation", "feedback", "break_follows", "response")
 """The columns of every table of trials. Any others are the user's own."""
+GAP = "seconds_after"
+"""The column of seconds from each trial to the next, if they are known."""
+AIM = "aim"
+NO_AIM = "no_aim"
+"""The columns of any aim reports, and of the trials on which people drop their strategy."""
 MAX_TRIALS = 100_000
 """The most trials that one person may have. It stops a mistyped number from filling the memory."""
 

@@ -6,7 +6,7 @@ import xarray as xr
 
 from motorlearn.adaptation.compiler.equations import Equations
 from motorlearn.adaptation.compiler.loops import Loop
-from motorlearn.adaptation.compiler.steps import simulation_loop
+from motorlearn.adaptation.compiler.steps import noise_sources, simulation_loop
 from motorlearn.adaptation.parameters import USUAL_SIZE
 from motorlearn.adaptation.trials import numeric_columns
 from motorlearn.core.arrays import Floats
@@ -30,12 +30,12 @@ def simulate_runs(
     """Run each parameter set once for each run number. `Model.simulate` describes the arguments.
 
     Returns:
-        `response`, `error` and, with `trajectories`, each state and piece of memory, as
-        (parameter_set, run, trial); and `diverged`. A run is NaN from where it diverged.
+        `response`, `error`, any reports and, with `trajectories`, each state and piece of memory,
+        as (parameter_set, run, trial); and `diverged`. A run is NaN from where it diverged.
     """
     variables = tuple(f"p.{name}" for name in equations.parameters)
     loop = simulation_loop(equations, variables, with_states=trajectories)
-    names = ["response", "error"]
+    names = ["response", "error", *equations.reports]
     if trajectories:
         names += [name.removeprefix("state.") for name in equations.carried]
     columns = numeric_columns(schedule, equations.columns)
@@ -46,7 +46,7 @@ def simulate_runs(
     batch_size = max(1, _TRIALS_AT_ONCE // (trials * len(sets)))
     for first in range(0, len(runs), batch_size):
         batch = slice(first, first + batch_size)
-        draws = _standard_normal_draws(runs[batch], trials, len(equations.states), seed)
+        draws = _standard_normal_draws(runs[batch], trials, len(noise_sources(equations)), seed)
         values[:, :, batch] = _run_batch(loop, columns, constants, draws)
 
     responses = values[names.index("response")]
@@ -57,11 +57,11 @@ def simulate_runs(
     return xr.Dataset(arrays, {"run": np.asarray(runs), "trial": schedule["trial"].to_numpy()})
 
 
-def _standard_normal_draws(runs: range, trials: int, states: int, seed: int) -> Floats:
-    """Return the noise of the response and of each state, as (run, trial, source)."""
-    draws = np.empty((len(runs), trials, 1 + states))
+def _standard_normal_draws(runs: range, trials: int, sources: int, seed: int) -> Floats:
+    """Return the noise of the response, each state and each report, as (run, trial, source)."""
+    draws = np.empty((len(runs), trials, sources))
     for own, run in zip(draws, runs, strict=True):
-        own[:] = stream(seed, "trials", run).standard_normal((1 + states, trials)).T
+        own[:] = stream(seed, "trials", run).standard_normal((sources, trials)).T
     return draws
 
 

@@ -11,11 +11,13 @@ import pandas as pd
 
 from motorlearn.adaptation.compiler.recording import Recordable, record
 from motorlearn.adaptation.protocol import TrialProtocol
+from motorlearn.adaptation.suitability import suited_models
 from motorlearn.core.arrays import Booleans, Floats, Integers
 from motorlearn.core.errors import InputError
 from motorlearn.core.model import Data, Model
 from motorlearn.core.questions import Question
 from motorlearn.io.columns import column_named
+from motorlearn.io.tables import numbers
 
 LEFT_OUT = "Left out, with"
 """What begins each caution that names people whom reading left out. Methods repeat those."""
@@ -72,6 +74,14 @@ class Trials(Data):
         """Each row's response, in the data's unit; NaN where it is missing."""
         return self.table["response"].to_numpy(float)
 
+    def outputs(self, reports: Sequence[str]) -> Floats:
+        """Return the responses and then some reports, as (row, output), with NaN where missing."""
+        columns = [self.response]
+        for name in reports:
+            column = column_named(self.table, name, "The model predicts a column of the data")
+            columns.append(numbers(self.table, column, "The model's report"))
+        return np.column_stack(columns)
+
     @cached_property
     def scale(self) -> float:
         """The size of a large but ordinary response."""
@@ -123,12 +133,17 @@ class Trials(Data):
         """Return what is still open. A column that the analysis uses raises no question."""
         if not any(doubt.column for doubt in self.doubts):
             return list(self.doubts)
-        of_models = [name for model in models for name in record(cast(Recordable, model)).columns]
+        equations = [record(cast(Recordable, model)) for model in models]
+        of_models = [name for one in equations for name in (*one.columns, *one.reports)]
         used = set()
         for name in (*columns, *of_models):
             with suppress(InputError):  # A column that is not there is for the analysis to report.
                 used.add(column_named(self.table, name, ""))
         return [doubt for doubt in self.doubts if doubt.column not in used]
+
+    def further_models(self) -> Mapping[str, str]:
+        """Return the models that only data like these can speak to, each with the reason."""
+        return suited_models(self.table, self.unit)
 
     def each(self, values: np.ndarray) -> list[np.ndarray]:
         """Split an array with one entry a row into one array a person."""

@@ -1,6 +1,6 @@
 """Inspect, measure, fit, compare, simulate and recover, for every family."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar, Unpack
 
@@ -28,6 +28,7 @@ from motorlearn.core.record import recorded
 from motorlearn.core.result import Result
 from motorlearn.core.results import Comparison, Fit, Inspection, Measurement, Recovery, Simulation
 from motorlearn.core.space import Space
+from motorlearn.core.words import listed
 from motorlearn.io.protocols import ProtocolLike
 
 AnyResult = TypeVar("AnyResult", bound=Result)
@@ -129,7 +130,8 @@ def compare(
 
     Args:
         data: What `read` returns, or anything that it takes.
-        models: Models or their names. By default the built-in ones for the kind of data.
+        models: Models or their names. By default the usual ones for the kind of data, and any
+            others that these data can speak to.
 
     Returns:
         The contenders' `ranking`, with how far each is behind the best, and everyone's `scores`.
@@ -146,8 +148,11 @@ def compare(
     call = Call(learners[0].family, "compare", options)
     handed = handed_to(learners[0].family, data)
     data = handed.data
+    further = {} if models else data.further_models()
+    learners += map(catalogue.model, further)
     call.ask(data, learners)
     result: Comparison = handed.explained(call.run(data, learners))
+    result = replace(result, cautions=(*_why_added(further), *result.cautions))
     return recorded(result, **call.origin(data), models=learners, **call.settings)
 
 
@@ -249,6 +254,12 @@ def _models_for(data: Data, names: Sequence[ModelLike]) -> list[Model]:
     if handover and handover.family == models[0].family:
         return models
     return catalogue.models_of_one_family(models, data.family)
+
+
+def _why_added(reasons: Mapping[str, str]) -> Iterator[str]:
+    for reason in dict.fromkeys(reasons.values()):
+        names = [name for name in reasons if reasons[name] == reason]
+        yield f"We added {listed(names)} to the usual models, since {reason}."
 
 
 def _data_of(protocol: object, model: Model) -> Handed | None:

@@ -137,6 +137,10 @@ class Data(ABC):
     def protocol(self) -> Protocol:
         """What happened to the (first) participant, as `simulate` takes it."""
 
+    def further_models(self) -> Mapping[str, str]:
+        """Return the models that `compare` adds to its usual ones, each with the reason."""
+        return {}
+
     def questions(
         self, models: Iterable[Model] = (), columns: Iterable[str] = ()
     ) -> Sequence[Question]:

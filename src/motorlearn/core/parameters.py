@@ -30,6 +30,7 @@ class Parameter:
         meaning: A few words on what it does.
         limits: The values that mean anything. By default all that the scale can hold.
         at_most: Another parameter that this one may not exceed.
+        held: Whether a fit leaves it at its default, unless it is given bounds.
     """
 
     name: str
@@ -40,6 +41,7 @@ class Parameter:
     meaning: str = ""
     limits: tuple[float, float] | None = None
     at_most: str | None = None
+    held: bool = False
 
     def __post_init__(self) -> None:
         if self.scale not in _LIMITS:

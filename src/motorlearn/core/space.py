@@ -45,7 +45,8 @@ class Space:
             if name in fixed:
                 raise InputError(f"{name} is both fixed and bounded. Choose one.")
             bounded[name] = replace(parameter, range=(float(numbers[0]), float(numbers[1])))
-        return cls(tuple(bounded.get(p.name, p) for p in declared), fixed)
+        held = {p.name: float(p.default) for p in declared if p.held and p.name not in bounded}
+        return cls(tuple(bounded.get(p.name, p) for p in declared), held | fixed)
 
     @property
     def free(self) -> tuple[Parameter, ...]:

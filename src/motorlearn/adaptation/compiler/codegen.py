@@ -22,7 +22,6 @@ Compiling takes a fraction of a second, so nothing is cached on disk, and an edi
 meet stale code.
 """
 
-import math
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -33,21 +32,13 @@ from llvmlite import ir
 
 from motorlearn.adaptation.compiler.expressions import Expression, Operand, as_expression
 from motorlearn.adaptation.compiler.traversal import assuming, fold
+from motorlearn.adaptation.compiler.vectors import LANE_NUMBER, Vectors
 
 FUNCTION_NAME = "loop"
 
-_ARITHMETIC = {"add": "fadd", "subtract": "fsub", "multiply": "fmul", "divide": "fdiv"}
-_COMPARISONS = {"less": "<", "less_equal": "<=", "equal": "=="}
 _INTEGER = ir.IntType(64)
 _FLOAT = ir.DoubleType()
-_LANE_NUMBER = ir.IntType(32)
 _ALIGNMENT = 8  # NumPy aligns an array for one float, where LLVM would assume a whole vector.
-
-# A positive float is (1 + fraction) 2^exponent. Its low bits hold the fraction, and the bits above
-# them hold the exponent plus a bias (IEEE 754).
-_FRACTION_BITS = 52
-_EXPONENT_BIAS = 1023
-_LARGEST_EXPONENT = 1023
 
 _compiling = threading.Lock()
 
@@ -124,6 +115,7 @@ class _Writer:
         signature = ir.FunctionType(ir.VoidType(), [*arguments.values(), *tables])
         self.function = ir.Function(self.module, signature, FUNCTION_NAME)
         self.code = ir.IRBuilder(self.function.append_basic_block())
+        self.vectors = Vectors(self.code, program.lanes)
 
     def write(self) -> ir.Module:
         """Return the module that holds the finished function."""
@@ -144,7 +136,7 @@ class _Writer:
                 known = dict(parameters)
                 for table, names in zip(tables, program.tables, strict=True):
                     columns = self.load_row(table, row, names)
-                    known |= {name: self.broadcast(value) for name, value in columns.items()}
+                    known |= {name: self.vectors.broadcast(one) for name, one in columns.items()}
                 known |= {name: code.load(cell) for name, cell in cells.items()}
                 output_row = code.add(first_output, code.sub(row, first_row))
                 kept = self.addresses(outputs, output_row, len(program.outputs))
@@ -195,7 +187,7 @@ class _Writer:
             self.store(results, addresses, known)
             return
         [outcomes] = self.compute([test], known)
-        first_lane = self.code.extract_element(outcomes, _LANE_NUMBER(0))
+        first_lane = self.code.extract_element(outcomes, LANE_NUMBER(0))
         holds = self.code.fcmp_unordered("!=", first_lane, _FLOAT(0))
         with self.code.if_else(holds) as blocks:
             for block, outcome in zip(blocks, (True, False), strict=True):
@@ -217,66 +209,9 @@ class _Writer:
 
         def rule(part: Expression, arguments: list[ir.Value]) -> ir.Value:
             if arguments:
-                return self.operate(part.operation, arguments)
-            return known[part.value] if part.operation == "variable" else self.constant(part.value)
+                return self.vectors.operate(part.operation, arguments)
+            if part.operation == "variable":
+                return known[part.value]
+            return self.vectors.constant(part.value)
 
         return fold([as_expression(result) for result in results], rule)
-
-    def constant(self, number: float) -> ir.Value:
-        """Return a vector that has a fixed number in every lane."""
-        return self.vector([number] * self.program.lanes)
-
-    def broadcast(self, number: ir.Value) -> ir.Value:
-        """Return a vector that has a loaded number in every lane, by copying it from the first."""
-        first = self.code.insert_element(self.vector(ir.Undefined), number, _LANE_NUMBER(0))
-        zeros = ir.VectorType(_LANE_NUMBER, self.program.lanes)(None)
-        return self.code.shuffle_vector(first, first, zeros)
-
-    def operate(self, operation: str, arguments: list[ir.Value]) -> ir.Value:
-        """Write one operation of the record."""
-        code = self.code
-        if operation in _ARITHMETIC:  # "contract" lets a product and a sum become one instruction.
-            return getattr(code, _ARITHMETIC[operation])(*arguments, flags=["contract"])
-        if operation in _COMPARISONS:  # "Ordered" comparisons with NaN are false, as in Python.
-            holds = code.fcmp_ordered(_COMPARISONS[operation], *arguments)
-            return code.select(holds, self.constant(1.0), self.constant(0.0))
-        if operation == "where":
-            condition, if_true, if_false = arguments
-            holds = code.fcmp_unordered("!=", condition, self.constant(0.0))
-            return code.select(holds, if_true, if_false)
-        if operation == "mantissa":
-            return self.mantissa(*arguments)
-        if operation == "exponent":
-            return self.exponent(*arguments)
-        return self.call_built_in("pow" if operation == "power" else operation, arguments)
-
-    def call_built_in(self, function: str, arguments: list[ir.Value]) -> ir.Value:
-        """Call one of LLVM's mathematical functions, which must be declared on its first use."""
-        name = f"llvm.{function}.v{self.program.lanes}f64"
-        if name not in self.module.globals:
-            signature = ir.FunctionType(self.vector, [self.vector] * len(arguments))
-            ir.Function(self.module, signature, name)
-        return self.code.call(self.module.globals[name], arguments)
-
-    def mantissa(self, number: ir.Value) -> ir.Value:
-        """Return m of a positive number m 2^e, where 1 <= m < 2, by setting its exponent to 0."""
-        fraction = self.code.and_(self.bits(number), self.integers(2**_FRACTION_BITS - 1))
-        zero_exponent = self.integers(_EXPONENT_BIAS << _FRACTION_BITS)
-        return self.code.bitcast(self.code.or_(fraction, zero_exponent), self.vector)
-
-    def exponent(self, number: ir.Value) -> ir.Value:
-        """Return e of the same, or infinity if the number is negative, infinite or NaN."""
-        code = self.code
-        biased = code.lshr(self.bits(number), self.integers(_FRACTION_BITS))
-        exponent = code.fsub(code.sitofp(biased, self.vector), self.constant(_EXPONENT_BIAS))
-        # The sign bit lies above the exponent's, so all three read as too large an exponent.
-        in_range = code.fcmp_ordered("<=", exponent, self.constant(_LARGEST_EXPONENT))
-        return code.select(in_range, exponent, self.constant(math.inf))
-
-    def bits(self, number: ir.Value) -> ir.Value:
-        """Return a vector of floats as the integers that have the same bits."""
-        return self.code.bitcast(number, ir.VectorType(_INTEGER, self.program.lanes))
-
-    def integers(self, number: int) -> ir.Value:
-        """Return a vector that has a fixed integer in every lane."""
-        return ir.VectorType(_INTEGER, self.program.lanes)([number] * self.program.lanes)

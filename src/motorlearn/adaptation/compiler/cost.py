@@ -1,7 +1,7 @@
 """The loop that sums a fit's cost over trials, with its gradient and Fisher information.
 
-A step predicts each response with a mean m and a variance v. With the residual r = y - m, minus the
-log likelihood is the sum over recorded responses of
+A step predicts each response or report with a mean m and a variance v. With the residual r = y - m,
+minus the log likelihood is the sum over all that was recorded of
 
     r² / 2v + log(2π v) / 2
 
@@ -29,11 +29,12 @@ from motorlearn.adaptation.compiler.loops import Loop
 from motorlearn.adaptation.compiler.steps import (
     IS_RECORDED,
     LOOPS_KEPT,
-    RECORDED,
+    Output,
     Step,
     column_variables,
     kalman_step,
     noise_free_step,
+    recorded_variables,
 )
 from motorlearn.core.arrays import Floats, Integers
 
@@ -47,7 +48,7 @@ def cost_loop(
 ) -> Loop:
     """Compile the loop whose first total is the cost.
 
-    Its tables are the equations' columns, and the recorded response.
+    Its tables are the equations' columns, and what was recorded.
 
     Args:
         equations: The model.
@@ -59,27 +60,24 @@ def cost_loop(
     """
     step = kalman_step(equations) if filtered else noise_free_step(equations)
     carried = dict(step.carried)
-    # Both are 0 for a missing response, which so adds nothing to any sum.
-    residual = where(IS_RECORDED, RECORDED - step.mean, 0)
-    precision = where(IS_RECORDED, 1 / step.variance, 0)
-
-    terms = [0.5 * (residual * residual * precision)]
-    if with_derivatives:
-        sensitivities = [_sensitivity(step, parameter) for parameter in parameters]
-        for sensitivity in sensitivities:
-            carried |= sensitivity.carried
-        terms += _gradient_terms(sensitivities, residual, precision)
-        terms += _information_terms(sensitivities, precision)
+    slopes: list[list[_Slope]] = [[] for _ in step.outputs]
+    for parameter in parameters if with_derivatives else ():
+        of_outputs, of_carried = _sensitivity(step, parameter)
+        carried |= of_carried
+        for own, slope in zip(slopes, of_outputs, strict=True):
+            own.append(slope)
+    terms = [sum(own) for own in zip(*map(_terms, step.outputs, slopes), strict=True)]
 
     totals = [variable(f"sum {index}") for index in range(len(terms))]
     for total, term in zip(totals, terms, strict=True):
         carried[total.value] = Recurrence(first=0, next=total + term)
     cost, *derivatives = totals
     if filtered:  # The log term joins only the cost here. `_gradient_terms` has its derivative.
-        log_sum, product = _sum_of_logs(where(IS_RECORDED, 2 * math.pi * step.variance, 1))
+        factors = (where(one.is_recorded, 2 * math.pi * one.variance, 1) for one in step.outputs)
+        log_sum, product = _sum_of_logs(math.prod(factors, start=as_expression(1)))
         carried |= product
         cost += 0.5 * log_sum
-    tables = [column_variables(equations), [RECORDED.value]]
+    tables = [column_variables(equations), recorded_variables(equations)]
     # About half of the filter's arithmetic serves only missing responses, so it pays to jump.
     results = [cost, *derivatives]
     return Loop(Program(parameters, tables, carried, results, lanes=LANES, branch=IS_RECORDED))
@@ -99,16 +97,25 @@ def _information_positions(size: int) -> Integers:
     return positions
 
 
-class _Sensitivity(NamedTuple):
-    """The derivatives of a step's mean, its variance and all that it carries, by one parameter."""
+class _Slope(NamedTuple):
+    """The derivatives of an output's mean and variance by one parameter."""
 
     mean: Expression
     variance: Expression
-    carried: dict[str, Recurrence]
 
 
-def _sensitivity(step: Step, parameter: str) -> _Sensitivity:
-    """Differentiate a step by a parameter θ, through all the trials before it.
+def _terms(output: Output, slopes: Sequence[_Slope]) -> list[Expression]:
+    """Return an output's part of each total. One that is missing adds nothing to any."""
+    residual, precision = output.residual, output.precision
+    return [
+        0.5 * (residual * residual * precision),
+        *_gradient_terms(slopes, residual, precision),
+        *_information_terms(slopes, precision),
+    ]
+
+
+def _sensitivity(step: Step, parameter: str) -> tuple[list[_Slope], dict[str, Recurrence]]:
+    """Differentiate a step's outputs and all that it carries by a parameter θ.
 
     θ acts on a trial directly, and also through each carried variable c, which earlier trials made.
     So dc/dθ is carried as a variable too, and is c's rate in the chain rule:
@@ -121,38 +128,35 @@ def _sensitivity(step: Step, parameter: str) -> _Sensitivity:
     first_values = [as_expression(recurrence.first) for recurrence in step.carried.values()]
     next_values = [as_expression(recurrence.next) for recurrence in step.carried.values()]
     d_first = differentiate(first_values, {parameter: 1})
-    d_mean, d_variance, *d_next = differentiate(
-        [step.mean, step.variance, *next_values], {**rates, parameter: 1}
-    )
+    moments = [moment for output in step.outputs for moment in (output.mean, output.variance)]
+    derivatives = differentiate([*moments, *next_values], {**rates, parameter: 1})
+    d_moments, d_next = derivatives[: len(moments)], derivatives[len(moments) :]
     names = [rate.value for rate in rates.values()]
     carried = dict(zip(names, map(Recurrence, d_first, d_next), strict=True))
-    return _Sensitivity(d_mean, d_variance, carried)
+    return list(map(_Slope, d_moments[::2], d_moments[1::2])), carried
 
 
 def _gradient_terms(
-    sensitivities: Sequence[_Sensitivity], residual: Expression, precision: Expression
+    slopes: Sequence[_Slope], residual: Expression, precision: Expression
 ) -> list[Expression]:
     """Return a trial's part of the gradient, by each parameter: dv/v (1 - r²/v) / 2 - dm r/v."""
     by_log_variance = 0.5 * (1 - residual * residual * precision)
     return [
-        d.variance * precision * by_log_variance - d.mean * (residual * precision)
-        for d in sensitivities
+        d.variance * precision * by_log_variance - d.mean * (residual * precision) for d in slopes
     ]
 
 
-def _information_terms(
-    sensitivities: Sequence[_Sensitivity], precision: Expression
-) -> list[Expression]:
+def _information_terms(slopes: Sequence[_Slope], precision: Expression) -> list[Expression]:
     """Return its part of the information, for each pair i <= j: dm_i dm_j / v + dv_i dv_j / 2v².
 
     That is the second derivative that the trial's cost is expected to have. Unlike the actual one
     it needs only first derivatives, and never curves downwards.
     """
-    d_mean = [d.mean for d in sensitivities]
-    d_log_variance = [d.variance * precision for d in sensitivities]
+    d_mean = [d.mean for d in slopes]
+    d_log_variance = [d.variance * precision for d in slopes]
     return [
         d_mean[i] * precision * d_mean[j] + 0.5 * d_log_variance[i] * d_log_variance[j]
-        for i, j in zip(*np.triu_indices(len(sensitivities)), strict=True)
+        for i, j in zip(*np.triu_indices(len(slopes)), strict=True)
     ]
 
 

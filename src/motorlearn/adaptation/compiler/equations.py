@@ -14,6 +14,7 @@ place, a noise-free run the model's own, and a simulation a noisy one.
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 from motorlearn.adaptation.compiler.expressions import (
     Expression,
@@ -35,6 +36,8 @@ _PERTURBATION = variable("trial.perturbation")
 ERROR = where(IS_NORMAL, _PERTURBATION - variable(RESPONSE), where(IS_CLAMP, _PERTURBATION, 0))
 """What the learner sees: what the response left uncancelled, the clamped error, or nothing."""
 
+_SEVERAL_FORMULAS = ("state_noises", "first_values", "next_values", "report_means", "report_noises")
+
 
 @dataclass(frozen=True, eq=False)
 class Equations:
@@ -48,9 +51,12 @@ class Equations:
         response: The response, before bias and motor noise.
         bias: The constant that is added to it.
         motor_noise: The standard deviation of a response.
-        state_noise: The standard deviation of each state's step.
+        state_noises: The standard deviation of each state's step.
         first_values: The value of each of `carried` on the first trial.
         next_values: The value of each of `carried` on the next trial, before state noise.
+        reports: The names of any further outputs, such as an aim. Each comes before the response.
+        report_means: Their values before noise.
+        report_noises: Their standard deviations.
     """
 
     states: tuple[str, ...]
@@ -58,9 +64,12 @@ class Equations:
     response: Expression
     bias: Expression
     motor_noise: Expression
-    state_noise: Expression
+    state_noises: tuple[Expression, ...]
     first_values: tuple[Expression, ...]
     next_values: tuple[Expression, ...]
+    reports: tuple[str, ...] = ()
+    report_means: tuple[Expression, ...] = ()
+    report_noises: tuple[Expression, ...] = ()
 
     @property
     def carried(self) -> tuple[str, ...]:
@@ -90,17 +99,21 @@ class Equations:
 
     def given(self, values: Mapping[str, Operand]) -> "Equations":
         """Return the equations with numbers or expressions in the place of the named variables."""
-        response, bias, motor_noise, state_noise = substitute(
-            [self.response, self.bias, self.motor_noise, self.state_noise], values
-        )
+        response, bias, noise = substitute([self.response, self.bias, self.motor_noise], values)
+        several: dict[str, Any] = {
+            name: tuple(substitute(getattr(self, name), values)) for name in _SEVERAL_FORMULAS
+        }
+        return replace(self, response=response, bias=bias, motor_noise=noise, **several)
+
+    def without_reports(self) -> "Equations":
+        """Return the equations of the response alone."""
+        return replace(self, reports=(), report_means=(), report_noises=())
+
+    def without_noise(self) -> "Equations":
+        """Return the equations in which no state or report has noise."""
+        zero = (as_expression(0),)
         return replace(
-            self,
-            response=response,
-            bias=bias,
-            motor_noise=motor_noise,
-            state_noise=state_noise,
-            first_values=tuple(substitute(self.first_values, values)),
-            next_values=tuple(substitute(self.next_values, values)),
+            self, state_noises=zero * len(self.states), report_noises=zero * len(self.reports)
         )
 
     def __eq__(self, other: object) -> bool:
@@ -111,12 +124,12 @@ class Equations:
 
     @property
     def _formulas(self) -> tuple[Expression, ...]:
-        noise = (self.bias, self.motor_noise, self.state_noise)
-        return (self.response, *noise, *self.first_values, *self.next_values)
+        several = (formula for name in _SEVERAL_FORMULAS for formula in getattr(self, name))
+        return (self.response, self.bias, self.motor_noise, *several)
 
     @cached_property
     def _key(self) -> tuple[object, ...]:
-        return (self.states, self.memory, *(formula.key for formula in self._formulas))
+        return (self.states, self.memory, self.reports, *(one.key for one in self._formulas))
 
     def _names_after(self, prefix: str) -> list[str]:
         names = variable_names(self._formulas)

@@ -45,13 +45,17 @@ class _Text(NamedTuple):
 
 
 def written_out(equations: Equations) -> tuple[str, list[str]] | None:
-    """Return the response, and a line such as "next x = retention × x" for each carried value.
+    """Return the response, and a line such as "next x = retention × x" for all else.
 
     Returns None if they are too long to read.
     """
-    response, *updates = fold([equations.response, *equations.next_values], _written)
-    names = (name.removeprefix("state.") for name in equations.carried)
-    lines = [f"next {name} = {one.text}" for name, one in zip(names, updates, strict=True)]
+    formulas = [equations.response, *equations.report_means, *equations.next_values]
+    response, *others = fold(formulas, _written)
+    names = (
+        *equations.reports,
+        *(name.replace("state.", "next ", 1) for name in equations.carried),
+    )
+    lines = [f"{name} = {one.text}" for name, one in zip(names, others, strict=True)]
     if len(response.text) + sum(map(len, lines)) > _MOST_LETTERS:
         return None
     return response.within(_SUM), lines

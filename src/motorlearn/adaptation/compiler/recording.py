@@ -5,7 +5,7 @@ This is where a user's code runs, so it is also where their mistakes are explain
 
 import re
 import traceback
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
@@ -21,6 +21,7 @@ from motorlearn.adaptation.compiler.equations import (
 )
 from motorlearn.adaptation.compiler.expressions import Expression, Operand, every_branch, variable
 from motorlearn.adaptation.compiler.traversal import variable_names
+from motorlearn.adaptation.protocol import STANDARD
 from motorlearn.core.errors import InputError, unknown
 from motorlearn.core.parameters import Parameter
 
@@ -56,6 +57,8 @@ class Recordable(Protocol):
     def start(self, p: Any) -> Mapping[str, Any]: ...
     def response(self, state: Any, p: Any, trial: Any) -> Any: ...
     def update(self, state: Any, p: Any, trial: Any) -> Mapping[str, Any]: ...
+    def reported(self, state: Any, p: Any, trial: Any) -> Mapping[str, Any]: ...
+    def own_noise(self, p: Any) -> Mapping[str, Any]: ...
 
 
 def record(model: Recordable) -> Equations:
@@ -113,10 +116,17 @@ def _record_once(model: Recordable) -> Equations:
         response = _record_response(model, state, p)
     with _explaining_failures(model, "update"):
         next_values = _record_update(model, state, p, shapes)
-    if "p.bias" in variable_names([response, *first_values, *next_values]):
+    with _explaining_failures(model, "reported"):
+        trial = _Namespace("trial", _BEFORE_RESPONDING)
+        reports = _record_named(lambda: model.reported(_Namespace("state", state), p, trial))
+        if taken := set(reports) & {*state, *STANDARD, "error"}:
+            raise InputError(f"the name {min(taken)!r} is taken. Change it.")
+    with _explaining_failures(model, "own_noise"):
+        noises = _record_noises(model, p, list(reports))
+    if "p.bias" in variable_names([response, *first_values]):
         raise InputError(
-            f"{model.name} uses `bias`, which is already added to every response. Leave it out, "
-            "or give your own parameter another name."
+            f"{model.name} uses `bias`, which is already added to every response. Only `update` "
+            "may read it. Leave it out, or give your own parameter another name."
         )
     carried = tuple(cell.value for value in state.values() for cell in _cells(value))
     return Equations(
@@ -125,10 +135,39 @@ def _record_once(model: Recordable) -> Equations:
         response=response,
         bias=parameters["bias"],
         motor_noise=parameters["motor_noise"],
-        state_noise=parameters["state_noise"],
+        state_noises=tuple(noises[name] for name in model.states),
         first_values=tuple(first_values),
         next_values=tuple(next_values),
+        reports=tuple(reports),
+        report_means=tuple(reports.values()),
+        report_noises=tuple(noises[name] for name in reports),
     )
+
+
+def _record_named(method: Callable[[], object]) -> dict[str, Expression]:
+    """Record a method that returns single values by name."""
+    shapes: _Shapes = {}
+
+    def values() -> list[Operand]:
+        named = _as_dictionary(method())
+        if shapes and shapes.keys() != named.keys():
+            raise InputError("it must return the same names on every trial.")
+        shapes.update(dict.fromkeys(named, ()) if not shapes else {})
+        return _flattened(named, shapes)
+
+    recorded = every_branch(values)
+    return dict(zip(shapes, recorded, strict=True))
+
+
+def _record_noises(model: Recordable, p: _Namespace, reports: list[str]) -> dict[str, Expression]:
+    """Return the standard deviation of each state's step, and of each report."""
+    own = _record_named(lambda: model.own_noise(p))
+    for name in own:
+        if name not in (*model.states, *reports):
+            raise unknown("state or report", name, [*model.states, *reports])
+    if missing := [name for name in reports if name not in own]:
+        raise InputError(f"it must give the standard deviation of {missing[0]!r}.")
+    return dict.fromkeys(model.states, variable("p.state_noise")) | own
 
 
 def _record_start(model: Recordable, p: _Namespace) -> tuple[list[Expression], _Shapes]:

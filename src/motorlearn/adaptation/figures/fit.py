@@ -1,6 +1,7 @@
 """Figures of a trial-by-trial fit."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from motorlearn.adaptation.figures.curves import (
     individual_curves,
     mean_curves,
 )
-from motorlearn.adaptation.inference.tables import TERM_OF_CURVE
+from motorlearn.adaptation.inference.tables import EXPECTED, REPORTED, TERM_OF_CURVE
 from motorlearn.analysis.estimates import CONTRAST_FAILS, FIXED, MODEL_FAILS, noted
 from motorlearn.core.intervals import percent
 from motorlearn.core.results import Fit
@@ -33,6 +34,7 @@ _MODEL_LINE = {"predicted": "model, running free"}
 def draw_fit(result: Fit) -> Iterator[style.ReportFigure]:
     """Draw the fitted curves, any differences, the estimates and some people's own fits."""
     yield _fitted_curves(result)
+    yield from _reports(result)
     yield from figures_by_design(result)
     yield from _states_apart(result.trials)
     yield from draw_trends(result)
@@ -58,6 +60,19 @@ def _fitted_curves(result: Fit) -> style.ReportFigure:
         return mean_curves(result, _MODEL_LINE, caption, with_residuals=True)
     caption += f" That is the sum of {listed(list(terms.values()))}."
     return mean_curves(result, _MODEL_LINE | terms, caption, with_residuals=True)
+
+
+def _reports(result: Fit) -> Iterator[style.ReportFigure]:
+    """Draw each further output, such as the aim, as the responses are drawn."""
+    trials = result.trials
+    for name in trials.filter(regex=f"^{REPORTED}").columns.str.removeprefix(REPORTED):
+        own = trials.assign(observed=trials[REPORTED + name], predicted=trials[EXPECTED + name])
+        arrays = result.arrays.assign_attrs(response=name)
+        caption = f"The mean {name}, and the mean of the fitted model's noise-free curves."
+        drawn = mean_curves(
+            replace(result, tables={"trials": own}, arrays=arrays), _MODEL_LINE, caption
+        )
+        yield style.ReportFigure(f"report-{name}", drawn.caption, drawn.figure)
 
 
 def _states_apart(trials: pd.DataFrame) -> Iterator[style.ReportFigure]:

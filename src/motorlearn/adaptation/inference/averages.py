@@ -15,7 +15,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from motorlearn.adaptation.compiler.recording import record
 from motorlearn.adaptation.inference.design import Design
 from motorlearn.adaptation.inference.estimates import (
     Estimates,
@@ -50,7 +49,7 @@ MAX_SCHEDULES = 12
 
 
 class _Curve(NamedTuple):
-    """The people of one group who met the same schedule, with their responses (person, trial)."""
+    """The people of one group who met one schedule, with outputs (person, trial, output)."""
 
     name: str
     group: int
@@ -118,7 +117,8 @@ def fit_averages(
 ) -> Fitted:
     """Fit each group's curves with one set of parameters or, if `shared`, all groups' curves."""
     curves = list(_curves(data, model, design))
-    averaged = replace(data, table=_table_of_curves(curves, options["average"]))
+    outputs = ["response", *model.equations_for(data.table).reports]
+    averaged = replace(data, table=_table_of_curves(curves, options["average"], outputs))
     conditions = None if design.conditions is None else averaged.table[CONDITION].to_numpy()
     design = replace(design, groups=np.array([c.group for c in curves]), conditions=conditions)
     likelihood = model.likelihood(
@@ -165,12 +165,12 @@ def _weights(curves: Sequence[_Curve], people: Sequence[int]) -> Floats:
     return np.asarray(people / np.bincount(groups, people)[groups])
 
 
-def _table_of_curves(curves: Sequence[_Curve], average: str) -> pd.DataFrame:
+def _table_of_curves(curves: Sequence[_Curve], average: str, outputs: list[str]) -> pd.DataFrame:
     """Return a table of trials in which each average curve is a participant."""
-    tables = [
-        curve.schedule.assign(participant=curve.name, response=_average(curve.responses, average))
-        for curve in curves
-    ]
+    tables = []
+    for curve in curves:
+        averages = dict(zip(outputs, _average(curve.responses, average).T, strict=True))
+        tables.append(curve.schedule.assign(participant=curve.name, **averages))
     return pd.concat(tables, ignore_index=True).astype({"participant": "category"})
 
 
@@ -219,7 +219,7 @@ def _resampled(
         for (first, end), curve, count in zip(unit, curves, counts, strict=True):
             if count:
                 people = random.choice(curve.responses, count)
-                responses[first:end] = _average(people, average)[:, None]
+                responses[first:end] = _average(people, average)
     copies = replace(
         apart, schedule=schedule, responses=responses, stretches=stretches.reshape(-1, 1, 2)
     )
@@ -248,14 +248,15 @@ def _curves(data: Trials, model: TrialModel, design: Design) -> Iterator[_Curve]
     perturbation = data.table["perturbation"] * data.mirror
     table = data.table.assign(perturbation=perturbation, **{CONDITION: conditions})
     # Schedules need agree only in what the model reads.
-    schedules = data.each(numeric_columns(table, [*record(model).columns, CONDITION]))
-    responses = data.each(data.response * data.mirror)
+    equations = model.equations_for(table)
+    schedules = data.each(numeric_columns(table, [*equations.columns, CONDITION]))
+    responses = data.each(data.outputs(equations.reports) * data.mirror[:, None])
     for group in range(design.group_count):
         group_name = design.group_names[group] or "everyone"
         alike = _by_schedule(np.flatnonzero(design.groups == group).tolist(), schedules)
         for number, (longest, people) in enumerate(alike.items(), 1):
             first, end = data.stretches[longest]
-            padded = np.full((len(people), end - first), np.nan)
+            padded = np.full((len(people), end - first, 1 + len(equations.reports)), np.nan)
             for row, person in zip(padded, people, strict=True):
                 row[: len(responses[person])] = responses[person]
             name = f"{group_name}, schedule {number}" if len(alike) > 1 else group_name

@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from motorlearn.adaptation.compiler.recording import record
 from motorlearn.adaptation.inference.averages import rows_of_curves
 from motorlearn.adaptation.inference.coefficients import COEFFICIENT
 from motorlearn.adaptation.inference.contrasts import Contrast, check_contrasts
@@ -79,6 +78,7 @@ def checked(plan: Plan, fitted: Fitted) -> Checked:
         for group in range(plan.design.group_count)
         for view in _views_of_group(plan, fitted, group, observed, residual)
     ]
+    views += _views_of_reports(plan, fitted)
     rows = plan.parameters(fitted)
     if failed := groups_that(FAILS, views):
         # Only what belongs to a sound group alone is spared. That leaves no difference to check.
@@ -145,6 +145,29 @@ def _views_of_group(
     yield from filter(None, checks)
 
 
+def _views_of_reports(plan: Plan, fitted: Fitted) -> Iterator[Check]:
+    """Yield each report's curve over trials, in each group whose people show its noise."""
+    data = plan.data
+    names = plan.model.equations_for(data.table).reports
+    if not names:
+        return
+    observed = data.outputs(names) * data.mirror[:, None]
+    curves = fitted.likelihood.noise_free_curve(fitted.estimates.cube)
+    if plan.options.get("average"):
+        curves = curves[rows_of_curves(data, plan.model, plan.design)] * data.mirror[:, None]
+    residuals = observed - curves * data.mirror[:, None]
+    for group, group_name in enumerate(plan.design.group_names):
+        rows = plan.design.groups[data.person] == group
+        person, members = pd.factorize(data.person[rows])
+        for output, name in enumerate(
+            names if len(members) >= FEWEST_FOR_STANDARD_ERRORS else (), 1
+        ):
+            own = Residuals(person, observed[rows, output], residuals[rows, output])
+            view = trial_view(f"{name} over trials", person, data.table["trial"].to_numpy()[rows])
+            if check := check_view(own, view, group_name):
+                yield check._replace(where=f"{name} in {check.where}")
+
+
 def _simulated_residuals(plan: Plan, fitted: Fitted, members: Integers) -> Floats:
     """Return how runs of these people's fitted model stray from their mean, as (run, trial)."""
     seed = plan.options["seed"]
@@ -160,7 +183,7 @@ def _simulated_residuals(plan: Plan, fitted: Fitted, members: Integers) -> Float
     # Only the size of the noise is wanted, for which a parameter's mean over conditions will do.
     sets = values.groupby(level=0).mean().T.assign(**coordinates.space.fixed)
 
-    equations = record(plan.model)
+    equations = plan.model.equations_for(plan.data.table)
     strays = []
     for number, (first, end) in enumerate(plan.data.stretches[members]):
         runs = simulate_runs(

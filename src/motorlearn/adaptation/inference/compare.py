@@ -8,9 +8,14 @@ import pandas as pd
 from motorlearn.adaptation.as_read import READING, axis_labels, reading_table
 from motorlearn.adaptation.inference import tables
 from motorlearn.adaptation.inference.cautions import wild_cautions
+from motorlearn.adaptation.inference.contenders import (
+    common_reports,
+    on_common_outputs,
+    on_unscored_reports,
+)
 from motorlearn.adaptation.inference.scoring import BLOCKS, FOLDS, Scored, clear_winner, lead, score
 from motorlearn.adaptation.model import TrialModel
-from motorlearn.adaptation.models.baselines import BASELINES
+from motorlearn.adaptation.models.baselines import baselines_for
 from motorlearn.adaptation.options import CompareOptions
 from motorlearn.adaptation.trials import Trials
 from motorlearn.adaptation.wild import RULE, wild_trials
@@ -25,7 +30,8 @@ from motorlearn.core.words import counted, listed
 
 def compare(data: Trials, models: Sequence[TrialModel], options: CompareOptions) -> Comparison:
     """Score models and baselines for each person and for the group, and say if they differ."""
-    contenders = [*models, *BASELINES]
+    reports = common_reports(models, data)
+    contenders = [*on_common_outputs(models, data), *baselines_for(reports)]
     check_labels(model.label for model in contenders)
     level = options["level"]
     wild = wild_trials(data)
@@ -60,6 +66,7 @@ def compare(data: Trials, models: Sequence[TrialModel], options: CompareOptions)
             *data.cautions,
             *wild_cautions(data, wild, aside),
             *_cautions(best, candidates, verdicts),
+            *on_unscored_reports(models, data),
         ),
         methods=_methods(level, set_aside=bool(aside.any())),
         citations=citations(models),

@@ -7,6 +7,7 @@ import pandas as pd
 
 from motorlearn.adaptation.as_read import READING, axis_labels, reading_table
 from motorlearn.adaptation.inference import tables
+from motorlearn.adaptation.inference.advice import models_to_try
 from motorlearn.adaptation.inference.cautions import fit_cautions, wild_cautions
 from motorlearn.adaptation.inference.checks import checked
 from motorlearn.adaptation.inference.coefficients import formula_tables
@@ -49,7 +50,7 @@ def fit(data: Trials, model: TrialModel, space: Space, options: FitOptions) -> F
     summary = _summary(checks.parameters)
     # The rows of an average's fit are its curves', from which nothing is set aside.
     aside = np.zeros(fitted.likelihood.rows, dtype=bool) if options.get("average") else plan.aside
-    trials, scores = _trials_and_scores(model.name, fitted, aside)
+    trials, scores = _trials_and_scores(model, fitted, aside)
     for place, (column, labels) in enumerate(fitted.design.trial_labels(fitted.data).items(), 1):
         trials.insert(place, column, labels)
     of_formulas = formula_tables(fitted, checks.coefficients)
@@ -67,7 +68,9 @@ def fit(data: Trials, model: TrialModel, space: Space, options: FitOptions) -> F
     return Fit(
         kind="adaptation.fit",
         title=f"Fit of the {model.name} model",
-        finding=fit_finding(plan, fitted, checks, summary),
+        finding=" ".join(
+            [fit_finding(plan, fitted, checks, summary), *models_to_try(plan, checks)]
+        ),
         tables={
             "parameters": checks.parameters,
             "summary": summary,
@@ -85,6 +88,7 @@ def fit(data: Trials, model: TrialModel, space: Space, options: FitOptions) -> F
             *wild_cautions(data, plan.wild, plan.aside),
             *fit_cautions(fitted, rows, options.get("pool")),
             *formula_cautions(fitted),
+            *model.cautions_for(data),
         ),
         methods=" ".join([fit_methods(plan, fitted, aside), *formula_methods(fitted)]),
         citations=citations([model]),
@@ -149,13 +153,13 @@ def _summary(parameters: pd.DataFrame) -> pd.DataFrame:
 
 
 def _trials_and_scores(
-    model: str, fitted: Fitted, aside: Booleans
+    model: TrialModel, fitted: Fitted, aside: Booleans
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return trials.csv and scores.csv, from each unit's estimate."""
     data = fitted.data
     likelihood = fitted.likelihood
     responses = likelihood.responses[:, 0]
-    curve = likelihood.noise_free_curve(fitted.estimates.cube)[:, 0]
+    curve, *of_reports = likelihood.noise_free_curve(fitted.estimates.cube).T
     predictions = likelihood.predict(fitted.estimates.cube)
     columns = {"predicted": curve}
     squared_errors = data.total((responses - curve) ** 2)
@@ -164,10 +168,16 @@ def _trials_and_scores(
         columns["one_step"] = predictions.mean[:, 0]
         scores["log_likelihood"] = data.total(predictions.log_density)
     score_rows = [
-        tables.score_rows(data.participants, model, "fitted", name, values)
+        tables.score_rows(data.participants, model.name, "fitted", name, values)
         for name, values in scores.items()
     ]
     terms = likelihood.noise_free_terms(fitted.estimates.cube)
     of_curve = {f"{tables.TERM_OF_CURVE}{name}": values for name, values in terms.items()}
-    trials = tables.trial_table(data, aside, **columns, **predictions.states, **of_curve)
+    reports: dict[str, Floats] = {}
+    names = model.equations_for(data.table).reports
+    for name, observed, predicted in zip(
+        names, likelihood.responses.T[1:], of_reports, strict=True
+    ):
+        reports |= {tables.REPORTED + name: observed, tables.EXPECTED + name: predicted}
+    trials = tables.trial_table(data, aside, **reports, **columns, **predictions.states, **of_curve)
     return trials, pd.concat(score_rows, ignore_index=True)

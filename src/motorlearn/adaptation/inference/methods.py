@@ -6,7 +6,6 @@ import numpy as np
 
 from motorlearn.adaptation.as_read import sample_in_words
 from motorlearn.adaptation.compiler.printing import written_out
-from motorlearn.adaptation.compiler.recording import record
 from motorlearn.adaptation.inference.averages import RESAMPLES
 from motorlearn.adaptation.inference.convergence import Convergence
 from motorlearn.adaptation.inference.estimates import Estimates, Fitted
@@ -63,10 +62,7 @@ def fit_methods(plan: Plan, fitted: Fitted, aside: Booleans) -> str:
 
 def _equations_in_words(plan: Plan) -> str:
     """Write out what the model's code computes. Breaks are left out if the data have none."""
-    equations = record(plan.model)
-    if not plan.data.table["break_follows"].any():
-        equations = equations.given({"trial.break_follows": 0})
-    written = written_out(equations)
+    written = written_out(plan.model.equations_for(plan.data.table))
     if written is None:
         return "The model's equations are too long to give here, and are those of its code."
     response, updates = written

@@ -11,6 +11,7 @@ from scipy.special import ndtri
 from motorlearn.adaptation.grouping import FEWEST_IN_A_GROUP
 from motorlearn.adaptation.inference import recovery, scoring
 from motorlearn.adaptation.inference.checks import checked
+from motorlearn.adaptation.inference.contenders import on_common_outputs
 from motorlearn.adaptation.inference.estimates import Estimates, Fitted, Intervals
 from motorlearn.adaptation.inference.pilot import Pilot
 from motorlearn.adaptation.inference.plan import Plan
@@ -218,7 +219,10 @@ def _run_experiment(
     model = population.model
     seed = child_seed(seed, model.name, number)
     data, true_people = population.draw(stream(seed, "people"))
-    space = Space.of(model.parameters)
+    true_values = population.coordinates.space.fixed
+    space = Space.of(
+        model.parameters, {p.name: true_values[p.name] for p in model.parameters if p.held}
+    )
     plan = Plan(data, model, space, population.design, {"seed": seed, "level": level}, rough=True)
     fitted = plan.fit()
     rows = checked(plan, fitted).parameters
@@ -247,7 +251,9 @@ def _true_values(
 def _choices(plan: Plan, models: Sequence[TrialModel]) -> list[tuple[str, str, str]]:
     """Return the experiment's choice by held-out trials, and each person's by AIC."""
     true_model = plan.model.label
-    scored = scoring.score(plan.data, models, plan.wild, plan.options["seed"])
+    scored = scoring.score(
+        plan.data, on_common_outputs(models, plan.data), plan.wild, plan.options["seed"]
+    )
     held_out = np.array([one.held_out_by_block for one in scored])
     winner = scoring.clear_winner(held_out, plan.options["level"])
     best_by_aic = np.argmin([one.aic for one in scored], axis=0)

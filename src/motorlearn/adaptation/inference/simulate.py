@@ -1,10 +1,12 @@
 """Run a trial-by-trial model through a protocol."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from motorlearn.adaptation.compiler.recording import record
+from motorlearn.adaptation.compiler.equations import Equations
 from motorlearn.adaptation.model import TrialModel
 from motorlearn.adaptation.protocol import STANDARD, TrialProtocol
 from motorlearn.analysis.options import SimulateOptions
@@ -37,12 +39,12 @@ def simulate(
     arrays = model.simulate(
         protocol, sets, runs, options["seed"], trajectories=options["trajectories"]
     )
-    equations = record(model)
+    equations = model.equations_for(schedule)
     if equations.adds_up_states:  # A figure then draws them beside the response.
         arrays.attrs["terms"] = ",".join(equations.state_names)
     data = None
     if options["trajectories"] or rows <= ROWS_WITHOUT_ASKING:
-        data = _long_table(_without_measurements(schedule, model), arrays)
+        data = _long_table(_without_measurements(schedule, equations), arrays, equations.reports)
     cautions = []
     if diverged := int(arrays["diverged"].to_numpy().sum()):
         cautions.append(f"Runs that diverged, and are empty from there on: {diverged:,}.")
@@ -66,14 +68,14 @@ def simulate(
     )
 
 
-def _without_measurements(schedule: pd.DataFrame, model: TrialModel) -> pd.DataFrame:
+def _without_measurements(schedule: pd.DataFrame, equations: Equations) -> pd.DataFrame:
     """Drop a replayed person's measurements, such as reaction times, which are not synthetic."""
-    needed = (*STANDARD, *record(model).columns)
+    needed = (*STANDARD, *equations.columns)
     others = [name for name in schedule.columns if name not in needed]
     return schedule.drop(columns=[n for n in others if schedule[n].nunique() > _MOST_LABELS])
 
 
-def _long_table(schedule: pd.DataFrame, arrays: xr.Dataset) -> pd.DataFrame:
+def _long_table(schedule: pd.DataFrame, arrays: xr.Dataset, reports: Sequence[str]) -> pd.DataFrame:
     """Return simulated responses as a table of trials, with a participant for each set and run."""
     responses = arrays["response"].to_numpy()
     sets, runs, trials = responses.shape
@@ -86,4 +88,4 @@ def _long_table(schedule: pd.DataFrame, arrays: xr.Dataset) -> pd.DataFrame:
     table.insert(0, "participant", pd.Series(people))
     after_feedback = list(table.columns).index("feedback") + 1
     table.insert(after_feedback, "response", responses.ravel())
-    return table
+    return table.assign(**{name: arrays[name].to_numpy().ravel() for name in reports})

@@ -9,12 +9,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from motorlearn.adaptation.compiler.recording import record
-from motorlearn.adaptation.compiler.steps import simulation_loop
+from motorlearn.adaptation.compiler.steps import noise_sources, simulation_loop
 from motorlearn.adaptation.inference.design import Design
 from motorlearn.adaptation.inference.pilot import Pilot, Spread
 from motorlearn.adaptation.likelihood.coordinates import CONDITION, Axis, Coordinates
-from motorlearn.adaptation.likelihood.kalman import idle_parameters, simplified_for
+from motorlearn.adaptation.likelihood.kalman import idle_parameters
 from motorlearn.adaptation.model import TrialModel
 from motorlearn.adaptation.parameters import scaled_to_responses
 from motorlearn.adaptation.protocol import TrialProtocol
@@ -32,6 +31,7 @@ ASSUMED_SPREAD = 0.5
 # Noise and bias have wide ranges, on which the same spread in logits would be far too much. These
 # shares of it, and that of a change between conditions, are judgements.
 _SHARE_OF_SPREAD = {"bias": 0.2, "motor_noise": 0.2, "state_noise": 0.3}
+_SHARE_OF_SPREAD |= {"report_noise": 0.2, "explicit_noise": 0.3}
 _SHARE_FOR_A_CHANGE = 0.5
 _MARGIN = 1e-5
 """A typical value on a bound is moved this far into the cube, so that its logit is finite."""
@@ -94,7 +94,9 @@ class Population:
         else:
             design = Design.of(blank, space, by, differ=list(effect))
 
-        idle = idle_parameters(simplified_for(record(model), schedule), space)
+        idle = idle_parameters(model.equations_for(schedule), space)
+        if held := set(effect) & set(space.fixed):
+            raise InputError(f"A fit holds {min(held)} fixed, so it can find no effect in it.")
         if unused := set(effect) & set(idle):
             raise InputError(f"{min(unused)} has no effect in this protocol.")
         control = {p.name: pilot.typical.get(p.name, p.default) for p in space.declared}
@@ -104,7 +106,10 @@ class Population:
         declared = space.declared
         if spread is None:
             declared = tuple(_as_in_pilot(p, pilot, treated[p.name]) for p in declared)
-        coordinates = Coordinates(Space(declared, idle), design.differ, len(design.condition_names))
+        fixed = idle | {name: control[name] for name in space.fixed}
+        coordinates = Coordinates(
+            Space(declared, fixed), design.differ, len(design.condition_names)
+        )
         centres = _centres(coordinates, design, control, treated)
         spreads = _spreads(coordinates, design, pilot, spread)
         return cls(model, blank, design, coordinates, centres, spreads)
@@ -117,18 +122,20 @@ class Population:
         people = centres + self.spreads.draw(random.spawn(1)[0])[self.design.groups] * deviations
         cube = coordinates.unbounded_to_cube(people)
 
-        equations = record(self.model).given(coordinates.parameter_expressions())
+        equations = self.model.equations_for(self.blank.table)
+        equations = equations.given(coordinates.parameter_expressions())
         table = self.blank.table.assign(**{CONDITION: self.design.conditions})
         schedule = numeric_columns(table, equations.columns)
-        noise = random.standard_normal((len(schedule), 1 + len(equations.states)))
+        noise = random.standard_normal((len(schedule), len(noise_sources(equations))))
         loop = simulation_loop(equations, coordinates.variables, with_states=False)
         outputs = loop([schedule, noise], self.blank.stretches, cube[:, None]).outputs
-        responses, _errors = outputs.squeeze(axis=-1).T
+        responses, _errors, *reports = outputs.squeeze(axis=-1).T
         if not (np.abs(responses) < _DIVERGED).all():
             raise InputError(
                 f"{self.model.name} diverges for some people. Change `typical` or `spread`."
             )
-        return Trials(self.blank.table.assign(response=responses)), coordinates.cube_to_values(cube)
+        table = self.blank.table.assign(**dict(zip(equations.reports, reports, strict=True)))
+        return Trials(table.assign(response=responses)), coordinates.cube_to_values(cube)
 
 
 def _blank_experiment(schedule: pd.DataFrame, participants: int, *, in_two_groups: bool) -> Trials:

@@ -24,6 +24,9 @@ from motorlearn.analysis.ranking import SCORE_COLUMNS
 from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.intervals import tails
 
+REPORTED = "reported_"
+EXPECTED = "expected_"
+"""What begin the columns of trials.csv that hold a report, and the model's curve of it."""
 TERM_OF_CURVE = "predicted_"
 """What begins the name of each column of trials.csv that is a term of `predicted`."""
 IN_EVERY_GROUP = "the same in every group"

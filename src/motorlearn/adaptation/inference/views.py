@@ -6,6 +6,8 @@ import pandas as pd
 from motorlearn.analysis.checks import View, trial_span
 from motorlearn.core.arrays import Booleans, Integers
 
+OVER_TARGETS = "curve over targets"
+
 _MOST_PERTURBATIONS = 9
 """With more different values than this, as in a ramp, only their signs are told apart."""
 _SIGNS = {-1: "below 0", 0: "at 0", 1: "above 0"}
@@ -73,7 +75,7 @@ def target_view(classes: Classes, targets: "pd.Series[float]") -> View:
         return f"trials to target {targets.iloc[row]} {classes.in_words(row)}"
 
     cell = _combined(classes.number, targets.to_numpy())
-    return View("curve over targets", np.where(targets.isna(), -1, cell), describe)
+    return View(OVER_TARGETS, np.where(targets.isna(), -1, cell), describe)
 
 
 def step_view(classes: Classes) -> View:

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from motorlearn.adaptation.compiler.cost import LANES, cost_loop, split_totals
 from motorlearn.adaptation.compiler.equations import Equations
@@ -36,7 +35,7 @@ _STATE_NOISE_GUESS = 0.25
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class KalmanLikelihood(Likelihood):
-    """The likelihood of one response a trial, with exact derivatives.
+    """The likelihood of each trial's response and any reports, with exact derivatives.
 
     With `least_squares` there is no filter: the same equations run without noise.
 
@@ -58,8 +57,7 @@ class KalmanLikelihood(Likelihood):
         differ: Collection[str],
     ) -> Self:
         """Make each person a unit. `TrialModel.likelihood` describes the arguments."""
-        equations = simplified_for(equations, data.table)
-        idle = idle_parameters(equations, space)
+        idle = idle_parameters(equations.without_noise() if least_squares else equations, space)
         held = _absent_noise(equations, least_squares)
         space = Space(space.declared, {**idle, **held, **space.fixed})
         _check_can_be_fitted(space, differ, least_squares)
@@ -72,7 +70,7 @@ class KalmanLikelihood(Likelihood):
             equations=equations,
             coordinates=coordinates,
             schedule=numeric_columns(table, equations.columns),
-            responses=np.ascontiguousarray(data.response[:, None]),
+            responses=data.outputs(equations.reports),
             stretches=data.stretches[:, None],
             least_squares=least_squares,
             unused=frozenset([*idle, *NOISE] if least_squares else idle),
@@ -103,24 +101,21 @@ class KalmanLikelihood(Likelihood):
 
     def predict(self, cube: Floats) -> Predictions:
         """Return the filter's one-step predictions or, for least squares, the noise-free curve."""
-        mean, variance, *states = self._outputs(cube, filtered=not self.least_squares)
-        squared_score = (self.responses[:, 0] - mean) ** 2 / variance
-        log_density = -0.5 * (squared_score + np.log(2 * np.pi * variance))
-        names = self.equations.state_names
-        return Predictions(mean[:, None], log_density, dict(zip(names, states, strict=True)))
+        mean, variance, states = self._outputs(cube, filtered=not self.least_squares)
+        each = -0.5 * ((self.responses - mean) ** 2 / variance + np.log(2 * np.pi * variance))
+        log_density = each.sum(axis=1, where=np.isfinite(self.responses))
+        return Predictions(mean, np.where(self.recorded, log_density, np.nan), states)
 
     def noise_free_curve(self, cube: Floats) -> Floats:
-        """Return the responses (row, 1) of the model when it learns from its own errors."""
-        mean, *_ = self._outputs(cube, filtered=False)
-        return np.column_stack([mean])
+        """Return the responses (row, output) of the model when it learns from its own errors."""
+        return self._outputs(cube, filtered=False)[0]
 
     def noise_free_terms(self, cube: Floats) -> Mapping[str, Floats]:
         """Return the states and the bias that add up to that curve, if it is a sum of several."""
         if not self.equations.adds_up_states:
             return {}
-        mean, _, *states = self._outputs(cube, filtered=False)
-        terms = dict(zip(self.equations.state_names, states, strict=True))
-        return terms if self.least_squares else terms | {"bias": mean - sum(states)}
+        mean, _, terms = self._outputs(cube, filtered=False)
+        return terms if self.least_squares else terms | {"bias": mean[:, 0] - sum(terms.values())}
 
     def guesses(self) -> Mapping[str, Floats]:
         """Guess each unit's noise from the scatter of its responses, and that it has no bias."""
@@ -164,19 +159,14 @@ class KalmanLikelihood(Likelihood):
 
         return totals
 
-    def _outputs(self, cube: Floats, *, filtered: bool) -> Floats:
-        """Return the prediction loop's outputs (output, row), at one point a unit."""
+    def _outputs(self, cube: Floats, *, filtered: bool) -> tuple[Floats, Floats, dict[str, Floats]]:
+        """Return the means and variances (row, output) and the states, at one point a unit."""
         loop = prediction_loop(self.equations, self.coordinates.variables, filtered=filtered)
         sets = cube.repeat(self.stretches.shape[1], axis=0)[:, None]
         results = loop([self.schedule, self.responses], self.stretches.reshape(-1, 2), sets)
-        return results.outputs.squeeze(axis=-1).T
-
-
-def simplified_for(equations: Equations, table: pd.DataFrame) -> Equations:
-    """Return the equations without their handling of breaks, if these trials have none."""
-    if table["break_follows"].any():
-        return equations
-    return equations.given({"trial.break_follows": 0})
+        ends = self.responses.shape[1] * np.array([1, 2])
+        means, variances, states = np.split(results.outputs.squeeze(axis=-1), ends, axis=1)
+        return means, variances, dict(zip(self.equations.state_names, states.T, strict=True))
 
 
 def idle_parameters(equations: Equations, space: Space) -> dict[str, float]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from motorlearn.adaptation.model import BREAK_LENGTH, TrialModel, retained
+from motorlearn.adaptation.model import BREAK_LENGTH, TrialModel, faded, retained
 from motorlearn.core.parameters import Parameter
 
 
@@ -34,11 +34,13 @@ class TwoRate(TrialModel):
         ),
         _share("rate_fast", 0.2, "Share of an error that the fast state learns"),
         BREAK_LENGTH,
+        Parameter(
+            "time_constant", 60, (1, 1000), "log", "s", "Of the fast state, if times are known"
+        ),
     )
 
     def update(self, state: Any, p: Any, trial: Any) -> Mapping[str, Any]:
         """Let each state forget a share of itself, and learn a share of the error."""
-        return {
-            "slow": retained(p.retention_slow, p, trial) * state.slow + p.rate_slow * trial.error,
-            "fast": retained(p.retention_fast, p, trial) * state.fast + p.rate_fast * trial.error,
-        }
+        slow = retained(p.retention_slow, p, trial) * state.slow + p.rate_slow * trial.error
+        fast = retained(p.retention_fast, p, trial) * state.fast + p.rate_fast * trial.error
+        return {"slow": slow, "fast": faded(fast, p, trial)}

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 
 from motorlearn.adaptation.options import ReadOptions
+from motorlearn.adaptation.protocol import GAP
 from motorlearn.adaptation.reading.codes import read_flags
 from motorlearn.adaptation.reading.notes import LINE, SKIPPED, Notes
 from motorlearn.core.errors import InputError
 from motorlearn.io.tables import numbers
 
-GAP = "gap_after"
-"""The column that gains the seconds from each trial to the next, for models to read."""
+_TIMES = ("gap_before", "gap_after", "trial_time")
 SECONDS = {"milliseconds": 0.001, "seconds": 1, "minutes": 60}
 """How many seconds each `gap_unit` has."""
 
@@ -18,14 +18,17 @@ SECONDS = {"milliseconds": 0.001, "seconds": 1, "minutes": 60}
 # between taking a slow trial for a break and missing a short rest.
 _SECONDS_LONGER = 10
 _TIMES_AS_LONG = 3
+_LEAST_RANGE = 2
+"""The longest gap must be so many times the short ones. It is a judgement too."""
 
 
 def with_breaks(table: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.DataFrame:
-    """Add the breaks of `break_before`, `gap_before` and `gap_after` to those of the schedule."""
-    if "gap_before" in options and "gap_after" in options:
-        raise InputError("give the time between trials once: `gap_before` or `gap_after`.")
-    if "gap_unit" in options and "gap_before" not in options and "gap_after" not in options:
-        raise InputError("`gap_unit` is the unit of `gap_before` or `gap_after`. Give one of them.")
+    """Add any times between trials, and the breaks that they or `break_before` give."""
+    given = [role for role in _TIMES if role in options]
+    if len(given) > 1:
+        raise InputError(f"give the time between trials once: `{given[0]}` or `{given[1]}`.")
+    if "gap_unit" in options and not given:
+        raise InputError("`gap_unit` is the unit of `gap_before`, `gap_after` or `trial_time`.")
     if "breaks" in options and "schedule" in options:
         raise InputError("`schedule` replaces the column of `breaks`. Put the breaks in it.")
     follows = table["break_follows"] > 0
@@ -33,11 +36,12 @@ def with_breaks(table: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.D
         is_flagged = read_flags(table.set_axis(table[LINE]), name, "break_before")
         follows |= _of_next_trial(~table[SKIPPED] & is_flagged, table) == 1
         notes.used.add(name)
-    for role in ("gap_before", "gap_after"):
+    for role in given:
         for name in notes.roles.get(role, []):
             unit = options.get("gap_unit", "seconds")
             gaps = _seconds_to_next_trial(table, name, role, unit)
-            follows |= _is_break(gaps, table, name, unit)
+            _check_gaps_vary(gaps, name, unit)
+            follows |= is_long(gaps, _usual(gaps, table))
             table = table.assign(**{GAP: gaps})
             notes.reading[role.replace("_", " ")] = (
                 f"column {name}, in {unit}; a break is {_TIMES_AS_LONG} times the person's median "
@@ -55,12 +59,14 @@ def _of_next_trial(values: pd.Series, table: pd.DataFrame) -> pd.Series:
 def _seconds_to_next_trial(table: pd.DataFrame, name: str, role: str, unit: str) -> pd.Series:
     """Return the gap after each trial. One that is missing is the person's median."""
     times = pd.Series(numbers(table.set_axis(table[LINE]), name, f"`{role}`"), table.index)
+    if role == "trial_time":
+        times = _of_next_trial(times, table) - times
     if (times < 0).any():
         raise InputError(
-            f"line {table.loc[times < 0, LINE].iloc[0]} has a negative time in {name!r}. Correct "
-            "it, or empty the cell."
+            f"line {table.loc[times < 0, LINE].iloc[0]} gives a negative time between trials in "
+            f"{name!r}. Correct it, or empty the cell."
         )
-    if times.isna().mean() > 0.5:  # The lab wrote down only the rests.
+    if times.isna().mean() > 0.5 and role != "trial_time":  # The lab wrote down only the rests.
         times = times.fillna(0)
     gaps = times.mask(table[SKIPPED]) * SECONDS[unit]
     if role == "gap_before":
@@ -77,12 +83,16 @@ def is_long(gaps: pd.Series, usual: pd.Series | float) -> pd.Series:
     return (gaps >= usual + _SECONDS_LONGER) & (gaps >= _TIMES_AS_LONG * usual)
 
 
-def _is_break(gaps: pd.Series, table: pd.DataFrame, name: str, unit: str) -> pd.Series:
-    is_break = is_long(gaps, _usual(gaps, table))
-    if not is_break.any():
+def _check_gaps_vary(gaps: pd.Series, name: str, unit: str) -> None:
+    """Refuse times that could not tell forgetting by time from forgetting by trial."""
+    if gaps.max() < _SECONDS_LONGER:
         remedy = "If they are minutes, add `gap_unit='minutes'`. " if unit == "seconds" else ""
         raise InputError(
             f"no time in {name!r} is long enough for a break; the longest is {gaps.max():.3g} "
             f"seconds. {remedy}If there were no breaks, leave the column out with `ignore`."
         )
-    return is_break
+    if gaps.max() < _LEAST_RANGE * gaps.quantile(0.1):
+        raise InputError(
+            f"the times in {name!r} are nearly all the same, so forgetting by time cannot be told "
+            "from retention. Leave the column out with `ignore`."
+        )

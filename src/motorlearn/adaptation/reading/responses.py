@@ -72,7 +72,7 @@ def with_prepared_responses(
     """Turn codes into missing responses, take angles from the target, and subtract baselines."""
     table = table.assign(response=_without_placeholders(table["response"], notes))
     angles = options.get("angles", "relative" if table[IS_SYNTHETIC].all() else None)
-    table = table.assign(response=_relative_angles(table, angles, notes))
+    table = table.assign(response=relative_angles(table, angles, notes))
     baseline = options.get("baseline")
     if baseline is not None:
         span = trial_span("`baseline`", baseline)
@@ -96,7 +96,7 @@ def _without_placeholders(responses: pd.Series, notes: Notes) -> pd.Series:
     return responses.mask(is_code)
 
 
-def _relative_angles(table: pd.DataFrame, angles: str | None, notes: Notes) -> pd.Series:
+def relative_angles(table: pd.DataFrame, angles: str | None, notes: Notes) -> pd.Series:
     """Return the responses, taken from the target's angle and wrapped if they are absolute."""
     responses = table["response"]
     is_stated_absolute = angles == "absolute"

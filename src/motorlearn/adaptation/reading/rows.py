@@ -151,7 +151,10 @@ def _without_rows(
         kept_trial = kept_so_far + (is_dropped & role.endswith("before"))
         for name in roles.get(role, []):
             values = numbers(table, name, place) if "gap" in role else read_flags(table, name, role)
-            longest = pd.Series(values, dtype=float).groupby([person, kept_trial]).transform("max")
-            table[name] = longest.to_numpy()
+            joined = pd.Series(values, dtype=float).groupby([person, kept_trial])
+            merged = (
+                joined.transform("sum", min_count=1) if "gap" in role else joined.transform("max")
+            )
+            table[name] = merged.to_numpy()
     kept: pd.DataFrame = table.loc[~is_dropped]
     return kept

@@ -7,6 +7,7 @@ import pandas as pd
 
 from motorlearn.adaptation.options import ReadOptions
 from motorlearn.adaptation.protocol import FEEDBACK, STANDARD
+from motorlearn.adaptation.reading.aims import with_aims
 from motorlearn.adaptation.reading.breaks import with_breaks
 from motorlearn.adaptation.reading.checks import check_perturbed
 from motorlearn.adaptation.reading.codes import read_codes
@@ -74,6 +75,7 @@ def read_trials(sources: Sequence[Content], options: ReadOptions) -> Trials:
             table = with_schedule(table, schedule, options, notes)
         table = with_marked_feedback(table, codes, options, notes)
         table = with_breaks(table, options, notes)
+        table = with_aims(table, options, notes)
         table = with_synthetic_marked(table, notes)
         questions = column_questions(table, options, notes)
         if not table[IS_SYNTHETIC].all():
