@@ -43,6 +43,7 @@ nav:
       - Fit a table of trials: how-to/fit-trials.md
       - Compare groups: how-to/compare-groups.md
       - Covariates and crossed designs: how-to/covariates.md
+      - Aims and error size: how-to/aims-and-error-size.md
       - Design a study: how-to/design-a-study.md
       - Write your own model: how-to/own-model.md
       - Fit a cursor recording: how-to/fit-a-recording.md
@@ -52,8 +53,15 @@ nav:
       - Learn a curl field: how-to/curl-field.md
       - Sweep a grid: how-to/sweeps.md
   - Models:
+      - Choosing a model: models/choosing.md
       - single-rate: models/single-rate.md
       - two-rate: models/two-rate.md
+      - generalisation: models/generalisation.md
+      - explicit-implicit: models/explicit-implicit.md
+      - relevance: models/relevance.md
+      - pea: models/pea.md
+      - premo: models/premo.md
+      - piece: models/piece.md
       - hml: models/hml.md
       - pierella: models/pierella.md
       - adp: models/adp.md

@@ -28,6 +28,10 @@ class PIECE(ErrorSizeModel):
         Parameter("felt_sd", 0.5, (0.05, 25), "log", "degrees", "SD of the sensed hand"),
     )
 
+    def own_noise(self, p: Any) -> Mapping[str, Any]:
+        """Leave out state noise. The state is new on each trial, so it would be motor noise."""
+        return {"state": 0}
+
     def update(self, state: Any, p: Any, trial: Any) -> Mapping[str, Any]:
         """Weigh the estimated rotation by the probability that there was one."""
         if not trial.feedback:
