@@ -4,12 +4,14 @@ Run it as `python -m benchmarks.adaptation_library [cost] [coverage] [confusion]
 """
 
 import sys
-import time
+import tempfile
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 import motorlearn as ml
-from benchmarks.measure import show
+from benchmarks.measure import core_seconds, in_new_process, show
 
 _RANDOM = np.random.default_rng(0)
 _SIZES = np.outer([-1, 1], [2, 4, 8, 16, 32, 64]).ravel()
@@ -64,19 +66,22 @@ DESIGNS = {
 
 def cost():
     for targets in (24, 72):
-        data = ml.read(ml.simulate("generalisation", probed(targets), runs=20))
-        seconds = []
-        for model in ("single-rate", "single-rate", "generalisation"):  # The first one warms up.
-            start = time.process_time()
-            ml.fit(data, model)
-            seconds.append(time.process_time() - start)
-        what = f"{targets} targets: {seconds[2]:.1f} s over single-rate's {seconds[1]:.1f} s"
-        show(what, f"{seconds[2] / seconds[1]:.1f} x", "at most 3 for 24")
+        table = ml.simulate("generalisation", probed(targets), runs=20).data
+        data = ml.read(table)
+        models = ("single-rate", "generalisation")
+        warm = [core_seconds(partial(ml.fit, data, model), 1) for model in models]
+        with tempfile.TemporaryDirectory() as folder:
+            table.to_csv(Path(folder) / "data.csv", index=False)
+            command = ("-m", "motorlearn", "fit", "data.csv", "--model")
+            shell = [in_new_process(*command, model, cwd=folder)[0] for model in models]
+        for how, (single, ours) in {"function, warm": warm, "command": shell}.items():
+            what = f"{targets} targets, {how}: {ours:.1f} s over single-rate's {single:.1f} s"
+            show(what, f"{ours / single:.1f} x", "at most 3 for 24")
 
 
 def coverage():
     for model, protocol in DESIGNS.items():
-        accuracy = ml.recover(model, protocol, participants=20, experiments=5, seed=3).accuracy
+        accuracy = ml.recover(model, protocol, participants=20, experiments=15, seed=3).accuracy
         accuracy = accuracy.set_index("parameter")
         determined = accuracy.loc[accuracy["determined"] >= 0.5, "coverage"]
         shares = f"{determined.min():.0%} to {determined.max():.0%}"
@@ -87,7 +92,7 @@ def coverage():
 def confusion():
     models = ["single-rate", "relevance", "pea", "premo", "piece"]
     both = {"blocks": [*CLAMPS["blocks"][:48], {**rotations()["blocks"][0]}]}
-    result = ml.recover(models, both, participants=10, experiments=2, seed=3)
+    result = ml.recover(models, both, participants=10, experiments=6, seed=3)
     print(result.confusion.round(2).to_string(), flush=True)
 
 

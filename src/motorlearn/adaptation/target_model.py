@@ -1,12 +1,14 @@
 """The base of a trial-by-trial model that keeps a value for each target."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from motorlearn.adaptation.compiler.equations import Equations
-from motorlearn.adaptation.compiler.expressions import where
+from motorlearn.adaptation.compiler.expressions import Expression, Operand, where
 from motorlearn.adaptation.model import TrialModel
 from motorlearn.adaptation.suitability import MAX_TARGETS
 from motorlearn.adaptation.trials import numeric_columns
@@ -30,8 +32,7 @@ class TargetModel(TrialModel):
 
     def at_target(self, values: Any, trial: Any) -> Any:
         """Return this trial's entry of an array that has one for each of `targets`."""
-        pairs = zip(self._targets, values, strict=True)
-        return sum(where(trial.target == target, value, 0) for target, value in pairs)
+        return _by_halving(list(zip(self._targets, values, strict=True)), trial.target)
 
     def equations_for(self, table: pd.DataFrame) -> Equations:
         """Return the model's equations, written out for each of these trials' targets."""
@@ -48,4 +49,12 @@ class TargetModel(TrialModel):
             )
         told = self.model_copy()
         told._targets = tuple(targets.tolist())
-        return TrialModel.equations_for(told, table)
+        return replace(TrialModel.equations_for(told, table), targets=told._targets)
+
+
+def _by_halving(entries: Sequence[tuple[float, Operand]], target: Expression) -> Operand:
+    """Choose among rising targets' values. The next trial waits for this, so its depth matters."""
+    if len(entries) == 1:
+        return entries[0][1]
+    lower, upper = entries[: len(entries) // 2], entries[len(entries) // 2 :]
+    return where(target < upper[0][0], _by_halving(lower, target), _by_halving(upper, target))

@@ -2,13 +2,14 @@
 
 A `Program` is written out in the language of LLVM, Numba's compiler. In Python it would read:
 
-    def loop(job_count, jobs, sets, totals, outputs, *tables):
+    def loop(job_count, jobs, sets, totals, outputs, by_target, *tables):
         for job in range(job_count):
             first_row, end_row, first_output = jobs[job]
             parameters = sets[job]
+            by_target[:] = any tabulated parts, from the parameters and each target
             carried = first values, from the parameters
             for row in range(first_row, end_row):
-                columns = that row of each table
+                columns = that row of each table, and its target's row of by_target
                 outputs[first_output + row - first_row] = from parameters, columns and carried
                 carried = next values, from the same
             totals[job] = from the parameters and carried
@@ -31,6 +32,7 @@ import llvmlite.binding as llvm
 from llvmlite import ir
 
 from motorlearn.adaptation.compiler.expressions import Expression, Operand, as_expression
+from motorlearn.adaptation.compiler.tabulation import TARGET, tabulated
 from motorlearn.adaptation.compiler.traversal import assuming, fold
 from motorlearn.adaptation.compiler.vectors import LANE_NUMBER, Vectors
 
@@ -62,6 +64,7 @@ class Program(NamedTuple):
         lanes: How many sets of parameters run side by side.
         branch: A test of the tables' columns alone. The step is written once for each of its
             outcomes, without the arithmetic that the outcome makes needless.
+        targets: Every value that the column of targets has, in rising order, if those are known.
     """
 
     parameters: Sequence[str]
@@ -71,11 +74,17 @@ class Program(NamedTuple):
     outputs: Sequence[Operand] = ()
     lanes: int = 1
     branch: Expression | None = None
+    targets: Sequence[float] = ()
 
 
-def compile_program(program: Program) -> llvm.ExecutionEngine:
-    """Compile for this computer's processor. The code lives as long as the returned engine."""
-    text = str(_Writer(program).write())
+def compile_program(program: Program) -> tuple[llvm.ExecutionEngine, int]:
+    """Compile for this computer's processor. The code lives as long as the returned engine.
+
+    Returns:
+        The engine, and how many floats of room the function needs in `by_target`.
+    """
+    writer = _Writer(program)
+    text = str(writer.write())
     with _compiling:  # LLVM's state is shared by all threads.
         llvm.initialize_native_target()
         llvm.initialize_native_asmprinter()
@@ -90,7 +99,7 @@ def compile_program(program: Program) -> llvm.ExecutionEngine:
         passes.getModulePassManager().run(module, passes)
         engine = llvm.create_mcjit_compiler(module, machine)
         engine.finalize_object()
-    return engine
+    return engine, len(program.targets) * len(writer.tabulated) * program.lanes
 
 
 class _Writer:
@@ -110,42 +119,61 @@ class _Writer:
             "sets": self.vector.as_pointer(),
             "totals": self.vector.as_pointer(),
             "outputs": self.vector.as_pointer(),
+            "by_target": self.vector.as_pointer(),
         }
         tables = [_FLOAT.as_pointer() for _ in program.tables]
         signature = ir.FunctionType(ir.VoidType(), [*arguments.values(), *tables])
         self.function = ir.Function(self.module, signature, FUNCTION_NAME)
         self.code = ir.IRBuilder(self.function.append_basic_block())
         self.vectors = Vectors(self.code, program.lanes)
+        self.each_trial = [*(one.next for one in program.carried.values()), *program.outputs]
+        self.tabulated: Mapping[str, Expression] = {}
+        if program.targets:
+            looked_up, self.tabulated = tabulated(self.each_trial, program.parameters)
+            self.each_trial = [*looked_up]
 
     def write(self) -> ir.Module:
         """Return the module that holds the finished function."""
         code = self.code
         program = self.program
-        job_count, jobs, sets, totals, outputs, *tables = self.function.args
+        job_count, jobs, sets, totals, outputs, by_target, *tables = self.function.args
         # LLVM's values never change, so each carried variable gets a cell of memory.
         cells = {name: code.alloca(self.vector) for name in program.carried}
         first_values = [recurrence.first for recurrence in program.carried.values()]
-        next_values = [recurrence.next for recurrence in program.carried.values()]
 
         with self.for_range(_INTEGER(0), job_count) as job:
             first_row, end_row, first_output = map(code.load, self.addresses(jobs, job, width=3))
             parameters = self.load_row(sets, job, program.parameters)
             self.store(first_values, list(cells.values()), parameters)
+            if self.tabulated:
+                self.tabulate(by_target, parameters)
 
             with self.for_range(first_row, end_row) as row:
                 known = dict(parameters)
                 for table, names in zip(tables, program.tables, strict=True):
                     columns = self.load_row(table, row, names)
                     known |= {name: self.vectors.broadcast(one) for name, one in columns.items()}
+                if self.tabulated:
+                    place = self.vectors.count_below(program.targets, known[TARGET])
+                    known |= self.load_row(by_target, place, list(self.tabulated))
                 known |= {name: code.load(cell) for name, cell in cells.items()}
                 output_row = code.add(first_output, code.sub(row, first_row))
                 kept = self.addresses(outputs, output_row, len(program.outputs))
-                self.step([*next_values, *program.outputs], [*cells.values(), *kept], known)
+                self.step(self.each_trial, [*cells.values(), *kept], known)
 
             known = parameters | {name: code.load(cell) for name, cell in cells.items()}
             self.store(program.totals, self.addresses(totals, job, len(program.totals)), known)
         code.ret_void()
         return self.module
+
+    def tabulate(self, by_target: ir.Value, parameters: Mapping[str, ir.Value]) -> None:
+        """Fill a row of `by_target` with the tabulated parts, for each target in turn."""
+        targets = self.program.targets
+        angles = ir.VectorType(_FLOAT, len(targets))(list(targets))
+        with self.for_range(_INTEGER(0), _INTEGER(len(targets))) as place:
+            target = self.vectors.broadcast(self.code.extract_element(angles, place))
+            row = self.addresses(by_target, place, len(self.tabulated))
+            self.store(list(self.tabulated.values()), row, {**parameters, TARGET: target})
 
     @contextmanager
     def for_range(self, first: ir.Value, end: ir.Value) -> Iterator[ir.Value]:

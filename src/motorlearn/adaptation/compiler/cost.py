@@ -80,7 +80,8 @@ def cost_loop(
     tables = [column_variables(equations), recorded_variables(equations)]
     # About half of the filter's arithmetic serves only missing responses, so it pays to jump.
     results = [cost, *derivatives]
-    return Loop(Program(parameters, tables, carried, results, lanes=LANES, branch=IS_RECORDED))
+    program = Program(parameters, tables, carried, results, lanes=LANES, branch=IS_RECORDED)
+    return Loop(program._replace(targets=equations.targets))
 
 
 def split_totals(totals: Floats, size: int) -> tuple[Floats, Floats, Floats]:

@@ -57,6 +57,7 @@ class Equations:
         reports: The names of any further outputs, such as an aim. Each comes before the response.
         report_means: Their values before noise.
         report_noises: Their standard deviations.
+        targets: Every target's angle, in rising order, if the equations are written out for those.
     """
 
     states: tuple[str, ...]
@@ -70,6 +71,7 @@ class Equations:
     reports: tuple[str, ...] = ()
     report_means: tuple[Expression, ...] = ()
     report_noises: tuple[Expression, ...] = ()
+    targets: tuple[float, ...] = ()
 
     @property
     def carried(self) -> tuple[str, ...]:
@@ -129,7 +131,8 @@ class Equations:
 
     @cached_property
     def _key(self) -> tuple[object, ...]:
-        return (self.states, self.memory, self.reports, *(one.key for one in self._formulas))
+        names = (self.states, self.memory, self.reports, self.targets)
+        return (*names, *(formula.key for formula in self._formulas))
 
     def _names_after(self, prefix: str) -> list[str]:
         names = variable_names(self._formulas)

@@ -36,9 +36,9 @@ class Loop:
         self._table_widths = [len(names) for names in program.tables]
         self._total_shape = (len(program.totals), program.lanes)
         self._output_shape = (len(program.outputs), program.lanes)
-        self._engine = compile_program(program)
-        # The number of jobs, then the addresses of the jobs, sets, totals, outputs and tables.
-        addresses = [ctypes.c_void_p] * (4 + len(program.tables))
+        self._engine, self._room = compile_program(program)
+        # The number of jobs, then addresses: the jobs, sets, totals, outputs, room and tables.
+        addresses = [ctypes.c_void_p] * (5 + len(program.tables))
         signature = ctypes.CFUNCTYPE(None, ctypes.c_int64, *addresses)
         self._function = signature(self._engine.get_function_address(FUNCTION_NAME))
 
@@ -82,7 +82,7 @@ class Loop:
             outputs = np.empty((trials, *self._output_shape))
 
             def run_share(share: slice) -> None:
-                arrays = (jobs[share], vectors[share], totals[share], outputs)
+                arrays = (jobs[share], vectors[share], totals[share], outputs, np.empty(self._room))
                 addresses = [array.ctypes.data for array in arrays]
                 self._function(len(arrays[0]), *addresses, *table_addresses)
 

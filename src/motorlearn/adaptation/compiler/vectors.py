@@ -1,10 +1,12 @@
 """The instructions for each recorded operation, on vectors with one lane a set of parameters."""
 
 import math
+from collections.abc import Sequence
 
 from llvmlite import ir
 
 LANE_NUMBER = ir.IntType(32)
+_MANY_BITS = ir.IntType(128)
 
 _ARITHMETIC = {"add": "fadd", "subtract": "fsub", "multiply": "fmul", "divide": "fdiv"}
 _COMPARISONS = {"less": "<", "less_equal": "<=", "equal": "=="}
@@ -41,6 +43,15 @@ class Vectors:
         first = self.code.insert_element(self.floats(ir.Undefined), number, LANE_NUMBER(0))
         zeros = ir.VectorType(LANE_NUMBER, self.lanes)(None)
         return self.code.shuffle_vector(first, first, zeros)
+
+    def count_below(self, numbers: Sequence[float], value: ir.Value) -> ir.Value:
+        """Return, as an integer, how many fixed numbers lie below a value that all lanes share."""
+        code = self.code
+        count = len(numbers)
+        fixed = ir.VectorType(ir.DoubleType(), count)(list(numbers))
+        repeated = code.shuffle_vector(value, value, ir.VectorType(LANE_NUMBER, count)(None))
+        one_bit_each = code.bitcast(code.fcmp_ordered("<", fixed, repeated), ir.IntType(count))
+        return code.trunc(code.ctpop(code.zext(one_bit_each, _MANY_BITS)), self.integers.element)
 
     def operate(self, operation: str, arguments: list[ir.Value]) -> ir.Value:
         """Write one operation of the record."""
