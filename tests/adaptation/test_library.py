@@ -261,5 +261,32 @@ def test_data_that_a_model_cannot_describe_are_refused(aimed, model, options, me
 
 
 def test_aims_of_the_other_sign_are_refused(aimed):
-    with pytest.raises(ml.InputError, match="run against their hands"):
-        ml.fit(ml.read(aimed.assign(aim=-aimed["aim"])), "explicit-implicit")
+    flipped = aimed["aim"].mask(aimed["participant"] == "run 2", -aimed["aim"])
+    with pytest.raises(ml.InputError, match="of run 2 run against their hands"):
+        ml.fit(ml.read(aimed.assign(aim=flipped)), "explicit-implicit")
+
+
+def test_codes_and_slips_among_the_aims_change_nothing(aimed):
+    dirty = aimed["aim"].mask(aimed.index % 37 == 0, 999).mask(aimed.index % 100 == 50, 170)
+    tables = (aimed, aimed.drop(columns="aim").assign(Aim=dirty))
+    clean, found = (estimates(ml.fit(one, "explicit-implicit", pool=False)) for one in tables)
+    names = ["rate_explicit", "report_noise"]
+    assert_allclose(found[names], clean[names], rtol=0.1)
+
+
+def test_units_that_would_mislead_are_refused(aimed):
+    with pytest.raises(ml.InputError, match="numbered or in radians"):
+        ml.fit(aimed.assign(target=aimed["trial"] % 12), "generalisation")
+    with pytest.raises(ml.InputError, match="gap_unit='milliseconds'"):
+        ml.read(aimed.assign(wait=np.where(aimed["trial"] == 40, 9e4, 4e3)), gap_after="wait")
+    with pytest.raises(ml.InputError, match="depends on motor_noise"):
+        ml.fit(aimed, "piece", method="least-squares")
+
+
+def test_a_formula_and_a_freed_parameter(aimed):
+    ages = aimed.assign(age=20 + 7.3 * aimed["participant"].cat.codes)
+    options = {"formula": "rate_explicit ~ age", "numeric": "age"}
+    fit = ml.fit(ages, "explicit-implicit", bound={"prediction_share": (0, 1)}, **options)
+    assert estimates(fit)["prediction_share"] < 0.3
+    slope = fit.coefficients.set_index("term").loc["age"]
+    assert slope["lower"] - 0.01 < 0 < slope["upper"] + 0.01

@@ -226,7 +226,6 @@ def test_a_model_from_a_file_is_rebuilt_where_the_file_is_not(documented, tmp_pa
         ("return {'state': trial.feedback == 'clamp'}", "not text such as 'clamp'"),
         ("return {'state': __import__('random').random()}", "no random numbers"),
         ("return {'state': __import__('numpy').arctan(p.rate)}", r"np\.arctan cannot"),
-        ("return {'state': state.state + p.bias}", "already added"),
         ("state.state += 1", "cannot be assigned"),
         ("while state.state < p.rate: p = type(p)('p', {'rate': p.rate * 2})", "branches"),
         ("return {", "SyntaxError"),

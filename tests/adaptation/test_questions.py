@@ -488,7 +488,7 @@ def test_a_column_called_normal_is_still_a_column():
         ({"clamp": "trial=9:3"}, "rising range"),
         ({"gain_of": 10}, "gains above 0"),
         ({"perturbation_scale": 0}, "must be a number from"),
-        ({"gap_unit": "minutes"}, "Give one of them"),
+        ({"gap_unit": "minutes"}, "is the unit of"),
         ({"gap_after": "code"}, "long enough for a break"),
         ({"break_before": "code"}, "line 2 has '2' in 'code'"),
     ],

@@ -29,11 +29,6 @@ def measured(read):
     return ml.measure(read()).data
 
 
-@pytest.fixture(scope="module")
-def paper(ten):
-    return ml.reproduce("bian2020", ten, quick=True)
-
-
 def test_everyones_measures_are_the_oracles(shared, measured):
     oracle = pd.read_csv(shared / "oracles/reaching/avraham2017_measures.csv")
     trials = measured.set_index(["participant", "trial"])
@@ -74,15 +69,13 @@ def test_fitted_gains_are_the_full_simulators(ten):
         assert errors.max() < 1e-4
 
 
-def test_paths_are_predicted_as_well_as_the_prototype_did(paper):
+def test_the_claims_about_people_rest_on_the_prototypes_errors(ten):
+    paper = ml.reproduce("bian2020", ten, quick=True)
     errors = paper.people.set_index("model")
     assert (errors.loc["adp", ["fitted", "held_out", "after_effect"]] <= [1.6, 1.65, 2.1]).all()
     assert errors.loc["adp, the paper's values", "held_out"] == pytest.approx(2.41, abs=0.01)
     assert errors.loc["baseline: block mean", "after_effect"] == pytest.approx(2.92, abs=0.01)
     assert errors.loc["baseline: minimum jerk", "held_out"] == pytest.approx(1.97, abs=0.01)
-
-
-def test_the_claims_about_people(paper):
     claims = paper.claims[paper.claims["source"].str.contains("people")]
     assert list(claims["verdict"]) == ["partly", "not reproduced"]
 

@@ -1,5 +1,6 @@
 """The base of a trial-by-trial model that keeps a value for each target."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -46,6 +47,11 @@ class TargetModel(TrialModel):
             raise InputError(
                 f"There are {len(targets):,} different targets, and the limit is {MAX_TARGETS}. "
                 "Round their angles to the nearest 5 degrees."
+            )
+        if len(targets) > 1 and (np.ptp(targets) <= math.tau or (np.diff(targets) == 1).all()):
+            raise InputError(
+                f"The targets run from {targets[0]:.3g} to {targets[-1]:.3g}, as if they were "
+                f"numbered or in radians. {self.name} needs their angles in degrees."
             )
         told = self.model_copy()
         told._targets = tuple(targets.tolist())

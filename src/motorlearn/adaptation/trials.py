@@ -173,8 +173,9 @@ def numeric_columns(table: pd.DataFrame, names: Sequence[str]) -> Floats:
         wrong = ~np.isfinite(matrix[:, index])
         if wrong.any():
             row = wrong.argmax()
+            whose = f" of {table['participant'].iloc[row]}" if "participant" in table else ""
             raise InputError(
                 f"The model reads the column {name!r}, which must hold a number on every trial, "
-                f"but holds {column.iloc[row]!s:.40} on trial {table['trial'].iloc[row]}."
+                f"but holds {column.iloc[row]!s:.40} on trial {table['trial'].iloc[row]}{whose}."
             )
     return matrix

@@ -5,6 +5,8 @@ The rule is a running median with a robust threshold. Its constants are judgemen
 trials that are missed against true responses that are lost.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -40,21 +42,26 @@ def scatter(responses: Floats) -> float:
     return float(np.median(steps)) / _MEDIAN_STEP if len(steps) else 0.0
 
 
-def wild_trials(data: Trials, among: Booleans | bool = True) -> Booleans:
+def wild_trials(
+    data: Trials, among: Booleans | bool = True, reports: Sequence[str] = ()
+) -> Booleans:
     """Mark the responses that are far from their neighbours, where the schedule gives no cause.
 
     Args:
         data: People's trials.
         among: The rows to examine, and to take neighbours from. By default all.
+        reports: Further outputs to examine. A trial is wild if any of its outputs is.
     """
     # Among reaches to targets that were never trained, one to a trained target would look wild.
-    is_examined = np.isfinite(data.response) & among & data.is_trained
+    among = among & data.is_trained
     wild = np.zeros(len(data.table), dtype=bool)
     goals = _goals(data)
-    for first, end in data.stretches:
-        rows = first + np.flatnonzero(is_examined[first:end])
-        if len(rows) > NEIGHBOURS:
-            wild[rows[_wild_positions(data.response[rows], goals[rows], data.scale)]] = True
+    for values in data.outputs(reports).T:
+        is_examined = np.isfinite(values) & among
+        for first, end in data.stretches:
+            rows = first + np.flatnonzero(is_examined[first:end])
+            if len(rows) > NEIGHBOURS:
+                wild[rows[_wild_positions(values[rows], goals[rows], data.scale)]] = True
     return wild
 
 

@@ -26,7 +26,7 @@ Read the files in this order:
 2. `traversal` and `derivatives`: what can be done with such a record.
 3. `equations` and `recording`: one trial of a model, found by running its methods on stand-ins.
 4. `steps` and `cost`: that trial inside a Kalman filter or a simulation, still as a record.
-5. `tabulation`, `vectors`, `codegen` and `loops`: the record as machine code that runs over trials.
+5. `tabulation`, `vectors`, `codegen` and `loops`: the record as machine code, run over trials.
 
 Nothing here imports a model. `recording.Recordable` says all that is asked of one.
 """

@@ -151,7 +151,7 @@ def _views_of_reports(plan: Plan, fitted: Fitted) -> Iterator[Check]:
     names = plan.model.equations_for(data.table).reports
     if not names:
         return
-    observed = data.outputs(names) * data.mirror[:, None]
+    observed = data.outputs(names) * np.where(plan.wild, np.nan, data.mirror)[:, None]
     curves = fitted.likelihood.noise_free_curve(fitted.estimates.cube)
     if plan.options.get("average"):
         curves = curves[rows_of_curves(data, plan.model, plan.design)] * data.mirror[:, None]

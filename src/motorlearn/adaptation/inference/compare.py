@@ -34,7 +34,7 @@ def compare(data: Trials, models: Sequence[TrialModel], options: CompareOptions)
     contenders = [*on_common_outputs(models, data), *baselines_for(reports)]
     check_labels(model.label for model in contenders)
     level = options["level"]
-    wild = wild_trials(data)
+    wild = wild_trials(data, reports=reports)
     aside = np.zeros_like(wild) if options["keep_wild"] else wild
     scored = score(data, contenders, aside, options["seed"], options.get("executor"))
     candidates = scored[: len(models)]

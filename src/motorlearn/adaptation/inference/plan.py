@@ -64,7 +64,7 @@ class Plan:
     @cached_property
     def wild(self) -> Booleans:
         """Which trials are wild."""
-        return wild_trials(self.data)
+        return wild_trials(self.data, reports=self.model.equations_for(self.data.table).reports)
 
     @property
     def aside(self) -> Booleans:

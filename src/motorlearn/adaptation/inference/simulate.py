@@ -8,7 +8,7 @@ import xarray as xr
 
 from motorlearn.adaptation.compiler.equations import Equations
 from motorlearn.adaptation.model import TrialModel
-from motorlearn.adaptation.protocol import STANDARD, TrialProtocol
+from motorlearn.adaptation.protocol import AIM, STANDARD, TrialProtocol
 from motorlearn.analysis.options import SimulateOptions
 from motorlearn.core.errors import InputError
 from motorlearn.core.model import citations
@@ -72,7 +72,9 @@ def _without_measurements(schedule: pd.DataFrame, equations: Equations) -> pd.Da
     """Drop a replayed person's measurements, such as reaction times, which are not synthetic."""
     needed = (*STANDARD, *equations.columns)
     others = [name for name in schedule.columns if name not in needed]
-    return schedule.drop(columns=[n for n in others if schedule[n].nunique() > _MOST_LABELS])
+    return schedule.drop(
+        columns=[n for n in others if n == AIM or schedule[n].nunique() > _MOST_LABELS]
+    )
 
 
 def _long_table(schedule: pd.DataFrame, arrays: xr.Dataset, reports: Sequence[str]) -> pd.DataFrame:

@@ -12,6 +12,7 @@ import numpy as np
 from motorlearn.adaptation.compiler.cost import LANES, cost_loop, split_totals
 from motorlearn.adaptation.compiler.equations import Equations
 from motorlearn.adaptation.compiler.steps import prediction_loop
+from motorlearn.adaptation.compiler.traversal import variable_names
 from motorlearn.adaptation.likelihood.coordinates import CONDITION, Coordinates
 from motorlearn.adaptation.likelihood.interface import (
     EVERY_UNIT,
@@ -58,6 +59,12 @@ class KalmanLikelihood(Likelihood):
     ) -> Self:
         """Make each person a unit. `TrialModel.likelihood` describes the arguments."""
         idle = idle_parameters(equations.without_noise() if least_squares else equations, space)
+        reads_noise = "p.motor_noise" in variable_names(equations.next_values)
+        if least_squares and reads_noise and "motor_noise" not in space.fixed:
+            raise InputError(
+                "This model's learning depends on motor_noise, which least squares does not "
+                "estimate. Hold it with `fix`, or fit people by likelihood."
+            )
         held = _absent_noise(equations, least_squares)
         space = Space(space.declared, {**idle, **held, **space.fixed})
         _check_can_be_fitted(space, differ, least_squares)

@@ -11,6 +11,10 @@ from motorlearn.adaptation.protocol import AIM
 from motorlearn.adaptation.trials import Trials
 from motorlearn.core.errors import InputError
 from motorlearn.core.parameters import Parameter
+from motorlearn.core.words import listed
+
+_OPPOSED = -0.5
+"""A lower cosine between someone's aims and responses is a wrong sign. It is a judgement."""
 
 
 class ExplicitImplicit(TrialModel):
@@ -70,8 +74,13 @@ class ExplicitImplicit(TrialModel):
                 f"{data.participants[counts.argmin()]} has no aim report, which {self.name} needs. "
                 "Leave them out with `exclude`."
             )
-        if np.mean(data.total(response * aim) < 0) > 0.5:
-            raise InputError("Most people's aims run against their hands. Give both the same sign.")
+        sizes = np.sqrt(data.total(response**2) * data.total(aim**2))
+        if (opposed := data.total(response * aim) < _OPPOSED * sizes).any():
+            names = [data.participants[person] for person in np.flatnonzero(opposed)]
+            raise InputError(
+                f"The aims of {listed(names)} run against their hands. If one of the two was "
+                "mirrored, mirror both; or leave these people out with `exclude`."
+            )
 
     def cautions_for(self, data: Trials) -> Iterable[str]:
         """Say what the implicit state is."""

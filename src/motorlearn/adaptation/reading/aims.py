@@ -5,15 +5,17 @@ import pandas as pd
 from motorlearn.adaptation.options import ReadOptions
 from motorlearn.adaptation.protocol import AIM, NO_AIM
 from motorlearn.adaptation.reading.codes import is_placeholder, read_flags
-from motorlearn.adaptation.reading.notes import CLASH, LINE, SKIPPED, TARGET, Notes
+from motorlearn.adaptation.reading.notes import CLASH, IS_SYNTHETIC, LINE, SKIPPED, TARGET, Notes
 from motorlearn.adaptation.reading.responses import relative_angles
 from motorlearn.core.errors import InputError
+from motorlearn.io.columns import ANGLE_UNIT, holds_numbers, matching_columns, normal_name
 from motorlearn.io.labels import Mark, is_marked
 from motorlearn.io.tables import numbers
 
 
 def with_aims(table: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.DataFrame:
-    """Add the columns of the options `aim` and `no_aim`, under the names that models read."""
+    """Add any aims and trials without a strategy, under the names that models read."""
+    options = _with_columns_found(table, options)
     columns = {}
     by_line = table.set_axis(table[LINE])
     if "aim" in options:
@@ -25,7 +27,10 @@ def with_aims(table: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.Dat
         # Aims may be absolute angles where responses are not, so they are judged by themselves.
         own = Notes()
         as_responses = table.filter(["participant", "perturbation", TARGET]).assign(response=aims)
-        columns[AIM] = relative_angles(as_responses, None, own)
+        is_relative = options.get("angles") == "relative" or table[IS_SYNTHETIC].all()
+        columns[AIM] = relative_angles(as_responses, "relative" if is_relative else None, own)
+        if "baseline" in options:
+            own.reading["baseline"] = "no baseline was subtracted"
         notes.reading["aim"] = "; ".join([f"column {name}", *own.reading.values()])
         notes.used |= {name, AIM}
     if "no_aim" in options:
@@ -43,3 +48,14 @@ def with_aims(table: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.Dat
     # A column of the file that has such a name, but is not the one that was meant, steps aside.
     others = [name for name in columns if name in table and options.get(name) != name]
     return table.rename(columns={name: name + CLASH for name in others}).assign(**columns)
+
+
+def _with_columns_found(table: pd.DataFrame, options: ReadOptions) -> ReadOptions:
+    """Fill in the options from columns of those very names. Flags and words are no aims."""
+    found: ReadOptions = {}
+    for name in matching_columns(table.columns, [AIM], ANGLE_UNIT):
+        if holds_numbers(table[name]) and table[name].nunique() > 2:
+            found["aim"] = name
+    for name in matching_columns(table.columns, [normal_name(NO_AIM)]):
+        found["no_aim"] = name
+    return found | options

@@ -18,6 +18,8 @@ SECONDS = {"milliseconds": 0.001, "seconds": 1, "minutes": 60}
 # between taking a slow trial for a break and missing a short rest.
 _SECONDS_LONGER = 10
 _TIMES_AS_LONG = 3
+_LONGEST_USUAL_GAP = 120
+"""Seconds. A longer time between most trials is more likely to be in milliseconds."""
 _LEAST_RANGE = 2
 """The longest gap must be so many times the short ones. It is a judgement too."""
 
@@ -36,10 +38,16 @@ def with_breaks(table: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.D
         is_flagged = read_flags(table.set_axis(table[LINE]), name, "break_before")
         follows |= _of_next_trial(~table[SKIPPED] & is_flagged, table) == 1
         notes.used.add(name)
-    for role in given:
-        for name in notes.roles.get(role, []):
+    columns = {role: notes.roles.get(role, []) for role in given}
+    for role, names in (columns or {"gap_after": list(table.filter([GAP]))}).items():
+        for name in names:
             unit = options.get("gap_unit", "seconds")
             gaps = _seconds_to_next_trial(table, name, role, unit)
+            if "gap_unit" not in options and gaps.median() > _LONGEST_USUAL_GAP:
+                raise InputError(
+                    f"by {name!r}, trials are usually {gaps.median():,.0f} seconds apart. Say the "
+                    "unit, with `gap_unit='milliseconds'` or `gap_unit='seconds'`."
+                )
             _check_gaps_vary(gaps, name, unit)
             follows |= is_long(gaps, _usual(gaps, table))
             table = table.assign(**{GAP: gaps})

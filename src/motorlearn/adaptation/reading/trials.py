@@ -75,8 +75,8 @@ def read_trials(sources: Sequence[Content], options: ReadOptions) -> Trials:
             table = with_schedule(table, schedule, options, notes)
         table = with_marked_feedback(table, codes, options, notes)
         table = with_breaks(table, options, notes)
-        table = with_aims(table, options, notes)
         table = with_synthetic_marked(table, notes)
+        table = with_aims(table, options, notes)
         questions = column_questions(table, options, notes)
         if not table[IS_SYNTHETIC].all():
             check_no_feedback_overlooked(table, codes, options, questions)
