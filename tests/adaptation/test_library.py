@@ -290,3 +290,10 @@ def test_a_formula_and_a_freed_parameter(aimed):
     assert estimates(fit)["prediction_share"] < 0.3
     slope = fit.coefficients.set_index("term").loc["age"]
     assert slope["lower"] - 0.01 < 0 < slope["upper"] + 0.01
+
+
+def test_tabs_and_capitals_change_nothing(aimed, tmp_path):
+    timed = aimed.assign(seconds_after=np.where(aimed["trial"] == 40, 90, 4))
+    timed.rename(columns=str.upper).to_csv(tmp_path / "a.txt", sep="\t", index=False)
+    columns = ["response", "aim", "seconds_after"]
+    assert_allclose(ml.read(tmp_path / "a.txt").table[columns], timed[columns])

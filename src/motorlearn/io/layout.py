@@ -76,6 +76,8 @@ def find_separator(lines: list[str]) -> tuple[str, Rows]:
     splits = {separator: _split(lines, separator) for separator in _SEPARATORS}
     dividing = [separator for separator, rows in splits.items() if _width(rows) > 1]
     best = max(dividing, key=lambda separator: count_numbers(splits[separator]), default=",")
+    if best == " " and "\t" in dividing and _even_rows(splits["\t"]) > _even_rows(splits[" "]):
+        best = "\t"  # A name such as "Subject 1" yields a number too, but spoils the rows' widths.
     # Lists in cells yield yet more numbers, but no row of names is as wide as they are.
     best = next((one for one in dividing if _names_lists(splits[one])), best)
     return best, splits[best]
@@ -102,6 +104,10 @@ def _split(lines: Iterable[str], separator: str) -> Rows:
 
 def _width(rows: Rows) -> int:
     return median_high([len(row) for row in rows if any(row)] or [0])
+
+
+def _even_rows(rows: Rows) -> int:
+    return [len(row) for row in rows].count(_width(rows))
 
 
 def count_numbers(rows: Rows) -> int:

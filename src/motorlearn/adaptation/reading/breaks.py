@@ -8,6 +8,7 @@ from motorlearn.adaptation.protocol import GAP
 from motorlearn.adaptation.reading.codes import read_flags
 from motorlearn.adaptation.reading.notes import LINE, SKIPPED, Notes
 from motorlearn.core.errors import InputError
+from motorlearn.io.columns import matching_columns, normal_name
 from motorlearn.io.tables import numbers
 
 _TIMES = ("gap_before", "gap_after", "trial_time")
@@ -39,7 +40,9 @@ def with_breaks(table: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.D
         follows |= _of_next_trial(~table[SKIPPED] & is_flagged, table) == 1
         notes.used.add(name)
     columns = {role: notes.roles.get(role, []) for role in given}
-    for role, names in (columns or {"gap_after": list(table.filter([GAP]))}).items():
+    for role, names in (
+        columns or {"gap_after": matching_columns(table.columns, [normal_name(GAP)])}
+    ).items():
         for name in names:
             unit = options.get("gap_unit", "seconds")
             gaps = _seconds_to_next_trial(table, name, role, unit)
