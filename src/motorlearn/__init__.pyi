@@ -1,3 +1,4 @@
+from .adaptation.coin.model import COIN as COIN
 from .adaptation.model import TrialModel as TrialModel
 from .adaptation.models.single_rate import SingleRate as SingleRate
 from .adaptation.models.two_rate import TwoRate as TwoRate

@@ -1,3 +1,6 @@
+from .coin.figures import draw_coin_fit as draw_coin_fit
+from .coin.figures import draw_coin_simulation as draw_coin_simulation
+from .coin.model import COIN as COIN
 from .figures.compare import draw_comparison as draw_comparison
 from .figures.fit import draw_fit as draw_fit
 from .figures.inspect import draw_inspection as draw_inspection

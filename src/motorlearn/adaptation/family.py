@@ -1,5 +1,7 @@
 """What the family of trial-by-trial models offers."""
 
+from typing import Any
+
 from motorlearn import adaptation
 from motorlearn.adaptation.options import (
     CompareOptions,
@@ -11,10 +13,14 @@ from motorlearn.adaptation.options import (
 from motorlearn.analysis.family import Family, Reader, Verb
 from motorlearn.analysis.options import NoOptions, SimulateOptions
 
-ADAPTATION: "Family[adaptation.Trials, adaptation.TrialModel, adaptation.TrialProtocol]" = Family(
+ADAPTATION: "Family[adaptation.Trials, Any, adaptation.TrialProtocol]" = Family(
     name="adaptation",
     subject="tables of trials",
-    models={"two-rate": lambda: adaptation.TwoRate, "single-rate": lambda: adaptation.SingleRate},
+    models={
+        "two-rate": lambda: adaptation.TwoRate,
+        "single-rate": lambda: adaptation.SingleRate,
+        "coin": lambda: adaptation.COIN,
+    },
     compared=("single-rate", "two-rate"),
     protocols=lambda: adaptation.PROTOCOLS,
     reader=Reader(
@@ -29,4 +35,8 @@ ADAPTATION: "Family[adaptation.Trials, adaptation.TrialModel, adaptation.TrialPr
     compare=Verb(CompareOptions, lambda: adaptation.compare, lambda: adaptation.draw_comparison),
     simulate=Verb(SimulateOptions, lambda: adaptation.simulate, lambda: adaptation.draw_simulation),
     recover=Verb(RecoverOptions, lambda: adaptation.recover, lambda: adaptation.draw_recovery),
+    other_figures={
+        "coin.fit": lambda: adaptation.draw_coin_fit,
+        "coin.simulate": lambda: adaptation.draw_coin_simulation,
+    },
 )

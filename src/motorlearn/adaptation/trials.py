@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar, cast
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
-from motorlearn.adaptation.compiler.recording import Recordable, record
 from motorlearn.adaptation.protocol import TrialProtocol
+from motorlearn.adaptation.standalone import columns_read
 from motorlearn.core.arrays import Booleans, Floats, Integers
 from motorlearn.core.errors import InputError
 from motorlearn.core.model import Data, Model
@@ -123,7 +123,7 @@ class Trials(Data):
         """Return what is still open. A column that the analysis uses raises no question."""
         if not any(doubt.column for doubt in self.doubts):
             return list(self.doubts)
-        of_models = [name for model in models for name in record(cast(Recordable, model)).columns]
+        of_models = [name for model in models for name in columns_read(model, self.table)]
         used = set()
         for name in (*columns, *of_models):
             with suppress(InputError):  # A column that is not there is for the analysis to report.

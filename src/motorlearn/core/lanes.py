@@ -110,7 +110,7 @@ def _broadcast(
 # Operators. In each, `emit` writes the one LLVM instruction that does the work.
 
 
-def _unary(emit: Callable[[ir.IRBuilder, ir.Value], ir.Value], result: _Type = None) -> _Intrinsic:
+def unary(emit: Callable[[ir.IRBuilder, ir.Value], ir.Value], result: _Type = None) -> _Intrinsic:
     """Make an intrinsic of one operand, which returns its type unless given a `result`."""
 
     def operation(_: _Context, operand: _Type) -> _Definition:
@@ -156,7 +156,7 @@ def _comparison(symbol: str) -> _Intrinsic:
     return _binary(lambda builder, a, b: builder.fcmp_ordered(symbol, a, b), _MASK)
 
 
-def _llvm_function(name: str) -> _Intrinsic:
+def llvm_function(name: str) -> _Intrinsic:
     """Make an intrinsic that calls one of LLVM's own, such as llvm.sqrt.v32f32."""
 
     def emit(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
@@ -168,7 +168,7 @@ def _llvm_function(name: str) -> _Intrinsic:
         )
         return builder.call(function, [value])
 
-    return _unary(emit)
+    return unary(emit)
 
 
 def _overload_unary(operation: _Intrinsic, symbol: Callable[..., object]) -> None:
@@ -196,22 +196,22 @@ _overload_binary(_comparison(">="), operator.ge)
 _overload_binary(_comparison("=="), operator.eq)
 _overload_binary(_binary(lambda builder, a, b: builder.and_(a, b)), operator.and_, operator.iand)
 _overload_binary(_binary(lambda builder, a, b: builder.or_(a, b)), operator.or_, operator.ior)
-_overload_unary(_unary(lambda builder, a: builder.not_(a)), operator.invert)
-_overload_unary(_unary(lambda builder, a: builder.fneg(a)), operator.neg)
-_overload_unary(_llvm_function("fabs"), abs)
+_overload_unary(unary(lambda builder, a: builder.not_(a)), operator.invert)
+_overload_unary(unary(lambda builder, a: builder.fneg(a)), operator.neg)
+_overload_unary(llvm_function("fabs"), abs)
 
-sqrt = _llvm_function("sqrt")
+sqrt = llvm_function("sqrt")
 """The square root of each lane."""
 maximum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 """The larger of two values in each lane. If either is NaN, it gives the second."""
 minimum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 """The smaller of two values in each lane. If either is NaN, it gives the second."""
-bits = _unary(
+bits = unary(
     lambda builder, mask: builder.zext(builder.bitcast(mask, ir.IntType(WIDTH)), ir.IntType(64)),
     types.int64,
 )
 """A mask as an integer whose bit n is lane n. So `if bits(mask)` asks whether any lane is set."""
-_lowest_set_bit = _unary(lambda builder, number: builder.cttz(number, cgutils.false_bit))
+_lowest_set_bit = unary(lambda builder, number: builder.cttz(number, cgutils.false_bit))
 
 
 @_intrinsic

@@ -15,7 +15,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from motorlearn.adaptation.compiler.recording import record
 from motorlearn.adaptation.inference.design import Design
 from motorlearn.adaptation.inference.estimates import (
     Estimates,
@@ -33,10 +32,12 @@ from motorlearn.adaptation.likelihood.interface import (
 )
 from motorlearn.adaptation.model import TrialModel
 from motorlearn.adaptation.options import FitOptions
+from motorlearn.adaptation.standalone import columns_read
 from motorlearn.adaptation.trials import Trials, numeric_columns
 from motorlearn.analysis.resampling import widened_bootstrap
 from motorlearn.core.arrays import Floats, Integers
 from motorlearn.core.errors import InputError
+from motorlearn.core.model import Model
 from motorlearn.core.parallel import parallel_map
 from motorlearn.core.progress import progress
 from motorlearn.core.seeds import stream
@@ -148,7 +149,16 @@ def fit_averages(
     return Fitted(averaged, design, likelihood, estimates)
 
 
-def rows_of_curves(data: Trials, model: TrialModel, design: Design) -> Integers:
+def average_curves(
+    data: Trials, model: Model, design: Design, average: str
+) -> tuple[Trials, Integers]:
+    """Return the average curves as if each were a person, and the group of each."""
+    curves = list(_curves(data, model, design))
+    groups = np.array([curve.group for curve in curves])
+    return replace(data, table=_table_of_curves(curves, average)), groups
+
+
+def rows_of_curves(data: Trials, model: Model, design: Design) -> Integers:
     """Return, for each row of people's trials, the row of the average curves that it went into."""
     first_row = np.empty(len(data.participants), dtype=np.int64)
     rows = 0
@@ -242,13 +252,13 @@ def _best_values(seed: int, likelihood: Likelihood) -> Floats:
     return likelihood.coordinates.cube_to_values(best_fit(likelihood, seed).best)
 
 
-def _curves(data: Trials, model: TrialModel, design: Design) -> Iterator[_Curve]:
+def _curves(data: Trials, model: Model, design: Design) -> Iterator[_Curve]:
     """Sort people by group and schedule. A mirrored or a shortened schedule is the same one."""
     conditions = 0 if design.conditions is None else design.conditions
     perturbation = data.table["perturbation"] * data.mirror
     table = data.table.assign(perturbation=perturbation, **{CONDITION: conditions})
     # Schedules need agree only in what the model reads.
-    schedules = data.each(numeric_columns(table, [*record(model).columns, CONDITION]))
+    schedules = data.each(numeric_columns(table, [*columns_read(model, table), CONDITION]))
     responses = data.each(data.response * data.mirror)
     for group in range(design.group_count):
         group_name = design.group_names[group] or "everyone"

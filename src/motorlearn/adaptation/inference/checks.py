@@ -4,8 +4,9 @@ The responses are compared with the model running free. Its one-step predictions
 they follow the data wherever those go. `analysis/checks.py` says how a verdict is reached.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from motorlearn.adaptation.compiler.recording import record
 from motorlearn.adaptation.inference.averages import rows_of_curves
 from motorlearn.adaptation.inference.coefficients import COEFFICIENT
 from motorlearn.adaptation.inference.contrasts import Contrast, check_contrasts
-from motorlearn.adaptation.inference.design import Comparison
+from motorlearn.adaptation.inference.design import Comparison, Design
 from motorlearn.adaptation.inference.estimates import Fitted
 from motorlearn.adaptation.inference.plan import Plan
 from motorlearn.adaptation.inference.search import best_fit
@@ -23,6 +24,7 @@ from motorlearn.adaptation.inference.terms import Coefficient, coefficients
 from motorlearn.adaptation.inference.views import Classes, change_view, step_view, target_view
 from motorlearn.adaptation.parameters import NOISE
 from motorlearn.adaptation.simulation import simulate_runs
+from motorlearn.adaptation.trials import Trials
 from motorlearn.analysis.checks import (
     FAILS,
     FEWEST_FOR_STANDARD_ERRORS,
@@ -74,10 +76,11 @@ def checked(plan: Plan, fitted: Fitted) -> Checked:
     """Check the fit that a plan gave, and then the differences that it would claim."""
     observed = np.where(plan.wild, np.nan, plan.data.response)
     residual = _residuals(plan, fitted, observed)
+    noise = partial(_simulated_residuals, plan, fitted)
     views = [
         view
         for group in range(plan.design.group_count)
-        for view in _views_of_group(plan, fitted, group, observed, residual)
+        for view in views_of_group(plan.data, plan.design, group, observed, residual, noise)
     ]
     rows = plan.parameters(fitted)
     if failed := groups_that(FAILS, views):
@@ -118,22 +121,26 @@ def _residuals(plan: Plan, fitted: Fitted, observed: Floats) -> Floats:
     return residuals
 
 
-def _views_of_group(
-    plan: Plan, fitted: Fitted, group: int, observed: Floats, residual: Floats
+def views_of_group(
+    data: Trials,
+    design: Design,
+    group: int,
+    observed: Floats,
+    residual: Floats,
+    noise: Callable[[Integers], Floats],
 ) -> Iterator[Check]:
-    """Yield the row of each view that is usable."""
-    data = plan.data
-    members = np.flatnonzero(plan.design.groups == group)
-    rows = np.flatnonzero(plan.design.groups[data.person] == group)
+    """Yield the row of each view that is usable. `noise` simulates a few people's residuals."""
+    members = np.flatnonzero(design.groups == group)
+    rows = np.flatnonzero(design.groups[data.person] == group)
     person = np.searchsorted(members, data.person[rows])
     mirror = data.mirror[rows]
     table = data.table.iloc[rows]
     simulated = None
     if len(members) < FEWEST_FOR_STANDARD_ERRORS:
-        simulated = _simulated_residuals(plan, fitted, members) * mirror
+        simulated = noise(members) * mirror
     residuals = Residuals(person, observed[rows] * mirror, residual[rows] * mirror, simulated)
     classes = Classes(person, table.assign(perturbation=table["perturbation"] * mirror))
-    name = plan.design.group_names[group]
+    name = design.group_names[group]
 
     along = trial_view("curve over trials", person, table["trial"].to_numpy())
     over_trials = check_view(residuals, along, name)

@@ -12,6 +12,7 @@ from motorlearn.adaptation.inference.scoring import BLOCKS, FOLDS, Scored, clear
 from motorlearn.adaptation.model import TrialModel
 from motorlearn.adaptation.models.baselines import BASELINES
 from motorlearn.adaptation.options import CompareOptions
+from motorlearn.adaptation.standalone import standalone_among
 from motorlearn.adaptation.trials import Trials
 from motorlearn.adaptation.wild import RULE, wild_trials
 from motorlearn.analysis.estimates import with_interval
@@ -60,8 +61,9 @@ def compare(data: Trials, models: Sequence[TrialModel], options: CompareOptions)
             *data.cautions,
             *wild_cautions(data, wild, aside),
             *_cautions(best, candidates, verdicts),
+            *dict.fromkeys(model.caution_on_scores for model in standalone_among(models)),
         ),
-        methods=_methods(level, set_aside=bool(aside.any())),
+        methods=_methods(models, level, set_aside=bool(aside.any())),
         citations=citations(models),
     )
 
@@ -176,7 +178,7 @@ def _cautions(best: Scored, candidates: Sequence[Scored], verdicts: pd.DataFrame
             yield f"{criterion} favours {favourite.name} instead."
 
 
-def _methods(level: float, *, set_aside: bool) -> str:
+def _methods(models: Sequence[TrialModel], level: float, *, set_aside: bool) -> str:
     methods = (
         "Each model was fitted to each person alone by maximum likelihood with motorlearn, which "
         f"gave AIC and BIC. Each person's trials were cut into {BLOCKS} blocks, and every "
@@ -189,4 +191,4 @@ def _methods(level: float, *, set_aside: bool) -> str:
     )
     if set_aside:
         methods += f" A response was treated as missing if it lay {RULE}."
-    return methods
+    return " ".join([methods, *{model.how_scored for model in standalone_among(models)}])

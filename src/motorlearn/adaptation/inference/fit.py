@@ -1,6 +1,7 @@
 """Fit a trial-by-trial model."""
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,7 @@ from motorlearn.adaptation.inference.prose import fit_finding
 from motorlearn.adaptation.model import TrialModel
 from motorlearn.adaptation.options import FitOptions
 from motorlearn.adaptation.parameters import NOISE
+from motorlearn.adaptation.standalone import StandaloneModel
 from motorlearn.adaptation.trials import Trials
 from motorlearn.analysis.checks import CHECKS
 from motorlearn.analysis.estimates import COMMON, FIXED, noted
@@ -36,8 +38,12 @@ from motorlearn.core.results import Fit
 from motorlearn.core.space import Space
 
 
-def fit(data: Trials, model: TrialModel, space: Space, options: FitOptions) -> Fit:
+def fit(
+    data: Trials, model: TrialModel | StandaloneModel, space: Space, options: FitOptions
+) -> Fit:
     """Estimate parameters for each person, each group and each difference, and check them."""
+    if isinstance(model, StandaloneModel):
+        return cast(Fit, model.verbs.fit(data, model, space, options))
     design = _design(data, model, space, options)
     plan = Plan(data, model, space, design, options)
     _refuse_contradictions(plan)

@@ -38,7 +38,7 @@ _MANNERS = {
     "median": _Wording("to the median curves of", "Estimates"),
 }
 
-_CAUSES = (
+CAUSES = (
     "Either the schedule was misread, or people did something that the model lacks. Look for "
     "unseen or clamped trials (`feedback`, `no_feedback`, `clamp`, `clamp_error`, `schedule`), and "
     "at what was measured (`response_is_error`, `perturbation_scale`, `gain_of`, `baseline`)."
@@ -64,7 +64,7 @@ def fit_finding(plan: Plan, fitted: Fitted, checks: Checked, summary: pd.DataFra
     model = plan.model.name
     people = counted(len(plan.data.participants), "participant")
     sentences = [
-        *failure_in_words(model, checks.views, _CAUSES),
+        *failure_in_words(model, checks.views, CAUSES),
         schedule_in_words(plan.data),
         f"The {model} model was fitted {_MANNERS[plan.manner].fitted} {people}.",
         *on_columns(plan.design),

@@ -1,8 +1,9 @@
 """Ask whether an experiment would find the parameters, an effect, and the right model."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Executor
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,9 @@ from motorlearn.adaptation.inference.synthetic import ASSUMED_SPREAD, GROUPS, Po
 from motorlearn.adaptation.model import TrialModel
 from motorlearn.adaptation.options import RecoverOptions
 from motorlearn.adaptation.protocol import TrialProtocol
+from motorlearn.adaptation.standalone import StandaloneModel, standalone_among
+from motorlearn.adaptation.trials import Trials
+from motorlearn.adaptation.wild import wild_trials
 from motorlearn.analysis.convergence import DIAGNOSTIC_COLUMNS
 from motorlearn.analysis.ranking import TIE
 from motorlearn.analysis.recovery import (
@@ -32,7 +36,7 @@ from motorlearn.core import parsing
 from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
 from motorlearn.core.intervals import tails
-from motorlearn.core.model import citations
+from motorlearn.core.model import Model, citations
 from motorlearn.core.parallel import parallel_map
 from motorlearn.core.parameters import Parameter, find
 from motorlearn.core.progress import progress
@@ -61,12 +65,14 @@ def recover(
     models: Sequence[TrialModel], protocol: TrialProtocol, options: RecoverOptions
 ) -> Recovery:
     """Simulate experiments from each model, and analyse them as `fit` and `compare` would."""
+    if standalone := standalone_among(models):
+        return cast(Recovery, standalone[0].verbs.recover(models, protocol, options))
     declared = [parameter for model in models for parameter in model.parameters]
     effect = _effect(declared, options)
     pilot = Pilot.of(options.get("typical"), declared)
     schedule = protocol.table()
     in_groups = bool(effect) and "by" not in options
-    _check_size(options["participants"], len(schedule), in_groups=in_groups)
+    check_size(options["participants"], len(schedule), in_groups=in_groups)
     experiments = options.get("experiments", _EXPERIMENTS_FOR_AN_EFFECT if effect else _EXPERIMENTS)
     populations = _populations(models, protocol, pilot, effect, options)
 
@@ -164,7 +170,7 @@ def _assumptions(
         yield f"The pilot does not say how people differ in {listed(assumed)}, so that was assumed."
 
 
-def _check_size(participants: int, trials: int, *, in_groups: bool) -> None:
+def check_size(participants: int, trials: int, *, in_groups: bool) -> None:
     fewest = len(GROUPS) * FEWEST_IN_A_GROUP if in_groups else 1
     parsing.check_count("`participants`", participants, fewest, MAX_TRIALS_AN_EXPERIMENT // trials)
     if trials < FEWEST_TRIALS:
@@ -224,7 +230,7 @@ def _run_experiment(
     rows = checked(plan, fitted).parameters
     rows = rows.assign(model=model.label, true=_true_values(plan, fitted, population, true_people))
     rows = rows.drop(columns=list(DIAGNOSTIC_COLUMNS)).dropna(subset="lower")
-    choices = _choices(plan, models) if len(models) > 1 else []
+    choices = model_choices(data, model, models, seed, level) if len(models) > 1 else []
     return _Outcome(rows.assign(experiment=number + 1), choices)
 
 
@@ -244,12 +250,19 @@ def _true_values(
     return plan.parameters(fitted._replace(estimates=exact))["estimate"]
 
 
-def _choices(plan: Plan, models: Sequence[TrialModel]) -> list[tuple[str, str, str]]:
+def model_choices(
+    data: Trials,
+    true: Model,
+    models: Sequence[TrialModel | StandaloneModel],
+    seed: int,
+    level: float,
+    executor: Executor | None = None,
+) -> list[tuple[str, str, str]]:
     """Return the experiment's choice by held-out trials, and each person's by AIC."""
-    true_model = plan.model.label
-    scored = scoring.score(plan.data, models, plan.wild, plan.options["seed"])
+    true_model = true.label
+    scored = scoring.score(data, models, wild_trials(data), seed, executor)
     held_out = np.array([one.held_out_by_block for one in scored])
-    winner = scoring.clear_winner(held_out, plan.options["level"])
+    winner = scoring.clear_winner(held_out, level)
     best_by_aic = np.argmin([one.aic for one in scored], axis=0)
     return [
         ("experiments", true_model, TIE if winner is None else scored[winner].name),

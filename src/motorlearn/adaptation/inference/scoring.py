@@ -9,12 +9,13 @@ a held-out trial, which share its noise, are held out with it.
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from functools import partial
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, cast
 
 import numpy as np
 
 from motorlearn.adaptation.inference.search import best_fit
 from motorlearn.adaptation.likelihood.interface import Likelihood
+from motorlearn.adaptation.standalone import StandaloneModel
 from motorlearn.adaptation.trials import Trials
 from motorlearn.analysis.ranking import FEWEST_PEOPLE, Difference
 from motorlearn.core.arrays import Booleans, Floats, Integers
@@ -73,7 +74,7 @@ class Scored(NamedTuple):
 
 def score(
     data: Trials,
-    models: Sequence[Contender],
+    models: Sequence[Contender | StandaloneModel],
     aside: Booleans,
     seed: int,
     executor: Executor | None = None,
@@ -114,32 +115,45 @@ def clear_winner(held_out: Floats, level: float) -> int | None:
 
 def _score_model(
     data: Trials,
-    model: Contender,
+    model: Contender | StandaloneModel,
     aside: Booleans,
     seed: int,
     executor: Executor | None,
     advance: Callable[[int], None],
 ) -> Scored:
+    if isinstance(model, StandaloneModel):
+        return cast(Scored, model.verbs.score(data, model, aside, seed, executor))
     likelihood = model.likelihood(data).without(aside)
-    recorded = likelihood.recorded
+    predict = partial(_cross_validate, likelihood, seed=seed, executor=executor, advance=advance)
+    return scored_by(predict, data, model.label, likelihood.size, likelihood.recorded)
+
+
+def scored_by(
+    cross_validate: Callable[[Integers], tuple[OneStep, OneStep]],
+    data: Trials,
+    name: str,
+    size: int,
+    recorded: Booleans,
+) -> Scored:
+    """Deal the recorded rows to folds, and sum up the predictions of a model with `size` values."""
     blocks = np.concatenate([_block_numbers(own) for own in data.each(recorded)])
     folds = blocks % FOLDS
     # Only the first trial has no state noise. Without it a fit can put motor noise at 0, and would
     # then be judged by that one trial, so it is never held out.
     folds[data.stretches[:, 0]] = _NEVER_HELD_OUT
-    fitted, held_out = _cross_validate(likelihood, folds, seed, executor, advance)
+    fitted, held_out = cross_validate(folds)
 
     cells = data.person * BLOCKS + blocks
-    by_cell = np.bincount(cells, np.nan_to_num(held_out.log_density), len(likelihood) * BLOCKS)
+    by_cell = np.bincount(cells, np.nan_to_num(held_out.log_density), len(data.stretches) * BLOCKS)
     deviance = -2 * data.total(fitted.log_density)
     return Scored(
-        name=model.label,
-        free_parameters=likelihood.size,
+        name=name,
+        free_parameters=size,
         fitted=fitted,
         held_out=held_out,
         held_out_by_block=by_cell.reshape(-1, BLOCKS).astype(float),
-        aic=deviance + 2 * likelihood.size,
-        bic=deviance + np.log(data.total(recorded)) * likelihood.size,
+        aic=deviance + 2 * size,
+        bic=deviance + np.log(data.total(recorded)) * size,
     )
 
 

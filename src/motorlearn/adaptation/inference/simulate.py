@@ -7,9 +7,10 @@ import xarray as xr
 from motorlearn.adaptation.compiler.recording import record
 from motorlearn.adaptation.model import TrialModel
 from motorlearn.adaptation.protocol import STANDARD, TrialProtocol
+from motorlearn.adaptation.standalone import StandaloneModel, columns_read
 from motorlearn.analysis.options import SimulateOptions
 from motorlearn.core.errors import InputError
-from motorlearn.core.model import citations
+from motorlearn.core.model import Model, citations
 from motorlearn.core.results import Simulation
 from motorlearn.core.words import counted
 
@@ -22,7 +23,10 @@ _MOST_LABELS = 32
 
 
 def simulate(
-    model: TrialModel, protocol: TrialProtocol, sets: pd.DataFrame, options: SimulateOptions
+    model: TrialModel | StandaloneModel,
+    protocol: TrialProtocol,
+    sets: pd.DataFrame,
+    options: SimulateOptions,
 ) -> Simulation:
     """Simulate each parameter set once a run; `trajectories` keeps the hidden states."""
     schedule = protocol.table()
@@ -37,8 +41,8 @@ def simulate(
     arrays = model.simulate(
         protocol, sets, runs, options["seed"], trajectories=options["trajectories"]
     )
-    equations = record(model)
-    if equations.adds_up_states:  # A figure then draws them beside the response.
+    if isinstance(model, TrialModel) and (equations := record(model)).adds_up_states:
+        # A figure then draws them beside the response.
         arrays.attrs["terms"] = ",".join(equations.state_names)
     data = None
     if options["trajectories"] or rows <= ROWS_WITHOUT_ASKING:
@@ -46,7 +50,7 @@ def simulate(
     cautions = []
     if diverged := int(arrays["diverged"].to_numpy().sum()):
         cautions.append(f"Runs that diverged, and are empty from there on: {diverged:,}.")
-    return Simulation(
+    result = Simulation(
         kind="adaptation.simulate",
         title=f"Simulation of the {model.name} model",
         finding=(
@@ -64,11 +68,12 @@ def simulate(
         citations=citations([model]),
         data=data,
     )
+    return model.verbs.described(result) if isinstance(model, StandaloneModel) else result
 
 
-def _without_measurements(schedule: pd.DataFrame, model: TrialModel) -> pd.DataFrame:
+def _without_measurements(schedule: pd.DataFrame, model: Model) -> pd.DataFrame:
     """Drop a replayed person's measurements, such as reaction times, which are not synthetic."""
-    needed = (*STANDARD, *record(model).columns)
+    needed = (*STANDARD, *columns_read(model, schedule))
     others = [name for name in schedule.columns if name not in needed]
     return schedule.drop(columns=[n for n in others if schedule[n].nunique() > _MOST_LABELS])
 

@@ -88,7 +88,7 @@ class Population:
             raise InputError("The protocol has no perturbation, so nothing would be learned.")
         space = scaled_to_responses(Space.of(model.parameters), model.parameters, size)
         in_two_groups = bool(effect) and by is None
-        blank = _blank_experiment(schedule, participants, in_two_groups=in_two_groups)
+        blank = blank_experiment(schedule, participants, in_two_groups=in_two_groups)
         if in_two_groups:
             design = Design.of(blank, space, _GROUP_COLUMN, differ=())
         else:
@@ -131,7 +131,7 @@ class Population:
         return Trials(self.blank.table.assign(response=responses)), coordinates.cube_to_values(cube)
 
 
-def _blank_experiment(schedule: pd.DataFrame, participants: int, *, in_two_groups: bool) -> Trials:
+def blank_experiment(schedule: pd.DataFrame, participants: int, *, in_two_groups: bool) -> Trials:
     """Return the schedule once for each participant, with every response missing."""
     table = pd.concat([schedule] * participants, ignore_index=True)
     person = np.arange(participants).repeat(len(schedule))

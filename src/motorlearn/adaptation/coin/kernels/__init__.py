@@ -1,0 +1,1 @@
+"""The COIN learner, compiled: float32 lanes across its particles."""
