@@ -53,7 +53,9 @@ def fits():
     fit = ml.fit(RUTTLE, "coin", average="mean", workers=1)
     seconds = (time.process_time() - start) / 2
     errors = ", ".join(f"{error:.2f}" for error in fit.seeds["rms_error"])
-    show(f"ruttle2021's mean, RMS degrees from each seed ({seconds:.1f} s each)", errors, "under 1.9")
+    show(
+        f"ruttle2021's mean, RMS degrees from each seed ({seconds:.1f} s each)", errors, "under 1.9"
+    )
 
     table = ml.read(RUTTLE).table
     people = table[table["participant"].isin(table["participant"].unique()[:4])]
@@ -61,7 +63,9 @@ def fits():
     fit = ml.fit(people, "coin", workers=1)
     show("One person of 288 trials, one seed", f"{(time.process_time() - start) / 8:.1f} s")
     gaps = np.abs(np.diff(fit.seeds["log_likelihood"].to_numpy().reshape(-1, 2)))
-    show("Two seeds' log likelihoods, for four people", f"{gaps.min():.1f} to {gaps.max():.1f} apart")
+    show(
+        "Two seeds' log likelihoods, for four people", f"{gaps.min():.1f} to {gaps.max():.1f} apart"
+    )
 
 
 def main():

@@ -69,7 +69,10 @@ def _on_seeds(seeds: pd.DataFrame) -> str:
     if len(best) == 1:
         return f"The {name} is {best[0]:.4g}, and from the other seed {other[0]:.4g}."
     gaps = pd.Series(best - other).abs()
-    return f"Two seeds end a median of {gaps.median():.2g} apart in {name}, and at most {gaps.max():.2g}."
+    return (
+        f"Two seeds end a median of {gaps.median():.2g} apart in {name}, and at most "
+        f"{gaps.max():.3g}."
+    )
 
 
 def cautions(

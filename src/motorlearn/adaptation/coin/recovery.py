@@ -29,7 +29,7 @@ from motorlearn.core.space import Space
 from motorlearn.core.words import counted, listed
 
 _EXPERIMENTS = 1
-"""Each person takes seconds, and people are fitted alone, so more experiments are only more people."""
+"""Each person takes seconds, and is fitted alone, so more experiments only add more people."""
 _USEFUL = 0.7
 """A judgement: an estimate is informative if its error is under this share of a blind guess's."""
 

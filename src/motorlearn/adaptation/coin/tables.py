@@ -88,8 +88,8 @@ def trials_and_scores(
     squares = (np.where(aside, np.nan, data.response) - columns["predicted"]) ** 2
     scores = {"mse": data.total(squares) / data.total(np.isfinite(squares))}
     if one_steps := [one.one_step for one in best if one.one_step]:
-        columns["one_step"], log_density = np.hstack(one_steps)
-        scores["log_likelihood"] = data.total(log_density)
+        columns["one_step"] = np.concatenate([one.mean for one in one_steps])
+        scores["log_likelihood"] = np.array([-one.cost for one in best])
     rows = [
         score_rows(data.participants, model.name, "fitted", name, values)
         for name, values in scores.items()

@@ -171,6 +171,7 @@ def _assumptions(
 
 
 def check_size(participants: int, trials: int, *, in_groups: bool) -> None:
+    """Refuse an experiment that is too small to fit, or too large to hold."""
     fewest = len(GROUPS) * FEWEST_IN_A_GROUP if in_groups else 1
     parsing.check_count("`participants`", participants, fewest, MAX_TRIALS_AN_EXPERIMENT // trials)
     if trials < FEWEST_TRIALS:

@@ -100,12 +100,15 @@ def retention(noise: Floats, key: int, mean: Lanes, sd: Lanes) -> Lanes:
 
 
 @inlined
-def gamma(noise: Floats, key: int, shape: Lanes) -> Lanes:
-    """Draw gamma variates of shape 1 or more (Marsaglia and Tsang 2000, ACM TOMS 26:363)."""
+def gamma(noise: Floats, key: int, shape: Lanes, wanted: Lanes) -> Lanes:
+    """Draw gamma variates of shape 1 or more, in the lanes that want them.
+
+    The method is that of Marsaglia and Tsang (2000, ACM TOMS 26:363).
+    """
     d = shape - 1 / 3
     c = 1.0 / sqrt(9.0 * d)
     drawn = d
-    waiting = d > 0.0
+    waiting = wanted
     for attempt in range(_MOST_ATTEMPTS):
         first = place(key + attempt * _ATTEMPT)  # The tables were shuffled apart.
         x = load(noise, NORMAL + first)
@@ -114,6 +117,7 @@ def gamma(noise: Floats, key: int, shape: Lanes) -> Lanes:
         is_under = load(noise, LOG_UNIFORM + first) < 0.5 * x * x + d * (1.0 - v + log(v))
         drawn = where(waiting & is_under, d * v, drawn)
         waiting &= ~is_under
-        if not bits(waiting):
+        # A second attempt costs less than a branch that the processor cannot foresee.
+        if attempt and not bits(waiting):
             break
     return drawn

@@ -54,7 +54,9 @@ def plan_copies(weights: Floats, first: int, count: int, offset: float, copies: 
         placed += offspring
         copies[children, CHILD] = n
         children += offspring == 0
-        for _ in range(offspring - 1):
+        copies[parents, PARENT] = n  # The usual cases take no branch.
+        parents += offspring > 1
+        for _ in range(offspring - 2):
             copies[parents, PARENT] = n
             parents += 1
     return parents
