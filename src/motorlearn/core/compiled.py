@@ -15,11 +15,19 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile a function of plain arrays on first use, and keep the machine code on disk."""
-    dispatcher = numba.njit(**_OPTIONS)(function)
+    dispatcher = numba.njit(**_OPTIONS, **options)(function)
     keep_on_disk(dispatcher)
     return cast(Function, dispatcher)
+
+
+def uncounted_kernel(function: Function) -> Function:
+    """Compile a kernel that makes no arrays, and so need not count references to them.
+
+    Each count is an atomic instruction, and Numba cannot prune those round a loop that ends early.
+    """
+    return kernel(function, _nrt=False)
 
 
 def inlined(function: Function) -> Function:

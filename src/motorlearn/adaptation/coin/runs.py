@@ -15,6 +15,7 @@ from motorlearn.core.arrays import Floats, Integers
 from motorlearn.core.seeds import stream
 
 _LARGEST_KEY = 2**62
+_CACHE_LINE = 64  # In bytes.
 _RUNS_AT_ONCE = 4
 """The particles of so many free runs stay in the processor's cache."""
 
@@ -80,11 +81,18 @@ def filtered(learner: Learner, schedule: Schedule, responses: Floats, keys: Inte
     return Filtered(mean * schedule.scale, log_density - np.log(schedule.scale))
 
 
+def _aligned_zeros(count: int) -> Floats:
+    """Return float32 zeros that start on a line of the cache, so that no lanes straddle two."""
+    zeros = np.zeros(count + _CACHE_LINE, np.float32)
+    first = -zeros.ctypes.data % _CACHE_LINE // zeros.itemsize
+    return zeros[first : first + count]
+
+
 def _run(
     learner: Learner, schedule: Schedule, keys: Integers, responses: Floats
 ) -> tuple[Floats, Floats, Floats]:
     trials = len(responses)
-    runs = np.zeros((len(keys), layout.SIZE), np.float32)
+    runs = _aligned_zeros(len(keys) * layout.SIZE).reshape(len(keys), -1)
     runs[:, layout.IS_LIVE : layout.IS_LIVE + PARTICLES] = 1
     for first in (layout.FREQUENCY, layout.CUE_FREQUENCY):  # At first, all that can come is new.
         runs[:, first : first + layout.ROW] = 1

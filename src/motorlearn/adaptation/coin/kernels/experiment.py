@@ -30,6 +30,7 @@ from motorlearn.adaptation.coin.kernels.layout import (
     RECORDS,
     ROW,
     TRANSITIONS,
+    WEIGHT,
     Learner,
     Trial,
 )
@@ -48,24 +49,39 @@ from motorlearn.adaptation.coin.kernels.resampling import (
     resample_particles,
 )
 from motorlearn.core.arrays import Floats, Integers
-from motorlearn.core.compiled import kernel
+from motorlearn.core.compiled import inlined, uncounted_kernel
 from motorlearn.core.lane_functions import total
-from motorlearn.core.lanes import WIDTH, bits, full, load
+from motorlearn.core.lanes import WIDTH, bits, full, load, store
 
 _LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
 
 
-@kernel
+@inlined
+def _most_created(particles: Floats, group: int) -> int:
+    created = load(particles, group + CREATED)
+    most = 0
+    for count in range(MAX_CONTEXTS):
+        most += bits(created > count) != 0
+    return most
+
+
+@inlined
+def _of_group(trial: Trial, particles: Floats, group: int) -> Trial:
+    """Return the trial with only as many candidates as these particles need."""
+    candidates = min(_most_created(particles, group) + 1, MAX_CONTEXTS)
+    return Trial(trial.key, trial.has_feedback, trial.y, trial.cue, trial.cues_seen, candidates)
+
+
+@uncounted_kernel
 def count_candidates(particles: Floats) -> int:
     """Return the most contexts that any particle weighs: those that it has, and a new one."""
     created = 0
     for group in range(0, ROW, WIDTH):
-        while bits(load(particles, group + CREATED) > created):
-            created += 1
+        created = max(created, _most_created(particles, group))
     return min(created + 1, MAX_CONTEXTS)
 
 
-@kernel
+@uncounted_kernel
 def take_trial(
     particles: Floats,
     noise: Floats,
@@ -76,28 +92,32 @@ def take_trial(
 ) -> None:
     """Take one run through one trial, and fill its record with means over the particles."""
     for group in range(0, ROW, WIDTH):
-        draw_dynamics(particles, noise, group, p, trial)
-        all_weights = weigh_candidates(particles, group, p, trial)
-        act_and_observe(particles, group, p, trial, all_weights, record)
+        own = _of_group(trial, particles, group)
+        draw_dynamics(particles, noise, group, p, own)
+        all_weights = weigh_candidates(particles, group, p, own)
+        act_and_observe(particles, group, p, own, all_weights, record)
+        for j in range(own.candidates, trial.candidates):  # A copy may join a group with more.
+            store(particles, group + j * BLOCK + WEIGHT, full(particles, 0.0))
     if trial.has_feedback or trial.cue >= 0:
         resample_particles(particles, noise, p, trial, copies)
 
-    most = min(trial.candidates + 1, MAX_CONTEXTS)
-    contexts = Outcomes(FREQUENCY, BLOCK, TRANSITIONS, most, p.alpha, p.kappa)
     cues = Outcomes(CUE_FREQUENCY, ROW, CUE_COUNTS, trial.cues_seen + 1, p.alpha_e, 0.0)
     for group in range(0, ROW, WIDTH):
-        chosen = draw_context(particles, noise, group, trial)
-        update_states(particles, noise, group, p, trial, chosen)
+        own = _of_group(trial, particles, group)
+        chosen = draw_context(particles, noise, group, own)
+        update_states(particles, noise, group, p, own, chosen)
+        own = _of_group(trial, particles, group)
+        contexts = Outcomes(FREQUENCY, BLOCK, TRANSITIONS, own.candidates, p.alpha, p.kappa)
         created = load(particles, group + CREATED)
         record[CONTEXTS] += total(created * load(particles, group + IS_LIVE))
         for of_cues in range(2 if trial.cue >= 0 else 1):  # As a loop, it is compiled only once.
             known = full(particles, trial.cues_seen) if of_cues else created
-            redraw_frequencies(particles, noise, group, trial, cues if of_cues else contexts, known)
+            redraw_frequencies(particles, noise, group, own, cues if of_cues else contexts, known)
     for n in range(RECORDS):
         record[n] /= PARTICLES
 
 
-@kernel
+@uncounted_kernel
 def weigh_runs(weights: Floats, records: Floats, p: Learner, response: float) -> float:
     """Weigh the runs by a response, in place, and return its log density."""
     largest = IMPOSSIBLE
@@ -114,7 +134,7 @@ def weigh_runs(weights: Floats, records: Floats, p: Learner, response: float) ->
     return largest + math.log(density / p.sigma_m) - _LOG_ROOT_TWO_PI
 
 
-@kernel
+@uncounted_kernel
 def resample_runs(runs: Floats, weights: Floats, offset: float, copies: Integers) -> None:
     """Resample whole runs, if their effective number has fallen below half."""
     sum_of_squares = 0.0
@@ -132,7 +152,7 @@ def resample_runs(runs: Floats, weights: Floats, offset: float, copies: Integers
         weights[run] = 1 / len(runs)
 
 
-@kernel
+@uncounted_kernel
 def run_together(
     runs: Floats,
     keys: Integers,

@@ -117,7 +117,6 @@ def gamma(noise: Floats, key: int, shape: Lanes, wanted: Lanes) -> Lanes:
         is_under = load(noise, LOG_UNIFORM + first) < 0.5 * x * x + d * (1.0 - v + log(v))
         drawn = where(waiting & is_under, d * v, drawn)
         waiting &= ~is_under
-        # A second attempt costs less than a branch that the processor cannot foresee.
-        if attempt and not bits(waiting):
+        if not bits(waiting):
             break
     return drawn
