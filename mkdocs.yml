@@ -54,6 +54,7 @@ nav:
   - Models:
       - single-rate: models/single-rate.md
       - two-rate: models/two-rate.md
+      - coin: models/coin.md
       - hml: models/hml.md
       - pierella: models/pierella.md
       - adp: models/adp.md

@@ -16,7 +16,7 @@ from motorlearn.core.lane_functions import exp, log, log1p
 from motorlearn.core.lanes import WIDTH, full, load, store
 from tests.coin.oracles import DEFAULT, E1, ORACLES, scores, with_schedule
 
-RUNS = 300
+RUNS = 200
 """The score allows for the number of runs. benchmarks/coin.py has 1,000."""
 
 

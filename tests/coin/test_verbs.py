@@ -132,7 +132,8 @@ def test_schedules_that_it_cannot_take_are_refused(block, message):
 
 def test_other_models_never_import_it():
     code = (
-        "import sys, motorlearn as ml; ml.compare(ml.simulate('two-rate'));"
+        "import sys, motorlearn as ml; ml.simulate('two-rate');"
+        "from motorlearn.adaptation import compare, draw_fit, fit, recover;"
         "assert not [name for name in sys.modules if '.coin' in name]"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -143,7 +143,11 @@ def _with_numbered_cues(data: Trials, model: COIN) -> Trials:
         return data
     own = [cue_numbers(data.table.iloc[first:end], cue) for first, end in data.stretches]
     table = data.table.assign(**{cue: np.concatenate(own)})
-    return replace(data, table=table, reading={**data.reading, "cues": f"the column {cue}"})
+    return replace(
+        data,
+        table=table,
+        reading={**data.reading, "cues": f"column {cue}, which only this model uses"},
+    )
 
 
 def _groups(

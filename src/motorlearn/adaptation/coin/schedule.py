@@ -53,7 +53,7 @@ def cue_numbers(table: pd.DataFrame, cue: str) -> Integers:
     positions, labels = labels_of(table[cue])
     cues = np.array(labels)[positions]
     is_empty = cues == EMPTY
-    if is_empty.all():
+    if is_empty.all() or (cues == str(NO_CUE)).all():  # They may have been numbered before.
         return np.full(len(table), NO_CUE)
     if is_empty.any():
         raise InputError(

@@ -25,8 +25,6 @@ from motorlearn.core.lanes import WIDTH, Lanes, bits, full, load, maximum, sqrt,
 
 _EXACT_TERMS = LONGEST_READ
 """Drawing every term would cost the square of the number of trials."""
-_TERMS_AT_ONCE = 4
-"""Asking after every term whether any lane needs more would cost more than it saves."""
 
 
 class Outcomes(NamedTuple):
@@ -60,7 +58,7 @@ def _tables(noise: Floats, key: int, count: Lanes, theta: Lanes, extra: float) -
     start = theta + extra
     for i in range(_EXACT_TERMS):
         is_counted = count > i
-        if i % _TERMS_AT_ONCE == 0 and not bits(is_counted):
+        if not bits(is_counted):
             return tables
         is_new = load(noise, UNIFORM + first + i * WIDTH) * (start + i) <= theta
         tables = where(is_counted & is_new, tables + 1.0, tables)
