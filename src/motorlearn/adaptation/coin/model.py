@@ -60,7 +60,7 @@ class COIN(StandaloneModel):
     )
     caution_on_scores = (
         "The coin model's scores are noisy and biased low: another `seed` can move a person's by "
-        "several units. Its AIC and BIC are taken at the mode under weak priors."
+        "ten units or more. Its AIC and BIC are taken at the mode under weak priors."
     )
 
     cue: str = _CUE

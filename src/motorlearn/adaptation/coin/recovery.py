@@ -20,6 +20,7 @@ from motorlearn.adaptation.options import RecoverOptions
 from motorlearn.adaptation.protocol import TrialProtocol
 from motorlearn.adaptation.trials import Trials
 from motorlearn.adaptation.wild import wild_trials
+from motorlearn.analysis.ranking import Difference
 from motorlearn.analysis.recovery import BEST_CASE, HEADINGS, confusion_table, with_scales
 from motorlearn.core.errors import InputError
 from motorlearn.core.model import citations
@@ -30,8 +31,8 @@ from motorlearn.core.words import counted, listed
 
 _EXPERIMENTS = 1
 """Each person takes seconds, and is fitted alone, so more experiments only add more people."""
-_USEFUL = 0.7
-"""A judgement: an estimate is informative if its error is under this share of a blind guess's."""
+_FEWEST_TO_JUDGE = 10
+"""A judgement. Among fewer people, some parameter will often beat a guess by luck."""
 
 
 def recover(
@@ -62,7 +63,7 @@ def recover(
                 choices += model_choices(data, model, models, seed, options["level"], executor)
 
     recovered = with_scales(pd.concat(rows, ignore_index=True), models)
-    accuracy = pd.DataFrame(_accuracy(recovered))
+    accuracy = pd.DataFrame(_accuracy(recovered, options["level"]))
     confusion = confusion_table(choices, [model.label for model in models])
     cautions = [BEST_CASE, "The answer depends on `typical` and `spread`."]
     if any(isinstance(model, TrialModel) for model in models):
@@ -89,7 +90,8 @@ def recover(
             f"{counted(options['participants'], 'participant')} were simulated from each model. "
             "The coin model's people varied about the typical values, by default the centres of "
             f"the fit's priors, by {options.get('spread', ASSUMED_SPREAD):g} of each prior's SD. "
-            "Each was fitted alone, from two seeds."
+            "Each was fitted alone, from two seeds. An estimate beat a guess of the typical value "
+            "if the paired t interval of their absolute errors excluded zero."
             + (" Models were compared on held-out trials." if len(models) > 1 else "")
         ),
         citations=citations(models),
@@ -158,7 +160,7 @@ def _recovered(
     return table.assign(level="participant", model=model.label, lower=np.nan, upper=np.nan)
 
 
-def _accuracy(recovered: pd.DataFrame) -> Iterator[dict[str, object]]:
+def _accuracy(recovered: pd.DataFrame, level: float) -> Iterator[dict[str, object]]:
     """Yield each parameter's row. Errors are medians, since a few searches go far astray."""
     for (model, name, scale), rows in recovered.groupby(
         ["model", "parameter", "scale"], sort=False
@@ -167,6 +169,8 @@ def _accuracy(recovered: pd.DataFrame) -> Iterator[dict[str, object]]:
         estimate, typical, true = TO_SCALE[str(scale)](values.to_numpy()).T / PRIORS[str(name)].sd
         varies = len(rows) > 2 and rows[["true", "estimate"]].nunique().min() > 1
         ranks = values.rank()
+        gains = np.abs(typical - true) - np.abs(estimate - true)
+        is_better = len(gains) >= _FEWEST_TO_JUDGE and Difference.paired(gains, level).lower > 0
         yield {
             "model": model,
             "parameter": name,
@@ -174,18 +178,25 @@ def _accuracy(recovered: pd.DataFrame) -> Iterator[dict[str, object]]:
             "median_error": np.median(np.abs(estimate - true)),
             "error_of_a_guess": np.median(np.abs(typical - true)),
             "correlation": ranks["estimate"].corr(ranks["true"]) if varies else np.nan,
+            "beats_a_guess": is_better,
         }
 
 
 def _finding(people: int, trials: int, accuracy: pd.DataFrame, confusion: pd.DataFrame) -> str:
-    is_useful = accuracy["median_error"] < _USEFUL * accuracy["error_of_a_guess"]
-    useful = listed(list(accuracy.loc[is_useful, "parameter"].unique()), len(accuracy))
+    useful = listed(
+        list(accuracy.loc[accuracy["beats_a_guess"], "parameter"].unique()), len(accuracy)
+    )
     sentences = [
         f"In {counted(people, 'synthetic participant')} of the coin model, with {trials:,} trials "
         "each, a person's fit does clearly better than guessing the typical value for "
         f"{useful or 'no parameter'}.",
         NO_INTERVALS,
     ]
+    if people < _FEWEST_TO_JUDGE:
+        sentences[0] = (
+            f"The coin model was fitted to {counted(people, 'synthetic participant')}. It takes "
+            f"{_FEWEST_TO_JUDGE} to judge which parameters are recovered."
+        )
     for _, row in confusion[confusion["share of"] == "people"].iterrows():
         true = row["true model"]
         sentences.append(f"AIC picks {true} for {row[true]:.0%} of its people.")
