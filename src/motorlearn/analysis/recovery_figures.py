@@ -100,7 +100,7 @@ def _draw_parameter(panel: Axes, people: pd.DataFrame, label: str) -> None:
         true, shown["estimate"], ".", color=style.MODEL, alpha=0.7, label=label, rasterized=True
     )
     in_view = ["true", "estimate"]
-    if len(shown) <= _MOST_INTERVALS:
+    if shown["lower"].count() and len(shown) <= _MOST_INTERVALS:
         in_view += ["lower", "upper"]
         panel.vlines(
             true, shown["lower"], shown["upper"], style.PALE, lw=1, zorder=1, label="Interval"

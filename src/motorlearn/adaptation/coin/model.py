@@ -14,8 +14,8 @@ from motorlearn.core.errors import InputError
 from motorlearn.core.parameters import Parameter
 from motorlearn.io.columns import column_named
 
-SHARE = "largest perturbations"
-"""The unit of every size, so that the published values hold for rotations and fields alike."""
+SHARE = "of perturbation"
+"""Sizes are shares of the largest one, so the published values suit rotations and fields alike."""
 _CUE = "cue"
 
 _Range = tuple[float, float]

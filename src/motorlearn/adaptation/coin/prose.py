@@ -92,8 +92,9 @@ def cautions(
     if disagree:
         whom = listed(disagree) if problems[0].is_average else who(disagree)
         yield (
-            f"For {whom}, the two seeds' scores are over {_DISAGREEMENT:g} log units apart. A score "
-            "is noisy, and a search may have missed the best fit. See seeds.csv, and try another `seed`."
+            f"For {whom}, the two seeds' scores are over {_DISAGREEMENT:g} log units apart. A "
+            "score is noisy, and a search may have missed the best fit. See seeds.csv, and try "
+            "another `seed`."
         )
     if design.group_count > 1:
         yield "Groups were fitted apart. Without intervals, no difference between them is claimed."
