@@ -62,6 +62,7 @@ nav:
       - pea: models/pea.md
       - premo: models/premo.md
       - piece: models/piece.md
+      - coin: models/coin.md
       - hml: models/hml.md
       - pierella: models/pierella.md
       - adp: models/adp.md

@@ -1,3 +1,4 @@
+from .adaptation.coin.model import COIN as COIN
 from .adaptation.model import TrialModel as TrialModel
 from .adaptation.models.explicit_implicit import ExplicitImplicit as ExplicitImplicit
 from .adaptation.models.generalisation import Generalisation as Generalisation

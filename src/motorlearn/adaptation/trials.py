@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar, cast
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
-from motorlearn.adaptation.compiler.recording import Recordable, record
 from motorlearn.adaptation.protocol import TrialProtocol
+from motorlearn.adaptation.standalone import columns_read, reports_of
 from motorlearn.adaptation.suitability import suited_models
 from motorlearn.core.arrays import Booleans, Floats, Integers
 from motorlearn.core.errors import InputError
@@ -133,8 +133,12 @@ class Trials(Data):
         """Return what is still open. A column that the analysis uses raises no question."""
         if not any(doubt.column for doubt in self.doubts):
             return list(self.doubts)
-        equations = [record(cast(Recordable, model)) for model in models]
-        of_models = [name for one in equations for name in (*one.columns, *one.reports)]
+        of_models = [
+            name
+            for model in models
+            for read in (columns_read, reports_of)
+            for name in read(model, self.table)
+        ]
         used = set()
         for name in (*columns, *of_models):
             with suppress(InputError):  # A column that is not there is for the analysis to report.

@@ -32,10 +32,12 @@ from motorlearn.adaptation.likelihood.interface import (
 )
 from motorlearn.adaptation.model import TrialModel
 from motorlearn.adaptation.options import FitOptions
+from motorlearn.adaptation.standalone import columns_read, reports_of
 from motorlearn.adaptation.trials import Trials, numeric_columns
 from motorlearn.analysis.resampling import widened_bootstrap
 from motorlearn.core.arrays import Floats, Integers
 from motorlearn.core.errors import InputError
+from motorlearn.core.model import Model
 from motorlearn.core.parallel import parallel_map
 from motorlearn.core.progress import progress
 from motorlearn.core.seeds import stream
@@ -148,7 +150,16 @@ def fit_averages(
     return Fitted(averaged, design, likelihood, estimates)
 
 
-def rows_of_curves(data: Trials, model: TrialModel, design: Design) -> Integers:
+def average_curves(
+    data: Trials, model: Model, design: Design, average: str
+) -> tuple[Trials, Integers]:
+    """Return the average curves as if each were a person, and the group of each."""
+    curves = list(_curves(data, model, design))
+    groups = np.array([curve.group for curve in curves])
+    return replace(data, table=_table_of_curves(curves, average, ["response"])), groups
+
+
+def rows_of_curves(data: Trials, model: Model, design: Design) -> Integers:
     """Return, for each row of people's trials, the row of the average curves that it went into."""
     first_row = np.empty(len(data.participants), dtype=np.int64)
     rows = 0
@@ -242,21 +253,20 @@ def _best_values(seed: int, likelihood: Likelihood) -> Floats:
     return likelihood.coordinates.cube_to_values(best_fit(likelihood, seed).best)
 
 
-def _curves(data: Trials, model: TrialModel, design: Design) -> Iterator[_Curve]:
+def _curves(data: Trials, model: Model, design: Design) -> Iterator[_Curve]:
     """Sort people by group and schedule. A mirrored or a shortened schedule is the same one."""
     conditions = 0 if design.conditions is None else design.conditions
     perturbation = data.table["perturbation"] * data.mirror
     table = data.table.assign(perturbation=perturbation, **{CONDITION: conditions})
     # Schedules need agree only in what the model reads.
-    equations = model.equations_for(table)
-    schedules = data.each(numeric_columns(table, [*equations.columns, CONDITION]))
-    responses = data.each(data.outputs(equations.reports) * data.mirror[:, None])
+    schedules = data.each(numeric_columns(table, [*columns_read(model, table), CONDITION]))
+    responses = data.each(data.outputs(reports_of(model, table)) * data.mirror[:, None])
     for group in range(design.group_count):
         group_name = design.group_names[group] or "everyone"
         alike = _by_schedule(np.flatnonzero(design.groups == group).tolist(), schedules)
         for number, (longest, people) in enumerate(alike.items(), 1):
             first, end = data.stretches[longest]
-            padded = np.full((len(people), end - first, 1 + len(equations.reports)), np.nan)
+            padded = np.full((len(people), end - first, responses[0].shape[1]), np.nan)
             for row, person in zip(padded, people, strict=True):
                 row[: len(responses[person])] = responses[person]
             name = f"{group_name}, schedule {number}" if len(alike) > 1 else group_name

@@ -1,13 +1,16 @@
 """Models can be compared only on the outputs that all of them predict."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from motorlearn.adaptation.inference.scoring import Contender
 from motorlearn.adaptation.likelihood.interface import Likelihood
 from motorlearn.adaptation.model import TrialModel
+from motorlearn.adaptation.standalone import StandaloneModel, reports_of
 from motorlearn.adaptation.trials import Trials
 from motorlearn.core.words import listed
+
+_AnyModel: TypeAlias = TrialModel | StandaloneModel
 
 
 class _WithoutReports(NamedTuple):
@@ -21,19 +24,21 @@ class _WithoutReports(NamedTuple):
         return self.model.likelihood(data, with_reports=False)
 
 
-def common_reports(models: Sequence[TrialModel], data: Trials) -> tuple[str, ...]:
+def common_reports(models: Sequence[_AnyModel], data: Trials) -> tuple[str, ...]:
     """Return the models' reports if all have the same, and otherwise none."""
-    each = {model.equations_for(data.table).reports for model in models}
+    each = {reports_of(model, data.table) for model in models}
     return each.pop() if len(each) == 1 else ()
 
 
-def on_common_outputs(models: Sequence[TrialModel], data: Trials) -> list[Contender]:
+def on_common_outputs(
+    models: Sequence[_AnyModel], data: Trials
+) -> list[Contender | StandaloneModel]:
     """Return the models, with any that predicts more than the others confined to the responses."""
-    confined = _confined(models, data)
-    return [_WithoutReports(model) if model in confined else model for model in models]
+    confined = {model.label: _WithoutReports(model) for model in _confined(models, data)}
+    return [confined.get(model.label, model) for model in models]
 
 
-def on_unscored_reports(models: Sequence[TrialModel], data: Trials) -> Iterator[str]:
+def on_unscored_reports(models: Sequence[_AnyModel], data: Trials) -> Iterator[str]:
     """Yield a caution if any model had to do without its reports."""
     if confined := _confined(models, data):
         yield (
@@ -42,6 +47,7 @@ def on_unscored_reports(models: Sequence[TrialModel], data: Trials) -> Iterator[
         )
 
 
-def _confined(models: Sequence[TrialModel], data: Trials) -> list[TrialModel]:
+def _confined(models: Sequence[_AnyModel], data: Trials) -> list[TrialModel]:
     common = common_reports(models, data)
-    return [model for model in models if model.equations_for(data.table).reports != common]
+    traced = [model for model in models if isinstance(model, TrialModel)]
+    return [model for model in traced if reports_of(model, data.table) != common]

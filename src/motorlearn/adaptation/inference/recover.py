@@ -1,8 +1,9 @@
 """Ask whether an experiment would find the parameters, an effect, and the right model."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Executor
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from scipy.special import ndtri
 from motorlearn.adaptation.grouping import FEWEST_IN_A_GROUP
 from motorlearn.adaptation.inference import recovery, scoring
 from motorlearn.adaptation.inference.checks import checked
-from motorlearn.adaptation.inference.contenders import on_common_outputs
+from motorlearn.adaptation.inference.contenders import common_reports, on_common_outputs
 from motorlearn.adaptation.inference.estimates import Estimates, Fitted, Intervals
 from motorlearn.adaptation.inference.pilot import Pilot
 from motorlearn.adaptation.inference.plan import Plan
@@ -19,6 +20,9 @@ from motorlearn.adaptation.inference.synthetic import ASSUMED_SPREAD, GROUPS, Po
 from motorlearn.adaptation.model import TrialModel
 from motorlearn.adaptation.options import RecoverOptions
 from motorlearn.adaptation.protocol import TrialProtocol
+from motorlearn.adaptation.standalone import StandaloneModel, standalone_among
+from motorlearn.adaptation.trials import Trials
+from motorlearn.adaptation.wild import wild_trials
 from motorlearn.analysis.convergence import DIAGNOSTIC_COLUMNS
 from motorlearn.analysis.ranking import TIE
 from motorlearn.analysis.recovery import (
@@ -33,7 +37,7 @@ from motorlearn.core import parsing
 from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
 from motorlearn.core.intervals import tails
-from motorlearn.core.model import citations
+from motorlearn.core.model import Model, citations
 from motorlearn.core.parallel import parallel_map
 from motorlearn.core.parameters import Parameter, find
 from motorlearn.core.progress import progress
@@ -62,12 +66,14 @@ def recover(
     models: Sequence[TrialModel], protocol: TrialProtocol, options: RecoverOptions
 ) -> Recovery:
     """Simulate experiments from each model, and analyse them as `fit` and `compare` would."""
+    if standalone := standalone_among(models):
+        return cast(Recovery, standalone[0].verbs.recover(models, protocol, options))
     declared = [parameter for model in models for parameter in model.parameters]
     effect = _effect(declared, options)
     pilot = Pilot.of(options.get("typical"), declared)
     schedule = protocol.table()
     in_groups = bool(effect) and "by" not in options
-    _check_size(options["participants"], len(schedule), in_groups=in_groups)
+    check_size(options["participants"], len(schedule), in_groups=in_groups)
     experiments = options.get("experiments", _EXPERIMENTS_FOR_AN_EFFECT if effect else _EXPERIMENTS)
     populations = _populations(models, protocol, pilot, effect, options)
 
@@ -165,7 +171,8 @@ def _assumptions(
         yield f"The pilot does not say how people differ in {listed(assumed)}, so that was assumed."
 
 
-def _check_size(participants: int, trials: int, *, in_groups: bool) -> None:
+def check_size(participants: int, trials: int, *, in_groups: bool) -> None:
+    """Refuse an experiment that is too small to fit, or too large to hold."""
     fewest = len(GROUPS) * FEWEST_IN_A_GROUP if in_groups else 1
     parsing.check_count("`participants`", participants, fewest, MAX_TRIALS_AN_EXPERIMENT // trials)
     if trials < FEWEST_TRIALS:
@@ -228,7 +235,7 @@ def _run_experiment(
     rows = checked(plan, fitted).parameters
     rows = rows.assign(model=model.label, true=_true_values(plan, fitted, population, true_people))
     rows = rows.drop(columns=list(DIAGNOSTIC_COLUMNS)).dropna(subset="lower")
-    choices = _choices(plan, models) if len(models) > 1 else []
+    choices = model_choices(data, model, models, seed, level) if len(models) > 1 else []
     return _Outcome(rows.assign(experiment=number + 1), choices)
 
 
@@ -248,14 +255,20 @@ def _true_values(
     return plan.parameters(fitted._replace(estimates=exact))["estimate"]
 
 
-def _choices(plan: Plan, models: Sequence[TrialModel]) -> list[tuple[str, str, str]]:
+def model_choices(
+    data: Trials,
+    true: Model,
+    models: Sequence[TrialModel | StandaloneModel],
+    seed: int,
+    level: float,
+    executor: Executor | None = None,
+) -> list[tuple[str, str, str]]:
     """Return the experiment's choice by held-out trials, and each person's by AIC."""
-    true_model = plan.model.label
-    scored = scoring.score(
-        plan.data, on_common_outputs(models, plan.data), plan.wild, plan.options["seed"]
-    )
+    true_model = true.label
+    wild = wild_trials(data, reports=common_reports(models, data))
+    scored = scoring.score(data, on_common_outputs(models, data), wild, seed, executor)
     held_out = np.array([one.held_out_by_block for one in scored])
-    winner = scoring.clear_winner(held_out, plan.options["level"])
+    winner = scoring.clear_winner(held_out, level)
     best_by_aic = np.argmin([one.aic for one in scored], axis=0)
     return [
         ("experiments", true_model, TIE if winner is None else scored[winner].name),

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from motorlearn.adaptation.compiler.equations import Equations
 from motorlearn.adaptation.model import TrialModel
 from motorlearn.adaptation.protocol import AIM, STANDARD, TrialProtocol
+from motorlearn.adaptation.standalone import StandaloneModel, columns_read, reports_of
 from motorlearn.analysis.options import SimulateOptions
 from motorlearn.core.errors import InputError
-from motorlearn.core.model import citations
+from motorlearn.core.model import Model, citations
 from motorlearn.core.results import Simulation
 from motorlearn.core.words import counted
 
@@ -24,7 +24,10 @@ _MOST_LABELS = 32
 
 
 def simulate(
-    model: TrialModel, protocol: TrialProtocol, sets: pd.DataFrame, options: SimulateOptions
+    model: TrialModel | StandaloneModel,
+    protocol: TrialProtocol,
+    sets: pd.DataFrame,
+    options: SimulateOptions,
 ) -> Simulation:
     """Simulate each parameter set once a run; `trajectories` keeps the hidden states."""
     schedule = protocol.table()
@@ -39,16 +42,21 @@ def simulate(
     arrays = model.simulate(
         protocol, sets, runs, options["seed"], trajectories=options["trajectories"]
     )
-    equations = model.equations_for(schedule)
-    if equations.adds_up_states:  # A figure then draws them beside the response.
+    if (
+        isinstance(model, TrialModel)
+        and (equations := model.equations_for(schedule)).adds_up_states
+    ):
+        # A figure then draws them beside the response.
         arrays.attrs["terms"] = ",".join(equations.state_names)
     data = None
     if options["trajectories"] or rows <= ROWS_WITHOUT_ASKING:
-        data = _long_table(_without_measurements(schedule, equations), arrays, equations.reports)
+        data = _long_table(
+            _without_measurements(schedule, model), arrays, reports_of(model, schedule)
+        )
     cautions = []
     if diverged := int(arrays["diverged"].to_numpy().sum()):
         cautions.append(f"Runs that diverged, and are empty from there on: {diverged:,}.")
-    return Simulation(
+    result = Simulation(
         kind="adaptation.simulate",
         title=f"Simulation of the {model.name} model",
         finding=(
@@ -66,11 +74,12 @@ def simulate(
         citations=citations([model]),
         data=data,
     )
+    return model.verbs.described(result) if isinstance(model, StandaloneModel) else result
 
 
-def _without_measurements(schedule: pd.DataFrame, equations: Equations) -> pd.DataFrame:
+def _without_measurements(schedule: pd.DataFrame, model: Model) -> pd.DataFrame:
     """Drop a replayed person's measurements, such as reaction times, which are not synthetic."""
-    needed = (*STANDARD, *equations.columns)
+    needed = (*STANDARD, *columns_read(model, schedule))
     others = [name for name in schedule.columns if name not in needed]
     return schedule.drop(
         columns=[n for n in others if n == AIM or schedule[n].nunique() > _MOST_LABELS]
