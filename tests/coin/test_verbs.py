@@ -10,6 +10,8 @@ import pytest
 
 import motorlearn as ml
 from motorlearn.adaptation.coin import runs, search
+from motorlearn.adaptation.coin.estimates import people_of
+from motorlearn.core.space import Space
 from tests.coin.oracles import E1
 
 SHORT = {
@@ -137,3 +139,18 @@ def test_other_models_never_import_it():
         "assert not [name for name in sys.modules if '.coin' in name]"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_learned_switches_between_cues_are_not_taken_for_noise():
+    values = {"sigma_m": 0.05, "sigma_q": 0.05, "sigma_d": 0.01}
+    data = ml.read(ml.simulate("coin", cued(["red", "blue"]), parameters=values, runs=1))
+    space = Space.of(ml.COIN.parameters)
+    [person] = people_of(data, ml.COIN(), space, np.zeros(len(data.table), dtype=bool))
+    assert 0.03 < person.series[0].motor_noise < 0.12
+
+
+def test_sizes_in_degrees_are_refused():
+    with pytest.raises(ml.InputError, match="means 45 in the data's unit"):
+        ml.fit(ml.simulate("coin", SHORT, runs=1), "coin", fix={"sigma_m": 1.5})
+    with pytest.raises(ml.InputError, match="bias is a share"):
+        ml.recover(["coin", "single-rate"], SHORT, typical={"bias": 0.3})

@@ -38,8 +38,12 @@ def rule_for(data: Trials) -> str:
 
 def scatter(responses: Floats) -> float:
     """Estimate the noise's SD from successive differences, which learning barely moves."""
-    steps = np.abs(np.diff(responses[np.isfinite(responses)]))
-    return float(np.median(steps)) / _MEDIAN_STEP if len(steps) else 0.0
+    return scatter_of_steps(np.diff(responses[np.isfinite(responses)]))
+
+
+def scatter_of_steps(steps: Floats) -> float:
+    """Estimate the noise's SD from differences that each hold two draws of it."""
+    return float(np.median(np.abs(steps))) / _MEDIAN_STEP if len(steps) else 0.0
 
 
 def wild_trials(

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from motorlearn.adaptation.coin.model import COIN
 from motorlearn.adaptation.coin.runs import Filtered, filtered, learner_of, mean_curve, run_keys
 from motorlearn.adaptation.coin.schedule import Schedule
 from motorlearn.adaptation.coin.search import Standardised, search
 from motorlearn.adaptation.trials import Trials
-from motorlearn.adaptation.wild import scatter
+from motorlearn.adaptation.wild import scatter_of_steps
 from motorlearn.analysis.people import Outcome, ReportShare, attempt_each
 from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.errors import InputError
@@ -42,9 +43,15 @@ class Series(NamedTuple):
     responses: Floats
 
     @property
+    def steps(self) -> Floats:
+        """The steps between responses to one cue. Those between cues are learned, and no noise."""
+        by_cue = pd.Series(self.responses).groupby(self.schedule.cues)
+        return np.concatenate([np.diff(own.dropna()) for _, own in by_cue])
+
+    @property
     def motor_noise(self) -> float:
-        """A rough sigma_m, from the steps between responses."""
-        steps = np.diff(self.responses[np.isfinite(self.responses)]) / self.schedule.scale
+        """A rough sigma_m, from those steps."""
+        steps = self.steps / self.schedule.scale
         rough = _NOISE_OF_STEP * np.sqrt(np.mean(steps**2)) if len(steps) else 0
         return float(np.clip(rough, *find(COIN.parameters, "sigma_m").range))
 
@@ -113,9 +120,9 @@ class Problem:
     def squared_error(self, curves: Sequence[Floats]) -> float:
         """Return half the squared error, in SDs of each average curve's own noise."""
         total = 0.0
-        for curve, (schedule, responses) in zip(curves, self.series, strict=True):
-            noise = max(scatter(responses), _LEAST_CURVE_NOISE * schedule.scale)
-            total += float(np.nansum((responses - curve) ** 2)) / (2 * noise**2)
+        for curve, one in zip(curves, self.series, strict=True):
+            noise = max(scatter_of_steps(one.steps), _LEAST_CURVE_NOISE * one.schedule.scale)
+            total += float(np.nansum((one.responses - curve) ** 2)) / (2 * noise**2)
         return total
 
 

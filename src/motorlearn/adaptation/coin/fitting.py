@@ -29,9 +29,13 @@ from motorlearn.analysis.estimates import MODEL_FAILS, distrusted
 from motorlearn.core.arrays import Booleans, Floats, Integers
 from motorlearn.core.errors import InputError
 from motorlearn.core.model import citations
+from motorlearn.core.parameters import find
 from motorlearn.core.results import Fit
 from motorlearn.core.seeds import child_seed
 from motorlearn.core.space import Space
+
+_FAR_TOO_NOISY = 5
+"""A judgement."""
 
 
 class _Fitted(NamedTuple):
@@ -65,6 +69,7 @@ def fit(data: Trials, model: COIN, space: Space, options: FitOptions) -> Fit:
     wild = wild_trials(data)
     aside = np.zeros_like(wild) if options["keep_wild"] or average else wild
     problems = people_of(data, model, space, wild if average else aside)
+    _check_noise_is_a_share(space, problems)
     fitted_data, fitted_design = data, design
     if average:
         fitted_data, groups = average_curves(data, model, design, average)
@@ -136,6 +141,18 @@ def _refuse_what_is_not_offered(data: Trials, space: Space, options: FitOptions)
         )
 
 
+def _check_noise_is_a_share(space: Space, people: Sequence[Problem]) -> None:
+    """Refuse a sigma_m so far above everyone's scatter that it was surely given in degrees."""
+    least = space.fixed.get("sigma_m", find(space.declared, "sigma_m").range[0])
+    noisiest = max((person.series[0] for person in people), key=lambda one: one.motor_noise)
+    if least > _FAR_TOO_NOISY * noisiest.motor_noise:
+        raise InputError(
+            f"sigma_m is a share of the largest perturbation, so {least:g} means "
+            f"{least * noisiest.schedule.scale:g} in the data's unit. These data suggest about "
+            f"{noisiest.motor_noise:.2g}."
+        )
+
+
 def _with_numbered_cues(data: Trials, model: COIN) -> Trials:
     """Number each person's cues, so that schedules match however their cues were named."""
     cue = model.cue_column(data.table)
@@ -146,7 +163,10 @@ def _with_numbered_cues(data: Trials, model: COIN) -> Trials:
     return replace(
         data,
         table=table,
-        reading={**data.reading, "cues": f"column {cue}, which only this model uses"},
+        reading={
+            **data.reading,
+            "cues": f"column {cue}, which this model uses though others leave it unused",
+        },
     )
 
 

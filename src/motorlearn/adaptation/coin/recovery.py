@@ -24,6 +24,7 @@ from motorlearn.analysis.ranking import Difference
 from motorlearn.analysis.recovery import BEST_CASE, HEADINGS, confusion_table, with_scales
 from motorlearn.core.errors import InputError
 from motorlearn.core.model import citations
+from motorlearn.core.parameters import find
 from motorlearn.core.results import Recovery
 from motorlearn.core.seeds import child_seed, stream
 from motorlearn.core.space import Space
@@ -33,6 +34,7 @@ _EXPERIMENTS = 1
 """Each person takes seconds, and is fitted alone, so more experiments only add more people."""
 _FEWEST_TO_JUDGE = 10
 """A judgement. Among fewer people, some parameter will often beat a guess by luck."""
+_LARGEST_BIAS = find(COIN.parameters, "bias").range[1]
 
 
 def recover(
@@ -44,6 +46,11 @@ def recover(
             "The coin model has no intervals, so it claims no effect. Leave out `effect` and `by`."
         )
     pilot = Pilot.of(options.get("typical"), [p for model in models for p in model.parameters])
+    if abs(pilot.typical.get("bias", 0)) > (_LARGEST_BIAS if len(models) == 1 else 0):
+        raise InputError(
+            f"The coin model's bias is a share of the largest perturbation, up to {_LARGEST_BIAS}, "
+            "and other models' is in the responses' unit. Leave it out of `typical`."
+        )
     schedule = protocol.table()
     check_size(options["participants"], len(schedule), in_groups=False)
     experiments = options.get("experiments", _EXPERIMENTS)

@@ -89,6 +89,7 @@ def described(result: Simulation) -> Simulation:
     """Say how the learner was run, and what a reader of its contexts should know."""
     schedule = result.schedule
     cue = result.arrays.attrs["cue"]
+    scale = Schedule.of(schedule, None).scale
     cautions = list(result.cautions)
     if "context_probability" in result.arrays:
         cautions.append(
@@ -100,12 +101,13 @@ def described(result: Simulation) -> Simulation:
     return replace(
         result,
         kind="adaptation.coin.simulate",
-        finding=result.finding + (f" Its cues were the column {cue!r}." if cue else ""),
+        finding=f"{result.finding} Its noises and its bias are shares of {scale:g}, this protocol's "
+        "largest perturbation." + (f" Its cues were the column {cue!r}." if cue else ""),
         shown={"parameter_sets": "Parameters (sizes are shares of the largest perturbation)"},
         cautions=tuple(cautions),
         methods=(
             f"The coin model was simulated with motorlearn, with {PARTICLES} particles and at most "
             f"{MAX_CONTEXTS} contexts. Sizes were in units of the largest perturbation, "
-            f"{Schedule.of(schedule, None).scale:g}. Clamps counted as trials without feedback."
+            f"{scale:g}. Clamps counted as trials without feedback."
         ),
     )
