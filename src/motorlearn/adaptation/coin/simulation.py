@@ -101,8 +101,8 @@ def described(result: Simulation) -> Simulation:
     return replace(
         result,
         kind="adaptation.coin.simulate",
-        finding=f"{result.finding} Its noises and its bias are shares of {scale:g}, this protocol's "
-        "largest perturbation." + (f" Its cues were the column {cue!r}." if cue else ""),
+        finding=f"{result.finding} Its noises and its bias are shares of {scale:g}, this "
+        "protocol's largest perturbation." + (f" Its cues were the column {cue!r}." if cue else ""),
         shown={"parameter_sets": "Parameters (sizes are shares of the largest perturbation)"},
         cautions=tuple(cautions),
         methods=(
