@@ -13,8 +13,11 @@ from motorlearn.core.errors import InputError
 from motorlearn.core.parameters import Parameter
 from motorlearn.core.words import listed
 
-_OPPOSED = -0.5
-"""A lower cosine between someone's aims and responses is a wrong sign. It is a judgement."""
+_OPPOSED = -0.15
+"""A lower slope of someone's aims on their responses is a wrong sign.
+
+It is a judgement. Someone who uses no strategy may report a degree or two the wrong way.
+"""
 
 
 class ExplicitImplicit(TrialModel):
@@ -74,8 +77,8 @@ class ExplicitImplicit(TrialModel):
                 f"{data.participants[counts.argmin()]} has no aim report, which {self.name} needs. "
                 "Leave them out with `exclude`."
             )
-        sizes = np.sqrt(data.total(response**2) * data.total(aim**2))
-        if (opposed := data.total(response * aim) < _OPPOSED * sizes).any():
+        squares = data.total(response**2 * np.isfinite(aim))
+        if (opposed := data.total(response * aim) < _OPPOSED * squares).any():
             names = [data.participants[person] for person in np.flatnonzero(opposed)]
             raise InputError(
                 f"The aims of {listed(names)} run against their hands. If one of the two was "
