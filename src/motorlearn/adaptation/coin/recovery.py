@@ -13,8 +13,8 @@ from motorlearn.adaptation.coin.runs import learner_of, noisy_runs
 from motorlearn.adaptation.coin.schedule import Schedule
 from motorlearn.adaptation.coin.search import PRIORS, TO_SCALE, Standardised, searched_space
 from motorlearn.adaptation.inference.pilot import Pilot
-from motorlearn.adaptation.inference.recover import check_size, model_choices
-from motorlearn.adaptation.inference.synthetic import ASSUMED_SPREAD, Population, blank_experiment
+from motorlearn.adaptation.inference.recover import check_size, model_choices, planned_populations
+from motorlearn.adaptation.inference.synthetic import ASSUMED_SPREAD, blank_experiment
 from motorlearn.adaptation.model import TrialModel
 from motorlearn.adaptation.options import RecoverOptions
 from motorlearn.adaptation.protocol import TrialProtocol
@@ -64,7 +64,8 @@ def recover(
                 recovered = _recovered(data, model, truths, seed, options)
                 rows.append(recovered.assign(experiment=number + 1))
             else:
-                data = _draw_other_people(model, protocol, pilot, seed, options)
+                [population] = planned_populations([model], protocol, pilot, {}, options)
+                data, _ = population.draw(stream(seed, "people"))
             if len(models) > 1:
                 executor = options.get("executor")
                 choices += model_choices(data, model, models, seed, options["level"], executor)
@@ -128,21 +129,6 @@ def _draw_people(
     blank = blank_experiment(table, len(truths), in_two_groups=False)
     data = Trials(blank.table.assign(response=np.concatenate(responses)))
     return data, [*truths, axes.values(np.zeros(len(space.free)))]
-
-
-def _draw_other_people(
-    model: TrialModel, protocol: TrialProtocol, pilot: Pilot, seed: int, options: RecoverOptions
-) -> Trials:
-    population = Population.of(
-        model,
-        protocol,
-        participants=options["participants"],
-        pilot=pilot,
-        spread=options.get("spread"),
-        effect={},
-        by=None,
-    )
-    return population.draw(stream(seed, "people"))[0]
 
 
 def _recovered(

@@ -119,7 +119,7 @@ def fit_averages(
 ) -> Fitted:
     """Fit each group's curves with one set of parameters or, if `shared`, all groups' curves."""
     curves = list(_curves(data, model, design))
-    outputs = ["response", *model.equations_for(data.table).reports]
+    outputs = ["response", *reports_of(model, data.table)]
     averaged = replace(data, table=_table_of_curves(curves, options["average"], outputs))
     conditions = None if design.conditions is None else averaged.table[CONDITION].to_numpy()
     design = replace(design, groups=np.array([c.group for c in curves]), conditions=conditions)

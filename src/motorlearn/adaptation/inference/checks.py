@@ -23,6 +23,7 @@ from motorlearn.adaptation.inference.terms import Coefficient, coefficients
 from motorlearn.adaptation.inference.views import Classes, change_view, step_view, target_view
 from motorlearn.adaptation.parameters import NOISE
 from motorlearn.adaptation.simulation import simulate_runs
+from motorlearn.adaptation.standalone import reports_of
 from motorlearn.adaptation.trials import Trials
 from motorlearn.analysis.checks import (
     FAILS,
@@ -155,7 +156,7 @@ def views_of_group(
 def _views_of_reports(plan: Plan, fitted: Fitted) -> Iterator[Check]:
     """Yield each report's curve over trials, in each group whose people show its noise."""
     data = plan.data
-    names = plan.model.equations_for(data.table).reports
+    names = reports_of(plan.model, data.table)
     if not names:
         return
     observed = data.outputs(names) * np.where(plan.wild, np.nan, data.mirror)[:, None]

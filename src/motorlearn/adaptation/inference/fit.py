@@ -26,7 +26,7 @@ from motorlearn.adaptation.inference.prose import fit_finding
 from motorlearn.adaptation.model import TrialModel
 from motorlearn.adaptation.options import FitOptions
 from motorlearn.adaptation.parameters import NOISE
-from motorlearn.adaptation.standalone import StandaloneModel
+from motorlearn.adaptation.standalone import StandaloneModel, reports_of
 from motorlearn.adaptation.trials import Trials
 from motorlearn.analysis.checks import CHECKS
 from motorlearn.analysis.estimates import COMMON, FIXED, noted
@@ -180,7 +180,7 @@ def _trials_and_scores(
     terms = likelihood.noise_free_terms(fitted.estimates.cube)
     of_curve = {f"{tables.TERM_OF_CURVE}{name}": values for name, values in terms.items()}
     reports: dict[str, Floats] = {}
-    names = model.equations_for(data.table).reports
+    names = reports_of(model, data.table)
     for name, observed, predicted in zip(
         names, likelihood.responses.T[1:], of_reports, strict=True
     ):

@@ -19,6 +19,7 @@ from motorlearn.adaptation.inference.tables import parameter_table
 from motorlearn.adaptation.likelihood.interface import Likelihood
 from motorlearn.adaptation.model import TrialModel
 from motorlearn.adaptation.options import FitOptions
+from motorlearn.adaptation.standalone import reports_of
 from motorlearn.adaptation.trials import Trials
 from motorlearn.adaptation.wild import wild_trials
 from motorlearn.core.arrays import Booleans
@@ -64,7 +65,7 @@ class Plan:
     @cached_property
     def wild(self) -> Booleans:
         """Which trials are wild."""
-        return wild_trials(self.data, reports=self.model.equations_for(self.data.table).reports)
+        return wild_trials(self.data, reports=reports_of(self.model, self.data.table))
 
     @property
     def aside(self) -> Booleans:

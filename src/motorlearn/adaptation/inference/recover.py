@@ -75,7 +75,7 @@ def recover(
     in_groups = bool(effect) and "by" not in options
     check_size(options["participants"], len(schedule), in_groups=in_groups)
     experiments = options.get("experiments", _EXPERIMENTS_FOR_AN_EFFECT if effect else _EXPERIMENTS)
-    populations = _populations(models, protocol, pilot, effect, options)
+    populations = planned_populations(models, protocol, pilot, effect, options)
 
     tasks = [(population, number) for population in populations for number in range(experiments)]
     level = options["level"]
@@ -193,7 +193,7 @@ def _effect(declared: Sequence[Parameter], options: RecoverOptions) -> dict[str,
     return effect
 
 
-def _populations(
+def planned_populations(
     models: Sequence[TrialModel],
     protocol: TrialProtocol,
     pilot: Pilot,
