@@ -29,6 +29,7 @@ from .bomi.inference.calibrate import calibrate as calibrate
 from .bomi.interface import Interface as Interface
 from .bomi.model import CursorModel as CursorModel
 from .bomi.models.hml import HML as HML
+from .bomi.models.hml_extended import HMLExtended as HMLExtended
 from .bomi.models.pierella import Pierella as Pierella
 from .bomi.movement import GameTrial as GameTrial
 from .bomi.movement import Movement as Movement

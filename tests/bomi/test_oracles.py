@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import motorlearn as ml
-from motorlearn.bomi.kernels import hml_kernel as fields
+from motorlearn.bomi.kernels import hml_layout as fields
 from motorlearn.bomi.kernels.noise import OFFSET_SHIFT, Noise
 from motorlearn.bomi.metrics import reaching_error, straightness
 from motorlearn.bomi.protocol import GameProtocol

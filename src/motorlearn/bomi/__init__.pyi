@@ -14,6 +14,7 @@ from .inference.recover import recover as recover
 from .inference.simulate import simulate as simulate
 from .model import CursorModel as CursorModel
 from .models.hml import HML as HML
+from .models.hml_extended import HMLExtended as HMLExtended
 from .models.pierella import Pierella as Pierella
 from .protocol import GameProtocol as GameProtocol
 from .reading.protocol import PROTOCOLS as PROTOCOLS

@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 import xarray as xr
 
+from motorlearn.bomi.order import WorstFirst
 from motorlearn.bomi.protocol import GameProtocol, Schedule
 from motorlearn.core.arrays import Booleans, Floats, Integers
 from motorlearn.core.errors import InputError
@@ -36,9 +37,13 @@ LABELS = {
     "speed": ("Speed", f"trials in {SPEED_SECONDS} s"),
     "accuracy": ("Accuracy", "1/grid units"),
     "success": ("Success", "fraction of trials"),
+    "test_error": ("Test error", "grid units"),
+    "trials_to_criterion": ("Trials to criterion", ""),
+    "target": ("Number of the chosen target", ""),
     "cursor": ("Cursor position", "grid units"),
     "joints": ("Joint angles", "joint units"),
     "timed_out": ("Trial timed out", ""),
+    "missed_criterion": ("Never met the criterion", ""),
     "never_froze": ("Never reached the threshold", ""),
     "diverged": ("Run diverged", ""),
 }
@@ -79,6 +84,8 @@ class Block(NamedTuple):
 
     def schedules(self, protocol: GameProtocol) -> list[Schedule]:
         """Return one schedule for each run's lanes. Padding repeats the first."""
+        if protocol.order != "random":
+            return [protocol.schedule()] * (WIDTH // self.repeats)
         drawn = [protocol.schedule(self.seed, self.first_run + n) for n in range(self.runs)]
         padding = WIDTH // self.repeats - self.runs
         return drawn + [drawn[0]] * padding
@@ -150,6 +157,12 @@ def cut_into_blocks(values: Columns, runs: range, seed: int) -> Iterator[Placeme
 
     A block may hold 32 runs of one set, or 16 runs of two, and so on to one run of 32 sets. Its
     runs never cross a multiple of 32, since each such group of runs has a noise stream of its own.
+
+    Args:
+        values: Each parameter, as (set,). One that is (set, draw) changes from run to run, and
+            starts again after its last draw.
+        runs: The runs' numbers.
+        seed: The seed of the whole simulation.
     """
     set_count = len(next(iter(values.values())))
 
@@ -167,13 +180,19 @@ def cut_into_blocks(values: Columns, runs: range, seed: int) -> Iterator[Placeme
     for first_set in range(0, set_count, repeats):
         sets = np.arange(first_set, min(first_set + repeats, set_count))
         set_of_lane = np.tile(np.resize(sets, repeats), runs_a_block)  # Too few sets are repeated.
-        set_groups.append((sets, {name: column[set_of_lane] for name, column in values.items()}))
+        set_groups.append((sets, set_of_lane))
+    by_draw = {name: column.reshape(set_count, -1) for name, column in values.items()}
     # Blocks of the same runs come one after another, so that a model can reuse their targets.
     for group_start in run_groups(repeats):
         numbers = np.arange(
             max(group_start, runs.start), min(group_start + runs_a_block, runs.stop)
         )
-        for sets, lane_values in set_groups:
+        run_of_lane = numbers[0] + np.arange(WIDTH) // repeats
+        for sets, set_of_lane in set_groups:
+            lane_values = {
+                name: draws[set_of_lane, run_of_lane % draws.shape[1]]
+                for name, draws in by_draw.items()
+            }
             block = Block(seed, int(numbers[0]), repeats, lane_values, len(numbers))
             yield Placement(block, sets, numbers - runs.start)
 
@@ -228,6 +247,13 @@ class Assembly:
 def by_lane(values: Floats | Booleans, *dimensions: str) -> xr.Variable:
     """Label a measure whose last axis is the lane, and put that axis first."""
     return xr.Variable(("lane", *dimensions), np.moveaxis(values, -1, 0), fastpath=True)
+
+
+def chosen_targets(order: WorstFirst | None) -> Measures:
+    """Return the targets that the order "worst" chose for each lane, if it was in use."""
+    if order is None or not len(order.points):
+        return {}
+    return {"target": by_lane(order.chosen.astype(np.int16) + 1, "trial")}
 
 
 def check_trajectory_size(shape: tuple[int, ...]) -> None:

@@ -15,8 +15,12 @@ from motorlearn.bomi.options import (
 BOMI: "Family[bomi.CursorData, bomi.CursorModel, bomi.GameProtocol]" = Family(
     name="bomi",
     subject="cursor recordings",
-    models={"hml": lambda: bomi.HML, "pierella": lambda: bomi.Pierella},
-    compared=("hml", "pierella"),
+    models={
+        "hml": lambda: bomi.HML,
+        "hml-extended": lambda: bomi.HMLExtended,
+        "pierella": lambda: bomi.Pierella,
+    },
+    compared=("hml", "hml-extended", "pierella"),
     protocols=lambda: bomi.PROTOCOLS,
     protocol_options=InterfaceOptions,
     reader=Reader(

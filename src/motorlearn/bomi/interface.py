@@ -1,6 +1,6 @@
 """The map from joints to cursor, and the synergies that a learner represents it in."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -130,6 +130,38 @@ class Interface:
         """Return W Phi: the part of C that the synergies can represent."""
         phi = self.basis(choice)
         return self.cursor_map @ np.linalg.pinv(phi) @ phi
+
+    def centre_among(self, targets: Floats) -> tuple[float, float]:
+        """Return the screen's centre, for a game with these targets, of (target, axis).
+
+        A calibration fixes it. Without one, a recording's origin could be anywhere, and the middle
+        of its targets stands in.
+        """
+        if self.mean_posture is not None:
+            return self.centre
+        x, y = (targets.min(axis=0) + targets.max(axis=0)) / 2
+        return x, y
+
+    def on_synergies(self, first: int, second: int) -> "Interface":
+        """Return this interface with the cursor's x and y on two synergies, at the same gain.
+
+        The gain is the root mean square of the lengths of C's rows. Both new rows get that length,
+        since a longer synergy would otherwise move the cursor further for the same effort.
+
+        Args:
+            first: The synergy for x, counted from 1.
+            second: The synergy for y.
+        """
+        for number in (first, second):
+            check_count("A synergy's number", number, 1, len(self.synergies))
+        rows = self.synergies[[first - 1, second - 1]]
+        directions = rows / np.linalg.norm(rows, axis=1, keepdims=True)
+        return replace(self, cursor_map=self.gain * directions)
+
+    @property
+    def gain(self) -> float:
+        """How far a joint unit moves the cursor: the root mean square length of C's rows."""
+        return float(np.linalg.norm(self.cursor_map) / np.sqrt(2))
 
     def error_floor(self, choice: SynergyChoice = None) -> float:
         """Return the lowest forward model error, |C - Chat| / |C|, that the synergies allow."""

@@ -20,6 +20,7 @@ from motorlearn.bomi.blocks import (
     Samples,
     by_lane,
     check_trajectory_size,
+    chosen_targets,
     cut_into_blocks,
 )
 from motorlearn.bomi.derived import end_points, paths
@@ -30,6 +31,7 @@ from motorlearn.bomi.protocol import GameProtocol, Schedule
 from motorlearn.bomi.recording import LONGEST_BRIDGED_GAP
 from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.errors import InputError
+from motorlearn.core.lanes import WIDTH
 from motorlearn.core.model import Model
 from motorlearn.core.parallel import parallel_map
 from motorlearn.core.parsing import check_number
@@ -65,7 +67,8 @@ class CursorModel(Model):
     Attributes:
         has_paths: Whether it gives the cursor's path within a trial, or only the end point.
         time_step: The seconds between the points of the paths that `move` yields.
-        onset: The parameter, if any, that only delays movements. `compare` also tries it at 0.
+        onset: The parameter, if any, that only delays movements.
+        tried_without_onset: Whether `compare` also fits the model with that parameter at 0.
         combinations: Products of powers of parameters that data may determine better than their
             factors, such as {"a / b": {"a": 1, "b": -1}}. A fit reports them.
         examples: By parameter, values that people have been fitted with. `recover` draws its
@@ -76,6 +79,7 @@ class CursorModel(Model):
     has_paths: ClassVar[bool] = True
     time_step: ClassVar[float] = 0.05
     onset: ClassVar[str | None] = None
+    tried_without_onset: ClassVar[bool] = True
     combinations: ClassVar[Mapping[str, Mapping[str, float]]] = {}
     examples: ClassVar[Mapping[str, tuple[float, ...]]] = {}
 
@@ -134,11 +138,14 @@ class CursorModel(Model):
             raise InputError(f"{self.name} gives only the cursor, so leave out `joints`.")
 
         def measure(block: Block) -> Measures:
-            batch = Batch(mover, protocol.interface, block.schedules(protocol), [block])
-            if not self.has_paths:
-                return end_points.EndPoints.of(batch).measures(trajectories)
-            traced_lanes = block.wanted_lanes if trajectories else 0
-            return paths.Paths(batch, protocol.checkpoints, traced_lanes).measures(protocol)
+            order = protocol.worst_first(WIDTH)
+            batch = Batch(mover, protocol.interface, block.schedules(protocol), [block], order)
+            if self.has_paths:
+                traced_lanes = block.wanted_lanes if trajectories else 0
+                measures = paths.Paths(batch, protocol.checkpoints, traced_lanes).measures(protocol)
+            else:
+                measures = end_points.EndPoints.of(batch).measures(trajectories)
+            return measures | chosen_targets(order)
 
         return measure
 
@@ -181,8 +188,13 @@ class CursorModel(Model):
         *,
         trajectories: bool,
         joints: bool = False,
+        draws: Columns | None = None,
     ) -> xr.Dataset:
-        """Do as `Model.simulate` says, block by block. With `joints`, keep joint angles too."""
+        """Do as `Model.simulate` says, block by block.
+
+        With `joints`, keep joint angles too. `draws` has parameters that change from run to run, by
+        name, each as (parameter_set, draw).
+        """
         trials = len(protocol.schedule())
         if len(sets) * len(runs) * trials > MAX_SIMULATED_TRIALS:
             raise InputError(
@@ -191,6 +203,7 @@ class CursorModel(Model):
             )
         measure = self.measurer(protocol, trajectories, joints)
         columns = {str(name): column.to_numpy() for name, column in sets.items()}
+        columns |= draws or {}
         placements = list(cut_into_blocks(columns, runs, seed))
         assembly = Assembly(len(sets), len(runs))
         with progress("Simulating", len(placements)) as advance:
@@ -203,6 +216,12 @@ class CursorModel(Model):
             assembly.finished(),
             {"parameter_set": range(len(sets)), "run": runs, "trial": np.arange(1, trials + 1)},
         )
+        if protocol.order == "worst":
+            if "target" not in dataset:
+                raise InputError(
+                    f"{self.name} has a kernel of its own, which cannot choose the worst target."
+                )
+            dataset = dataset.set_coords("target")  # It is no measure, and has no mean.
         labels = {
             "checkpoint": list(protocol.checkpoints),
             "radius": list(protocol.success_radii),

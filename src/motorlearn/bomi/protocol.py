@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Annotated, Self
+from itertools import pairwise
+from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import Field, InstanceOf, model_validator
+from pydantic import Field, InstanceOf, field_validator, model_validator
 
 from motorlearn.bomi.interface import Interface
+from motorlearn.bomi.order import NO_TARGET, WorstFirst, listed_order, random_order
 from motorlearn.core.arrays import Booleans, Floats, Integers
-from motorlearn.core.errors import InputError
+from motorlearn.core.errors import InputError, unknown
 from motorlearn.core.model import Protocol
 from motorlearn.core.seeds import stream
 
@@ -30,6 +32,7 @@ _SET_BY_A_RECORDING = {
     "sessions",
     "trials",
     "targets",
+    "order",
     "start",
     "trial_duration",
     "time_limit",
@@ -110,7 +113,10 @@ class GameProtocol(Protocol):
     targets: tuple[Point, ...] = Field(
         ((0.5, 4.5), (2.5, 0.5), (2.5, 2.5), (4.5, 4.5)), min_length=2, max_length=1000
     )
-    """Each trial's target is drawn evenly from those other than the last."""
+    """The targets' centres."""
+    order: Literal["random", "worst"] | tuple[int, ...] = "random"
+    """How each target is chosen from those other than the last: "random"; "worst", the one whose
+    latest reaching error is highest; or a list that repeats, of `targets` counted from 1."""
     start: Point = (2.5, 2.5)
     """Where each session begins."""
     trial_duration: Seconds | None = None
@@ -123,6 +129,8 @@ class GameProtocol(Protocol):
     """A model's trial ends this near the target, since its noise never lets it hold still."""
     checkpoints: tuple[Seconds, ...] = Field((), max_length=100)
     """Seconds of movement after which a simulation notes whether the cursor is on target."""
+    reference: InstanceOf[Interface] | None = None
+    """The interface whose mastery sets the criterion of test error. By default `interface`."""
     success_radii: tuple[Length, ...] = Field((0.5,), min_length=1, max_length=20)
     """The distances that count as on target at the checkpoints."""
 
@@ -144,12 +152,28 @@ class GameProtocol(Protocol):
     recorded: InstanceOf[Schedule] | None = None
     """A recording's trials, replayed in place of drawn ones."""
 
+    @field_validator("order", mode="before")
+    @classmethod
+    def _name_or_numbers(cls, given: object) -> object:
+        if isinstance(given, str):
+            if given.casefold() not in ("random", "worst"):
+                raise unknown("order", given, ["random", "worst", "a list such as [1, 4, 2]"])
+            return given.casefold()
+        entries = given.tolist() if isinstance(given, np.ndarray) else given
+        if not isinstance(entries, list | tuple) or not all(map(_is_whole, entries)):
+            raise InputError(
+                f'give "random", "worst" or a list of whole numbers, not {given!r:.60}.'
+            )
+        return tuple(map(int, entries))
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.sessions * self.trials > MAX_TRIALS:
             raise InputError(f"sessions x trials is above the limit of {MAX_TRIALS:,}.")
         if len(set(self.targets)) < len(self.targets):
             raise InputError("targets lists a point twice. Give each once.")
+        if isinstance(self.order, tuple):
+            self._check_listed_order(self.order)
         if list(self.checkpoints) != sorted(set(self.checkpoints)):
             raise InputError("checkpoints must rise. Give each once, the earliest first.")
         clash = self.model_fields_set & _SET_BY_A_RECORDING
@@ -157,32 +181,78 @@ class GameProtocol(Protocol):
             raise InputError(f"{min(clash)} cannot change when a recording's trials are replayed.")
         return self
 
+    def _check_listed_order(self, order: tuple[int, ...]) -> None:
+        if not 2 <= len(order) <= MAX_TRIALS:
+            raise InputError(f"order must list 2 to {MAX_TRIALS:,} targets.")
+        if wrong := [number for number in order if not 1 <= number <= len(self.targets)]:
+            raise InputError(
+                f"order names target {wrong[0]}, but targets are counted from 1 to "
+                f"{len(self.targets)}."
+            )
+        comes_round = len(order) < self.sessions * self.trials
+        for one, following in pairwise((*order, order[0]) if comes_round else order):
+            if one == following:
+                raise InputError(
+                    f"order would give target {one} twice in a row, and so a trial with no reach. "
+                    "The list repeats, so its first entry also follows its last."
+                )
+
     def cautions(self) -> Iterator[str]:
         """Say so if the interface is made up."""
         if self.interface.is_synthetic:
             yield "The interface is synthetic. Give a real one as the protocol's interface."
 
     def schedule(self, seed: int = 0, run: int = 0) -> Schedule:
-        """Return the recorded trials, or draw the targets of the run with this seed and number."""
+        """Return the recorded trials, or those of the run with this seed and number.
+
+        The order "worst" depends on the player, so only its first target is final here.
+        `worst_first` chooses the others, and `schedule_of` then gives the trials that were played.
+        """
         if self.recorded is not None:
             return self.recorded
-        # A hop of 1 to count - 1 places round the list reaches each other target equally often.
-        count = len(self.targets)
-        random = stream(seed, "targets", run)
-        hops = random.integers(1, count, (self.sessions, self.trials))
-        if self.start in self.targets:
-            hops[:, 0] += self.targets.index(self.start)
-        else:  # A session's first target may then be any.
-            hops[:, 0] = random.integers(count, size=self.sessions)
-        target = np.array(self.targets)[hops.cumsum(axis=1) % count]
-        start = np.roll(target, 1, axis=1)
-        start[:, 0] = self.start
+        shape = (self._on_start, self.sessions, self.trials)
+        if self.order == "random":
+            chosen = random_order(len(self.targets), *shape, stream(seed, "targets", run))
+        elif self.order == "worst":
+            chosen = listed_order(tuple(range(len(self.targets))), *shape)
+        else:
+            chosen = listed_order(tuple(number - 1 for number in self.order), *shape)
+        return self.schedule_of(chosen)
+
+    def schedule_of(self, chosen: Integers) -> Schedule:
+        """Return the trials that go to these `targets`, which are counted from 0."""
+        target = self.points[chosen]
+        start = np.roll(target, 1, axis=0)
+        start[:: self.trials] = self.start
         return Schedule(
             session=np.repeat(np.arange(1, self.sessions + 1), self.trials),
-            start=start.reshape(-1, 2),
-            target=target.reshape(-1, 2),
-            duration=np.full(hops.size, self.trial_duration or self.time_limit),
-            error_time=np.full(hops.size, self.error_time),
+            start=start,
+            target=target,
+            duration=np.full(len(chosen), self.trial_duration or self.time_limit),
+            error_time=np.full(len(chosen), self.error_time),
             nominal_error_time=self.error_time,
             entry_radius=0.0 if self.trial_duration else self.entry_radius,
         )
+
+    @property
+    def points(self) -> Floats:
+        """The targets that a player may meet, as (target, axis)."""
+        if self.recorded is not None:
+            return np.unique(self.recorded.target, axis=0)
+        return np.array(self.targets, float)
+
+    def worst_first(self, players: int) -> WorstFirst | None:
+        """Return a fresh memory for the order "worst", or None if the targets are fixed."""
+        if self.order != "worst":
+            return None
+        return WorstFirst.before_playing(
+            self.points, self._on_start, self.sessions, self.trials, players
+        )
+
+    @property
+    def _on_start(self) -> int:
+        return self.targets.index(self.start) if self.start in self.targets else NO_TARGET
+
+
+def _is_whole(value: object) -> bool:
+    return isinstance(value, int | np.integer) and not isinstance(value, bool)

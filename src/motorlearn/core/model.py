@@ -1,7 +1,7 @@
 """What the models, protocols and data of every family offer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from types import FunctionType, MappingProxyType
 from typing import Any, ClassVar
 
@@ -89,6 +89,10 @@ class Model(Settings, ABC):
 
     def fitted_form(self) -> "Model":
         """Return the model as it is fitted. That is itself, unless a fit has other parameters."""
+        return self
+
+    def for_measures(self, names: Collection[str]) -> "Model":
+        """Return a model that gives the same values of these measures, and may spare the rest."""
         return self
 
     @abstractmethod

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 from types import SimpleNamespace
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 from motorlearn.bomi.blocks import FAR, Block
 from motorlearn.bomi.interface import Interface
 from motorlearn.bomi.movement import GameTrial, Movement, RunNoise
+from motorlearn.bomi.order import WorstFirst, choose_next
 from motorlearn.bomi.protocol import SCREEN, Schedule
 from motorlearn.core.arrays import Floats, Integers
 from motorlearn.core.errors import InputError, unknown
@@ -60,6 +61,7 @@ class Batch:
         interface: What it learns.
         schedules: One for all lanes, or one for each equal share. They differ only in their points.
         blocks: The runs and their parameters. All have one seed.
+        order: If given, it chooses each target from the errors that `note_errors` is told.
         forward_model_error: Once `cursors` is exhausted, an array of (trial, lane). It is None if
             the model has no forward model.
     """
@@ -68,7 +70,9 @@ class Batch:
     interface: Interface
     schedules: Sequence[Schedule]
     blocks: Sequence[Block]
+    order: WorstFirst | None = None
     forward_model_error: Floats | None = None
+    _decided: int = 1
 
     @property
     def lanes(self) -> int:
@@ -78,13 +82,16 @@ class Batch:
     @cached_property
     def targets(self) -> Floats:
         """The targets, as (trial, axis, lane)."""
-        return _read_only(per_lane(self.schedules, "target", self.lanes).astype(float))
+        return per_lane(self.schedules, "target", self.lanes).astype(float)
+
+    @cached_property
+    def _starts(self) -> Floats:
+        return per_lane(self.schedules, "start", self.lanes).astype(float)
 
     @cached_property
     def trials(self) -> tuple[GameTrial, ...]:
         """The trials, as `move` sees them."""
         schedule = self.schedules[0]
-        starts = _read_only(per_lane(self.schedules, "start", self.lanes).astype(float))
         resets = per_lane(self.schedules, "resets", self.lanes).astype(bool)
         radius = _read_only(divergence_radius(self.schedules, self.lanes))
         time_step = self.mover.time_step
@@ -96,8 +103,8 @@ class Batch:
 
         return tuple(
             GameTrial(
-                start=starts[n],
-                target=self.targets[n],
+                start=_read_only(self._starts[n]),
+                target=_read_only(self.targets[n]),
                 session=int(schedule.session[n]),
                 resets=resets[n],
                 times=times(steps[n]),
@@ -106,6 +113,18 @@ class Batch:
             )
             for n in range(len(schedule))
         )
+
+    def note_errors(self, number: int, reaching_error: Floats) -> None:
+        """Take a trial's errors before the next is played, since they may decide its target."""
+        if self.order is None or number + 1 == len(self.trials):
+            return
+        chosen = [
+            choose_next(self.order, number, *of_lane) for of_lane in enumerate(reaching_error)
+        ]
+        self.targets[number + 1] = self.order.points[chosen].T
+        resets = self.trials[number + 1].resets
+        self._starts[number + 1][:, ~resets] = self.targets[number][:, ~resets]
+        self._decided += 1
 
     def cursors(self) -> Iterator[Floats]:
         """Yield each trial's end points or paths, as soon as the model has made them.
@@ -141,7 +160,12 @@ class Batch:
             for name in self.blocks[0].values
         }
         with self._explained():
-            movements = self.mover.move(self.interface, self.trials, _Values(**columns), noise)
+            trials = (
+                self.trials
+                if self.order is None
+                else _Unfolding(self.trials, lambda: self._decided)
+            )
+            movements = self.mover.move(self.interface, trials, _Values(**columns), noise)
             if not isinstance(movements, Generator):
                 raise InputError("it must `yield` one Movement a trial, not return its results.")
         return movements
@@ -213,6 +237,24 @@ class Batch:
 def sample_times(steps: Integers, time_step: float) -> Floats:
     """Return the seconds at these steps, rounded so that 3 steps of 0.1 s are exactly 0.3 s."""
     return np.round(steps * time_step, 9)
+
+
+@dataclass
+class _Unfolding(Sequence[GameTrial]):
+    """Trials of which only so many are `decided`, since each target follows from the last error."""
+
+    trials: Sequence[GameTrial]
+    decided: Callable[[], int]
+
+    def __len__(self) -> int:
+        return len(self.trials)
+
+    def __getitem__(self, index: Any) -> Any:
+        if np.any(np.asarray(range(len(self))[index]) >= self.decided()):
+            raise InputError(
+                'with the order "worst", a trial is known only once the one before is yielded.'
+            )
+        return self.trials[index]
 
 
 class _Values(SimpleNamespace):

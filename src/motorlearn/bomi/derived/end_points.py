@@ -42,7 +42,10 @@ class EndPoints:
     @np.errstate(all="ignore")
     def of(cls, batch: Batch) -> "EndPoints":
         """Run a model's `move`."""
-        cursor = np.array(list(batch.cursors()))
+        cursor = np.empty_like(batch.targets)
+        for number, end in enumerate(batch.cursors()):
+            cursor[number] = end
+            batch.note_errors(number, np.hypot(*(end - batch.targets[number])))
         radius = batch.trials[0].divergence_radius
         return cls(cursor, batch.targets, radius, batch.forward_model_error)
 

@@ -57,6 +57,7 @@ class Paths:
         for number, path in enumerate(batch.cursors()):
             reach = _measured(batch.trials[number], path, error_times[number], times)
             reaches.append(reach)
+            batch.note_errors(number, reach.reaching_error)
             for lane, trace in enumerate(self._traces):
                 trace.append(path[: reach.last_step[lane] + 1, :, lane].astype(np.float32))
                 traced_steps += len(trace[-1])

@@ -105,7 +105,7 @@ def compare(data: CursorData, models: Sequence[CursorModel], options: CompareOpt
 def _contenders(models: Sequence[CursorModel]) -> Iterator[_Contender]:
     for model in models:
         yield _Contender(model.label, model, Space.of(model.parameters))
-        if model.onset:
+        if model.onset and model.tried_without_onset:
             without_onset = Space.of(model.parameters, {model.onset: 0.0})
             yield _Contender(f"{model.label} without {model.onset}", model, without_onset)
 

@@ -72,7 +72,10 @@ def recordings(
     for parameter_set, position in np.argwhere(~arrays["diverged"].to_numpy()):
         run = arrays.isel(parameter_set=parameter_set, run=position)
         number = int(run["run"])
-        schedule = protocol.schedule(seed, number)
+        if "target" in run.coords:  # Each run chose its own.
+            schedule = protocol.schedule_of(run["target"].to_numpy() - 1)
+        else:
+            schedule = protocol.schedule(seed, number)
         counts, time, cursor, joints = model.samples(protocol.interface, schedule, run)
         set_label = f"{parameter_set + 1}." if arrays.sizes["parameter_set"] > 1 else ""
         yield Recording(

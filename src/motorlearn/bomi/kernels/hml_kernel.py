@@ -3,8 +3,8 @@
 The learner moves a cursor (x, y) to a target by moving its joints with velocity u. It steers by
 Chat, its estimate of the map C from joints to cursor, and improves that estimate from dq, the joint
 movement that it has just felt. `hml_step.py` has the equations, their symbols and their source.
-This file does the bookkeeping: when trials start and end, and what is measured. Each trial begins
-with u and dq at zero. Chat always carries over, and so does the cursor, unless the plan resets it.
+`hml_layout.py` has what goes in and comes out, and this file does the bookkeeping: when trials start
+and end, and what is measured. Each trial begins with u and dq at zero. Chat always carries over, and so does the cursor, unless the plan resets it.
 
 *Reaching error* is the distance from the target at a set time. *Effort* is the joints' speed at its
 peak, split into the part that the learner expects to move the cursor and the rest.
@@ -32,13 +32,16 @@ A lane that has finished its last trial goes on stepping with the others, but no
 measured. Every lane draws noise at every step, so no lane's noise depends on another's events.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
+from motorlearn.bomi.kernels import hml_layout as field
+from motorlearn.bomi.kernels.hml_frozen import LOOP_FIELDS, loop_products
+from motorlearn.bomi.kernels.hml_layout import AXES, Logs, Task
 from motorlearn.bomi.kernels.hml_step import (
+    RATE_INDEX,
     Body,
     Rates,
+    error_noise,
     map_error,
     squared_driving_speed,
     step,
@@ -46,6 +49,7 @@ from motorlearn.bomi.kernels.hml_step import (
     weight_error,
 )
 from motorlearn.bomi.kernels.noise import Noise
+from motorlearn.bomi.order import choose_next
 from motorlearn.core.arrays import Floats
 from motorlearn.core.compiled import inlined, kernel
 from motorlearn.core.lanes import (
@@ -66,85 +70,7 @@ from motorlearn.core.lanes import (
     where,
 )
 
-# The fields of a trial's plan. Steps are counted from the trial's start.
-START_X, START_Y = 0, 1
-TARGET_X, TARGET_Y = 2, 3
-ACROSS_X, ACROSS_Y = 4, 5  # The unit vector at right angles to the line from start to target.
-RESET = 6  # 1 if the cursor is put on the start; 0 if it stays where the last trial left it.
-LAST_STEP = 7  # The trial ends after this step at the latest. `Task` has the earlier endings.
-ERROR_STEP = 8  # The step, which may be fractional, at which reaching error is read.
-PLAN_FIELDS = 9
-
-# The fields of a trial's outcome. A deviation is a distance from the line from the planned start to
-# the target, even if the cursor began elsewhere. All fields are set on every trial, but for the two
-# speeds: those are 0 without `Task.joints`, and the driving one has no meaning if the peak is 0.
-REACHING_ERROR = 0  # At `ERROR_STEP`, which must be finite, or at the trial's end if sooner.
-WIDEST_DEVIATION = 1
-SQUARED_DEVIATIONS = 2  # Their sum, over the start and every step.
-STEPS = 3  # Those of the delay count too.
-END_X, END_Y = 4, 5
-MAP_ERROR = 6  # |C - Chat| before the last step, including the part of C outside the synergies.
-WEIGHT_ERROR = 7  # |W - What| after the last step. It has no such part, and so can reach 0.
-SQUARED_DRIVING_SPEED = 8  # Of the peak below, the part that is expected to move the cursor.
-SQUARED_PEAK_SPEED = 9  # The largest |u|^2.
-FROZEN_AT = 10  # The step at which learning stopped: 0 if in an earlier trial, infinity if not yet.
-OUTCOME_FIELDS = 11
-
-AXES = 2
-"""The cursor's x and y, which come first in `Logs.carried` and `Logs.trace`."""
-
-_RATE_INDEX = Rates(*range(0, len(Rates._fields) * WIDTH, WIDTH))
-"""The flat index at which each field's lanes start in `Task.rates`."""
-
-
-class Task(NamedTuple):
-    """What the learners are asked to do.
-
-    Attributes:
-        plan: Each trial's plan, as (trial, field, lane).
-        sample_steps: The steps of every trial at which to note the cursor, as (sample, 1, lane).
-            They rise, may be fractional, and end with one more that is infinite and so never due.
-        rates: The parameters, as (field of `Rates`, lane).
-        delay: For each lane, the steps of rest at the start of every trial.
-        entry_radius: A trial ends once the cursor is this near its target. 0 turns that off.
-        divergence_radius: With an entry radius, a trial also ends this far from its target, or
-            once the cursor is NaN.
-        freeze_at: The weight error at which learning stops for good. 0 turns that off.
-        joints: The number of joints, to measure effort. With 0, effort is not measured, and the
-            directions of joint space that never move the cursor are not simulated.
-    """
-
-    plan: Floats
-    sample_steps: Floats
-    rates: Floats
-    delay: Floats
-    entry_radius: float
-    divergence_radius: float
-    freeze_at: float
-    joints: int
-
-
-class Logs(NamedTuple):
-    """The arrays that the kernel fills.
-
-    Attributes:
-        carried: The cursor and then the rows of Chat, as (row, lane). It is read before the first
-            trial and written after the last, so that another call can go on from there. Nothing
-            else is carried. That call needs noise with other states, or it repeats these draws;
-            and a lane that had frozen learns again, until it meets `freeze_at` anew.
-        outcome: Each trial's outcome, as (trial, field, lane).
-        path: The cursor at the sample steps, as (trial x sample, axis, lane). After a trial's end
-            it is the last position.
-        trace: Every step of the first few lanes, as (lane, step, field), with trials end to end.
-            The fields are the cursor after the step, and then any rows of u before it. Its shape
-            says how much is wanted, and is usually empty. A lane's trace is valid only up to the
-            sum of its `STEPS`.
-    """
-
-    carried: Floats
-    outcome: Floats
-    path: Floats
-    trace: Floats
+_choose_next = inlined(choose_next)
 
 
 @kernel
@@ -170,20 +96,22 @@ def play_block(body: Body, task: Task, noise: Noise, logs: Logs) -> None:
     for j in range(2 * synergies):
         chat[j] = load(logs.carried, (AXES + j) * WIDTH)
     move_x = move_y = zero  # The cursor's last step.
+    bow = zero  # What is left of it, at this moment of the trial.
     frozen_at = never
 
     # Each lane's place: its trial, the steps taken in it, and the measurements that come next.
     trial = steps = sample = zero
-    plan = rows(like, PLAN_FIELDS)
+    plan = rows(like, field.PLAN_FIELDS)
     sample_step = rows(like, 1)
     error_step = never  # It is `never` again once this trial's reaching error has been read.
     running = starting = trial < trials
 
     # What has been measured of the current trial.
-    outcome = rows(like, OUTCOME_FIELDS)
+    outcome = rows(like, field.OUTCOME_FIELDS)
     widest_deviation = squared_deviations = squared_peak_speed = zero
     u_at_peak = rows(like, synergies)
     chat_at_peak = rows(like, 2 * synergies)
+    loop = rows(like, LOOP_FIELDS)
     position = rows(like, AXES)  # Room to pass a point as rows.
 
     # These are plain integers, common to all lanes. A noise state picks a place in a pool, from
@@ -197,8 +125,8 @@ def play_block(body: Body, task: Task, noise: Noise, logs: Logs) -> None:
         # 1. Set up the lanes that are starting a trial.
         if bits(starting):
             gather(task.plan, trial, starting, plan)
-            reset = starting & (plan[RESET] > 0)
-            x, y = where(reset, plan[START_X], x), where(reset, plan[START_Y], y)
+            reset = starting & (plan[field.RESET] > 0)
+            x, y = where(reset, plan[field.START_X], x), where(reset, plan[field.START_Y], y)
             _clear(u, directions, starting)
             _clear(dq, synergies, starting)
             deviation = _deviation(plan, x, y)
@@ -206,16 +134,22 @@ def play_block(body: Body, task: Task, noise: Noise, logs: Logs) -> None:
             squared_deviations = where(starting, deviation * deviation, squared_deviations)
             squared_peak_speed = where(starting, 0, squared_peak_speed)
             steps = where(starting, 0, steps)
+            bow = where(starting, load(task.rates, RATE_INDEX.bow), bow)
             sample = where(starting, 0, sample)
-            error_step = where(starting, plan[ERROR_STEP], error_step)
+            error_step = where(starting, plan[field.ERROR_STEP], error_step)
             frozen_at = where(starting & (frozen_at < never), 0, frozen_at)
             gather(task.sample_steps, sample, starting, sample_step)
 
         # 2. Step until some lane reaches its next planned event, or its target.
-        next_event = minimum(minimum(plan[LAST_STEP], error_step), sample_step[0])
+        next_event = minimum(minimum(plan[field.LAST_STEP], error_step), sample_step[0])
         next_event = where(running, next_event, never)
         while True:
-            rates = _rates_now(task, steps, frozen_at)
+            error_x, error_y = plan[field.TARGET_X] - x, plan[field.TARGET_Y] - y
+            if task.is_extended:
+                error_x += bow * (task.centre[0] - plan[field.TARGET_X])
+                error_y += bow * (task.centre[1] - plan[field.TARGET_Y])
+            rates = _rates_now(task, steps, frozen_at, error_x, error_y)
+            bow = bow * rates.bow_kept
             if task.freeze_at and bits(frozen_at == never):
                 # The rates are already set, so this step still learns, as in the authors' code.
                 freezing = (weight_error(body, chat) <= task.freeze_at) & (frozen_at == never)
@@ -224,7 +158,6 @@ def play_block(body: Body, task: Task, noise: Noise, logs: Logs) -> None:
                 _trace(logs.trace, total_steps, AXES, u, logs.trace.shape[2] - AXES)
 
             # The new Chat is written over the older of the two, and then their names are swapped.
-            error_x, error_y = plan[TARGET_X] - x, plan[TARGET_Y] - y
             move_x, move_y, noise_state = step(
                 body, rates, error_x, error_y, u, dq, chat, old_chat, noise, noise_state
             )
@@ -262,14 +195,14 @@ def play_block(body: Body, task: Task, noise: Noise, logs: Logs) -> None:
                 ends_early = running & ~under_way
             if bits((steps >= next_event) | ends_early):
                 break
-        ended = ends_early | (running & (steps >= plan[LAST_STEP]))
+        ended = ends_early | (running & (steps >= plan[field.LAST_STEP]))
 
         # 3. Take the measurements that are due. At a trial's end, so are all that are left.
         due = running & (error_step < never) & ((steps >= error_step) | ended)
         if bits(due):
             then_x, then_y = _cursor_at(error_step, steps, x, y, move_x, move_y)
             error = sqrt(_squared_distance(plan, then_x, then_y))
-            outcome[REACHING_ERROR] = where(due, error, outcome[REACHING_ERROR])
+            outcome[field.REACHING_ERROR] = where(due, error, outcome[field.REACHING_ERROR])
             error_step = where(due, never, error_step)
         while True:  # Several samples can be due at once.
             due = running & (sample < samples) & ((steps >= sample_step[0]) | ended)
@@ -282,20 +215,25 @@ def play_block(body: Body, task: Task, noise: Noise, logs: Logs) -> None:
 
         # 4. Write the outcomes. All lanes fill their rows, but only the ended ones are kept.
         if bits(ended):
-            outcome[WIDEST_DEVIATION] = widest_deviation
-            outcome[SQUARED_DEVIATIONS] = squared_deviations
-            outcome[STEPS] = steps
-            outcome[END_X], outcome[END_Y] = x, y
-            outcome[FROZEN_AT] = frozen_at
+            outcome[field.WIDEST_DEVIATION] = widest_deviation
+            outcome[field.SQUARED_DEVIATIONS] = squared_deviations
+            outcome[field.STEPS] = steps
+            outcome[field.END_X], outcome[field.END_Y] = x, y
+            outcome[field.FROZEN_AT] = frozen_at
             # The authors' code takes the one error before the last step and the other after it.
-            outcome[MAP_ERROR] = map_error(body, old_chat)
-            outcome[WEIGHT_ERROR] = weight_error(body, chat)
+            outcome[field.MAP_ERROR] = map_error(body, old_chat)
+            outcome[field.WEIGHT_ERROR] = weight_error(body, chat)
             if task.joints:
-                outcome[SQUARED_DRIVING_SPEED] = squared_driving_speed(
+                outcome[field.SQUARED_DRIVING_SPEED] = squared_driving_speed(
                     body, u_at_peak, chat_at_peak
                 )
-                outcome[SQUARED_PEAK_SPEED] = squared_peak_speed
+                outcome[field.SQUARED_PEAK_SPEED] = squared_peak_speed
             scatter(logs.outcome, trial, ended, outcome)
+            if len(logs.loop):
+                loop_products(body, chat, loop)
+                scatter(logs.loop, trial, ended, loop)
+            if len(task.order.points):
+                _plan_worst_targets(task, trial, ended, outcome[field.REACHING_ERROR])
             trial = where(ended, trial + 1, trial)
             running = trial < trials
             finished = ended & ~running
@@ -305,7 +243,7 @@ def play_block(body: Body, task: Task, noise: Noise, logs: Logs) -> None:
 
 
 @inlined
-def _rates_now(task: Task, steps: Lanes, frozen_at: Lanes) -> Rates:
+def _rates_now(task: Task, steps: Lanes, frozen_at: Lanes, error_x: Lanes, error_y: Lanes) -> Rates:
     """Return this step's factors: the task's own, but with some set to zero.
 
     A frozen lane has no learning. A lane that is still in its delay has no drive and no noise, and
@@ -313,16 +251,41 @@ def _rates_now(task: Task, steps: Lanes, frozen_at: Lanes) -> Rates:
     """
     given = task.rates
     moving = steps >= load(task.delay, 0)
+    u_noise = load(given, RATE_INDEX.u_noise)
+    error_variance = load(given, RATE_INDEX.error_variance)
+    if task.is_extended:
+        u_noise = error_noise(u_noise, error_variance, error_x, error_y)
     return Rates(
-        dt=load(given, _RATE_INDEX.dt),
-        learning=where(frozen_at == np.inf, load(given, _RATE_INDEX.learning), 0),
-        correction=load(given, _RATE_INDEX.correction),
-        u_kept=load(given, _RATE_INDEX.u_kept),
-        dq_kept=load(given, _RATE_INDEX.dq_kept),
-        k_p=where(moving, load(given, _RATE_INDEX.k_p), 0),
-        u_noise=where(moving, load(given, _RATE_INDEX.u_noise), 0),
-        dq_noise=where(moving, load(given, _RATE_INDEX.dq_noise), 0),
+        dt=load(given, RATE_INDEX.dt),
+        learning=where(frozen_at == np.inf, load(given, RATE_INDEX.learning), 0),
+        correction=load(given, RATE_INDEX.correction),
+        u_kept=load(given, RATE_INDEX.u_kept),
+        dq_kept=load(given, RATE_INDEX.dq_kept),
+        k_p=where(moving, load(given, RATE_INDEX.k_p), 0),
+        u_noise=where(moving, u_noise, 0),
+        dq_noise=where(moving, load(given, RATE_INDEX.dq_noise), 0),
+        bow=load(given, RATE_INDEX.bow),
+        bow_kept=where(moving, load(given, RATE_INDEX.bow_kept), 1),
+        error_variance=error_variance,
     )
+
+
+@inlined
+def _plan_worst_targets(task: Task, trial: Lanes, ended: Lanes, reaching_error: Lanes) -> None:
+    """Choose the next target of each lane whose trial has ended, and write it into the plan."""
+    for n in range(WIDTH):
+        last = int(lane(trial, n))
+        if not bits(ended) >> n & 1 or last + 1 == len(task.plan):
+            continue
+        x, y = task.order.points[_choose_next(task.order, last, n, lane(reaching_error, n))]
+        plan = task.plan[last + 1, :, n]
+        if not plan[field.RESET]:
+            plan[field.START_X] = task.plan[last, field.TARGET_X, n]
+            plan[field.START_Y] = task.plan[last, field.TARGET_Y, n]
+        along_x, along_y = x - plan[field.START_X], y - plan[field.START_Y]
+        length = np.hypot(along_x, along_y)
+        plan[field.TARGET_X], plan[field.TARGET_Y] = x, y
+        plan[field.ACROSS_X], plan[field.ACROSS_Y] = -along_y / length, along_x / length
 
 
 @inlined
@@ -337,13 +300,15 @@ def _cursor_at(
 @inlined
 def _deviation(plan: Rows, x: Lanes, y: Lanes) -> Lanes:
     """Return a point's signed distance from the line through the start and the target."""
-    return plan[ACROSS_X] * (plan[TARGET_X] - x) + plan[ACROSS_Y] * (plan[TARGET_Y] - y)
+    return plan[field.ACROSS_X] * (plan[field.TARGET_X] - x) + plan[field.ACROSS_Y] * (
+        plan[field.TARGET_Y] - y
+    )
 
 
 @inlined
 def _squared_distance(plan: Rows, x: Lanes, y: Lanes) -> Lanes:
     """Return a point's squared distance from the target."""
-    error_x, error_y = plan[TARGET_X] - x, plan[TARGET_Y] - y
+    error_x, error_y = plan[field.TARGET_X] - x, plan[field.TARGET_Y] - y
     return error_x * error_x + error_y * error_y
 
 

@@ -15,10 +15,13 @@ import numpy as np
 
 from motorlearn.bomi.blocks import FAR, SPEED_SECONDS, Block, Columns
 from motorlearn.bomi.interface import Interface
-from motorlearn.bomi.kernels import hml_kernel as fields
-from motorlearn.bomi.kernels.hml_kernel import AXES, Logs, Task, play_block
-from motorlearn.bomi.kernels.hml_step import Rates, body_in, rotated_basis
+from motorlearn.bomi.kernels import hml_layout as fields
+from motorlearn.bomi.kernels.hml_frozen import LOOP_FIELDS, remaining_share
+from motorlearn.bomi.kernels.hml_kernel import play_block
+from motorlearn.bomi.kernels.hml_layout import AXES, Logs, Task
+from motorlearn.bomi.kernels.hml_step import BOW_SECONDS, Rates, body_in, rotated_basis
 from motorlearn.bomi.kernels.noise import Noise, noise_for
+from motorlearn.bomi.order import WorstFirst
 from motorlearn.bomi.protocol import SCREEN, Schedule
 from motorlearn.core.arrays import Booleans, Floats, Integers
 from motorlearn.core.errors import InputError
@@ -30,6 +33,7 @@ MAX_TRIAL_STEPS = 4_000_000
 _START = slice(fields.START_X, fields.START_Y + 1)
 _TARGET = slice(fields.TARGET_X, fields.TARGET_Y + 1)
 _ACROSS = slice(fields.ACROSS_X, fields.ACROSS_Y + 1)
+_FIXED_ORDER = WorstFirst.unused()
 
 
 def untaken_steps(entry_radius: float) -> int:
@@ -56,10 +60,12 @@ class Learner:
         dt: float,
         perception_rate: float,
         freeze_at: float | None,
+        centre: tuple[float, float],
         precision: type,
     ) -> None:
         self.interface = interface
         self.dt = dt
+        self.centre = (float(centre[0]), float(centre[1]))
         self.perception_rate = perception_rate
         self.precision = precision
         self.basis = rotated_basis(interface.cursor_map, phi)
@@ -96,6 +102,8 @@ class Learner:
         all_joints: bool = False,
         trace_shape: tuple[int, int, int] = (0, 0, 0),
         carried: Floats | None = None,
+        order: WorstFirst | None = None,
+        tested: bool = False,
     ) -> "Outcome":
         """Run one block.
 
@@ -109,27 +117,57 @@ class Learner:
                 effort and joint angles need.
             trace_shape: The shape of `Logs.trace`, the record of every step.
             carried: An earlier run's `Logs.carried`, to go on from where it ended.
+            order: If given, it chooses the targets in place of the plan's, and keeps its choices.
+            tested: Whether to fill `Logs.loop`, which test error needs.
         """
         longest_move = float(np.abs(plan[:, _TARGET, 0] - plan[:, _START, 0]).max())
+        rates = self._rates(values)
         task = Task(
-            plan=plan,
+            plan=plan if order is None else plan.copy(),
             sample_steps=self._in_every_lane(np.append(sample_steps, np.inf)[:, None]),
-            rates=np.array(self._rates(values), self.precision),
+            rates=np.array(rates, self.precision),
             delay=np.round(values["delay"] / self.dt).astype(self.precision),
             entry_radius=float(entry_radius),
             divergence_radius=FAR * max(longest_move, SCREEN),
             freeze_at=self._freeze_at,
             joints=self.interface.joints if all_joints else 0,
+            is_extended=bool(np.any(rates.bow) or np.any(rates.error_variance)),
+            centre=self.centre,
+            order=order or _FIXED_ORDER,
         )
         trials = len(plan)
         logs = Logs(
             carried=np.array(self._before_learning if carried is None else carried),
             outcome=np.empty((trials, fields.OUTCOME_FIELDS, WIDTH), self.precision),
             path=np.empty((trials * len(sample_steps), AXES, WIDTH), self.precision),
+            loop=np.empty((trials if tested else 0, LOOP_FIELDS, WIDTH), self.precision),
             trace=np.empty(trace_shape, self.precision),
         )
         play_block(self.body, task, noise, logs)
         return Outcome(self, task, logs)
+
+    def remaining(self, loop: Floats, values: Columns, seconds: float) -> Floats:
+        """Return what frozen learners leave of a reach, so many seconds into a trial.
+
+        Args:
+            loop: A run's `Logs.loop`, or what `loop_of` gives.
+            values: The parameters, with one entry a lane.
+            seconds: The time, which includes each lane's delay.
+
+        Returns:
+            Matrices that multiply the reach, as (trial, row, column, lane).
+        """
+        steps = np.round(np.maximum(seconds - values["delay"], 0) / self.dt).astype(int)
+        digits = steps >> np.arange(int(steps.max()).bit_length())[:, None] & 1
+        remaining: Floats = np.empty((len(loop), AXES, AXES, WIDTH), self.precision)
+        rates: Floats = np.array(self._rates(values), self.precision)
+        remaining_share(loop, rates, digits.astype(self.precision), remaining)
+        return remaining
+
+    def loop_of(self, cursor_map: Floats, estimate: Floats) -> Floats:
+        """Return `Logs.loop` for one trial of learners who all have this estimate of C."""
+        products = np.array([cursor_map @ estimate.T, estimate @ estimate.T])
+        return self._in_every_lane(products.reshape(1, LOOP_FIELDS))
 
     def _plan_of(self, schedule: Schedule) -> Floats:
         steps = np.round(schedule.duration / self.dt) - untaken_steps(schedule.entry_radius)
@@ -147,6 +185,7 @@ class Learner:
 
     def _rates(self, values: Columns) -> Rates:
         dt = self.dt
+        off = np.zeros(WIDTH)  # Only the extended model has a bow and a sigma_e.
         return Rates(
             dt=np.full(WIDTH, dt),
             learning=dt * values["gamma"],
@@ -156,6 +195,9 @@ class Learner:
             k_p=values["k_p"],
             u_noise=np.sqrt(dt) * values["sigma_u"],
             dq_noise=np.sqrt(dt) * values["sigma_q"],
+            bow=values.get("bow", off),
+            bow_kept=np.full(WIDTH, np.exp(-dt / BOW_SECONDS)),
+            error_variance=dt * values.get("sigma_e", off) ** 2,
         )
 
     def _in_every_lane(self, values: Floats) -> Floats:

@@ -29,6 +29,12 @@ uses the old state:
     perception      dq   += dt (u - a dq) + sqrt(dt) sigma_q z
     forward model   What += dt gamma (W - What) (Phi dq) (Phi dq)'
 
+The extended model replaces g by an aim that begins nearer the screen's centre c, for a time t since
+the delay ended, and replaces sigma_u by a noise that grows with the distance from that aim:
+
+    aim             g + bow exp(-t / 0.2) (c - g)
+    noise           sqrt(sigma_u^2 + sigma_e^2 min(|aim - x|^2, 25))
+
 The noise is alike in all directions, so joint space can be rotated without changing any
 distribution. With Phi = U S V', we take as its directions:
 
@@ -53,8 +59,12 @@ import numpy as np
 from motorlearn.bomi.kernels.noise import Noise, draw
 from motorlearn.core.arrays import Floats
 from motorlearn.core.compiled import inlined
-from motorlearn.core.lanes import Lanes, Rows, full, spectral_norm
+from motorlearn.core.lanes import WIDTH, Lanes, Rows, full, minimum, spectral_norm, sqrt
 
+BOW_SECONDS = 0.2
+"""The time constant with which the aim returns to the target."""
+_NOISIEST_ERROR = 5.0
+"""Noise stops growing a screen's width from the aim. Otherwise it would feed on itself."""
 _TINY = 1e-30
 """Added to a squared length before dividing by it, since a row of Chat can be zero."""
 _PARALLEL = 1e-12
@@ -88,6 +98,13 @@ class Rates(NamedTuple):
     k_p: Lanes
     u_noise: Lanes  # sqrt(dt) sigma_u
     dq_noise: Lanes  # sqrt(dt) sigma_q
+    bow: Lanes
+    bow_kept: Lanes  # exp(-dt / 0.2)
+    error_variance: Lanes  # dt sigma_e^2
+
+
+RATE_INDEX = Rates(*range(0, len(Rates._fields) * WIDTH, WIDTH))
+"""The flat index at which each field's lanes start, in an array of (field, lane)."""
 
 
 def rotated_basis(cursor_map: Floats, phi: Floats) -> Floats:
@@ -130,7 +147,7 @@ def step(
     noise: Noise,
     noise_state: int,
 ) -> tuple[Lanes, Lanes, int]:
-    """Advance u and dq in place, and write the new Chat to `next_chat`. `error` is g - x.
+    """Advance u and dq in place, and write the new Chat to `next_chat`. `error` is aim - x.
 
     Returns:
         The cursor's move in x and in y, and the next state of the noise's generator.
@@ -173,6 +190,13 @@ def step(
         velocity_y += c[1, j] * u[j]
         noise_state = step_unsteered(rates, u, j, noise, noise_state)
     return rates.dt * velocity_x, rates.dt * velocity_y, noise_state
+
+
+@inlined
+def error_noise(u_noise: Lanes, error_variance: Lanes, error_x: Lanes, error_y: Lanes) -> Lanes:
+    """Return the extended model's `u_noise`, at this distance from the aim."""
+    squared_error = minimum(error_x * error_x + error_y * error_y, _NOISIEST_ERROR**2)
+    return sqrt(u_noise * u_noise + error_variance * squared_error)
 
 
 @inlined

@@ -1,7 +1,7 @@
 """The human motor learning (HML) model of Kamboj et al. (2024)."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import lru_cache
 from typing import Annotated, ClassVar, Literal, Self
 
@@ -9,7 +9,9 @@ import numpy as np
 import xarray as xr
 from pydantic import Field, model_validator
 
+from motorlearn.bomi.blocks import chosen_targets
 from motorlearn.bomi.citation import CITATION
+from motorlearn.bomi.criterion import TestReaches, reaches_between
 from motorlearn.bomi.interface import MAX_JOINTS, Interface
 from motorlearn.bomi.kernels.hml_run import Learner, Outcome, untaken_steps
 from motorlearn.bomi.model import (
@@ -25,6 +27,7 @@ from motorlearn.bomi.model import (
 from motorlearn.bomi.protocol import GameProtocol, Schedule
 from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.errors import InputError
+from motorlearn.core.lanes import WIDTH
 from motorlearn.core.parameters import Parameter
 
 PUBLISHED = {
@@ -38,8 +41,9 @@ PUBLISHED = {
 """The paper's Table 1: its six subjects. The first gives the defaults."""
 
 _LEARNING_MEASURES = ("reaching_error", "straightness", "forward_model_error", "weight_error")
-_REACH_MEASURES = ("driving_effort", "exploratory_effort", "speed", "accuracy")
-"""The paper has these only for a game that the model plays by itself, not for a replay."""
+_EFFORTS = ("driving_effort", "exploratory_effort")
+_REACH_MEASURES = ("speed", "accuracy")
+"""The paper has these, and the efforts, only for a game that the model plays by itself, not for a replay."""
 _Weight = Annotated[float, Field(ge=-1e6, le=1e6)]
 
 
@@ -91,6 +95,8 @@ class HML(CursorModel):
     """The weights What before the first trial: a matrix, or a number that scales [0 | I]."""
     freeze_at: float | None = Field(None, gt=0)
     """Stop learning for good once the weight error falls to this (satisficing)."""
+    effort: bool = True
+    """Measure effort. That needs every joint, which for 19 joints doubles a simulation's time."""
     precision: Literal["float32", "float64"] = "float32"
     """Double precision takes twice as long, and matters only for exact comparisons."""
 
@@ -100,8 +106,12 @@ class HML(CursorModel):
             raise InputError("dt x perception_rate must be below 2, or every run diverges.")
         return self
 
-    def learner(self, interface: Interface) -> Learner:
-        """Return the kernel's view of this model on an interface."""
+    def for_measures(self, names: Collection[str]) -> Self:
+        """Leave out effort, unless it is among these measures."""
+        return self if set(_EFFORTS) & set(names) else self.replace(effort=False)
+
+    def learner(self, interface: Interface, targets: Floats | None = None) -> Learner:
+        """Return the kernel's view of this model on an interface, for a game with these targets."""
         phi = interface.basis(self.synergies)
         if isinstance(self.initial_weights, tuple):
             if {len(row) for row in self.initial_weights} != {len(phi)}:
@@ -116,6 +126,7 @@ class HML(CursorModel):
             dt=self.dt,
             perception_rate=self.perception_rate,
             freeze_at=self.freeze_at,
+            centre=interface.centre if targets is None else interface.centre_among(targets),
             precision=np.dtype(self.precision).type,
         )
 
@@ -142,7 +153,7 @@ class HML(CursorModel):
         self, interface: Interface, schedule: Schedule, times: Floats
     ) -> Callable[[Block], Played]:
         """Return the function that replays a recording's trials with the compiled kernel."""
-        learner = self.learner(interface)
+        learner = self.learner(interface, schedule.target)
         plan = learner.plan([schedule])
         sample_steps = learner.step_at(times)
 
@@ -169,14 +180,20 @@ class HML(CursorModel):
         self, protocol: GameProtocol, trajectories: bool, joints: bool
     ) -> Callable[[Block], Measures]:
         """Return the function that plays a protocol with the compiled kernel."""
-        learner = self.learner(protocol.interface)
+        learner = self.learner(protocol.interface, protocol.points)
         plan_for = _planner(learner, protocol)
         entry_radius = protocol.schedule().entry_radius
         checkpoint_steps = np.round(np.array(protocol.checkpoints) / self.dt, 9)
         traced_joints = protocol.interface.joints if joints else 0
 
+        plays_itself = protocol.recorded is None
+        measures_effort = plays_itself and self.effort
+        test = self._test(learner, protocol) if plays_itself else None
+
         by_trial = list(_LEARNING_MEASURES)
-        if protocol.recorded is None:
+        if measures_effort:
+            by_trial += _EFFORTS
+        if plays_itself:
             by_trial += _REACH_MEASURES
         if entry_radius or trajectories:
             by_trial.append("duration")
@@ -190,14 +207,19 @@ class HML(CursorModel):
                 learner.noise(block),
                 entry_radius=entry_radius,
                 sample_steps=checkpoint_steps,
-                all_joints=protocol.recorded is None or joints,
+                all_joints=measures_effort or joints,
                 trace_shape=trace_shape,
+                order=protocol.worst_first(WIDTH),
+                tested=plays_itself,
             )
 
         @np.errstate(all="ignore")
         def measure(block: Block) -> Measures:
             outcome = run(block)
             measures = {name: by_lane(getattr(outcome, name), "trial") for name in by_trial}
+            measures |= chosen_targets(outcome.task.order)
+            if test:
+                measures |= test(outcome.logs.loop, block.values)
             if protocol.checkpoints:
                 success = outcome.success(protocol.success_radii).transpose(2, 0, 1, 3)
                 measures["success"] = by_lane(success, "trial", "checkpoint", "radius")
@@ -215,6 +237,21 @@ class HML(CursorModel):
             return measures | {"diverged": by_lane(outcome.diverged)}
 
         return measure
+
+    def _test(
+        self, learner: Learner, protocol: GameProtocol
+    ) -> Callable[[Floats, Columns], Measures]:
+        """Return the function that turns a block's `Logs.loop` into the measures of its test."""
+        reaches = TestReaches(reaches_between(protocol.points))
+        reference = protocol.reference or protocol.interface
+        mastery = learner.loop_of(reference.cursor_map, reference.learnable_map(self.synergies))
+
+        def test(loop: Floats, values: Columns) -> Measures:
+            best_error = reaches.error(learner.remaining(mastery, values, protocol.error_time))[0]
+            remaining = learner.remaining(loop, values, protocol.error_time)
+            return reaches.measures(remaining, best_error, timed=bool(protocol.trial_duration))
+
+        return test
 
     def samples(self, interface: Interface, schedule: Schedule, run: xr.Dataset) -> Samples:
         """Return a run as a recording, with a sample every dt from 0 to each trial's duration.
@@ -247,9 +284,9 @@ class HML(CursorModel):
 
 def _planner(learner: Learner, protocol: GameProtocol) -> Callable[[Block], Floats]:
     """Return the function that gives a block's plan, which is made as seldom as can be."""
-    if protocol.recorded is not None:
-        replay = learner.plan([protocol.recorded])
-        return lambda block: replay
+    if protocol.recorded is not None or protocol.order != "random":
+        same_for_all = learner.plan([protocol.schedule()])
+        return lambda block: same_for_all
 
     # Blocks of the same runs come one after another. Threads may be at two such groups at once.
     @lru_cache(maxsize=2)

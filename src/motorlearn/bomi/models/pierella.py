@@ -5,20 +5,25 @@ from typing import ClassVar
 
 import numpy as np
 
+from motorlearn.bomi.blocks import chosen_targets
+from motorlearn.bomi.criterion import TestReaches
 from motorlearn.bomi.derived.batch import divergence_radius, per_lane
 from motorlearn.bomi.derived.end_points import EndPoints, check_request
 from motorlearn.bomi.interface import Interface
 from motorlearn.bomi.kernels.noise import Noise, draw, noise_for
 from motorlearn.bomi.model import Block, CursorModel, Measures, Played
+from motorlearn.bomi.order import WorstFirst, choose_next
 from motorlearn.bomi.protocol import GameProtocol, Schedule
 from motorlearn.core.arrays import Floats
-from motorlearn.core.compiled import kernel
-from motorlearn.core.lanes import WIDTH, full, load, rows, spectral_norm, store
+from motorlearn.core.compiled import inlined, kernel
+from motorlearn.core.lanes import WIDTH, full, lane, load, rows, spectral_norm, sqrt, store
 from motorlearn.core.parameters import Parameter
 from motorlearn.core.seeds import stream
 
 _INITIAL_SCALE = 1e-3
 """H starts at this times uniform numbers, and G at this times the pseudo-inverse of H."""
+_UNTESTED = np.empty((0, 2, 2, WIDTH))
+_choose_next = inlined(choose_next)
 
 
 class Pierella(CursorModel):
@@ -50,23 +55,42 @@ class Pierella(CursorModel):
         self, interface: Interface, schedule: Schedule, times: Floats
     ) -> Callable[[Block], Played]:
         """Return the function that replays a recording's trials with the compiled kernel."""
-        return lambda block: _end_points(interface, [schedule], block).played
+        return lambda block: (
+            _end_points(interface, [schedule], block, WorstFirst.unused(), _UNTESTED).played
+        )
 
     def measurer(
         self, protocol: GameProtocol, trajectories: bool, joints: bool
     ) -> Callable[[Block], Measures]:
         """Return the function that plays a protocol with the compiled kernel."""
         check_request(self.name, protocol, joints)
+        # Its reaches all leave from the origin, and with the right G they have no error.
+        reaches = TestReaches(protocol.points)
+        tested_trials = 0 if protocol.recorded else protocol.sessions * protocol.trials
 
+        @np.errstate(all="ignore")  # A run that diverges overflows, and is marked.
         def measure(block: Block) -> Measures:
-            ends = _end_points(protocol.interface, block.schedules(protocol), block)
-            return ends.measures(trajectories)
+            order = protocol.worst_first(WIDTH) or WorstFirst.unused()
+            remaining = np.empty((tested_trials, 2, 2, WIDTH))
+            ends = _end_points(
+                protocol.interface, block.schedules(protocol), block, order, remaining
+            )
+            measures = ends.measures(trajectories) | chosen_targets(order)
+            if tested_trials:
+                measures |= reaches.measures(remaining, best_error=0.0, timed=True)
+            return measures
 
         return measure
 
 
-def _end_points(interface: Interface, schedules: Sequence[Schedule], block: Block) -> EndPoints:
-    """Run a block, through one schedule for all lanes or one for each run."""
+def _end_points(
+    interface: Interface,
+    schedules: Sequence[Schedule],
+    block: Block,
+    order: WorstFirst,
+    remaining: Floats,
+) -> EndPoints:
+    """Run a block, through one schedule for all lanes or one for each run. See `_learn`."""
     forward, inverse = _initial_maps(block, interface.joints)
     targets = np.ascontiguousarray(per_lane(schedules, "target"), float)
     cursor = np.empty_like(targets)
@@ -78,8 +102,10 @@ def _end_points(interface: Interface, schedules: Sequence[Schedule], block: Bloc
         targets,
         np.array([block.values[parameter.name] for parameter in Pierella.parameters]),
         noise_for(block.seed, block.first_run, block.repeats, np.float64),
+        order,
         cursor,
         map_error,
+        remaining,
     )
     forward_model_error = map_error / np.linalg.norm(interface.cursor_map, 2)
     return EndPoints(cursor, targets, divergence_radius(schedules), forward_model_error)
@@ -106,8 +132,10 @@ def _learn(
     targets: Floats,
     parameters: Floats,
     noise: Noise,
+    order: WorstFirst,
     cursor: Floats,
     map_error: Floats,
+    remaining: Floats,
 ) -> None:
     """Apply the equations of `Pierella` to 32 runs at once, one in each lane (`core/lanes.py`).
 
@@ -118,8 +146,10 @@ def _learn(
         targets: Each trial's g, as (trial, axis, lane).
         parameters: The two rates and the exploration, as (parameter, lane).
         noise: The source of z.
+        order: If it has any points, it chooses each next target, which is written into `targets`.
         cursor: Filled with each trial's p, as (trial, axis, lane).
         map_error: Filled with the spectral norm of C - H after each trial, as (trial, lane).
+        remaining: Unless empty, filled with I - C G after each trial, as (trial, 2, 2, lane).
     """
     joints = c.shape[1]
     forward_rate = load(parameters, 0)
@@ -160,3 +190,17 @@ def _learn(
         store(cursor, at_x, p_x)
         store(cursor, at_y, p_y)
         store(map_error, trial * WIDTH, spectral_norm(xx, xy, yy))
+
+        if len(remaining):
+            for row in range(2):
+                left_x, left_y = full(c, row == 0), full(c, row == 1)
+                for j in range(joints):
+                    left_x, left_y = left_x - c[row, j] * g_x[j], left_y - c[row, j] * g_y[j]
+                store(remaining, (4 * trial + 2 * row) * WIDTH, left_x)
+                store(remaining, (4 * trial + 2 * row + 1) * WIDTH, left_y)
+        if len(order.points) and trial + 1 < len(targets):
+            miss_x, miss_y = p_x - target_x, p_y - target_y
+            error = sqrt(miss_x * miss_x + miss_y * miss_y)
+            for n in range(WIDTH):
+                point = order.points[_choose_next(order, trial, n, lane(error, n))]
+                targets[trial + 1, 0, n], targets[trial + 1, 1, n] = point[0], point[1]

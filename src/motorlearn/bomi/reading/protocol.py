@@ -48,4 +48,6 @@ def read_interface(source: object, folder: Path = Path()) -> Interface:
     return read_recordings([folder / source], {}).interface
 
 
-PROTOCOLS = ProtocolReader(GameProtocol, file_settings={"interface": read_interface})
+PROTOCOLS = ProtocolReader(
+    GameProtocol, file_settings={"interface": read_interface, "reference": read_interface}
+)
