@@ -145,8 +145,8 @@ class Interface:
     def on_synergies(self, first: int, second: int) -> "Interface":
         """Return this interface with the cursor's x and y on two synergies, at the same gain.
 
-        The gain is the root mean square of the lengths of C's rows. Both new rows get that length,
-        since a longer synergy would otherwise move the cursor further for the same effort.
+        Each row of C keeps its length, since a longer synergy would otherwise move the cursor
+        further for the same effort.
 
         Args:
             first: The synergy for x, counted from 1.
@@ -156,12 +156,12 @@ class Interface:
             check_count("A synergy's number", number, 1, len(self.synergies))
         rows = self.synergies[[first - 1, second - 1]]
         directions = rows / np.linalg.norm(rows, axis=1, keepdims=True)
-        return replace(self, cursor_map=self.gain * directions)
+        return replace(self, cursor_map=self.gains[:, None] * directions)
 
     @property
-    def gain(self) -> float:
-        """How far a joint unit moves the cursor: the root mean square length of C's rows."""
-        return float(np.linalg.norm(self.cursor_map) / np.sqrt(2))
+    def gains(self) -> Floats:
+        """How far a joint unit can move the cursor in x and in y: the lengths of C's rows."""
+        return np.asarray(np.linalg.norm(self.cursor_map, axis=1))
 
     def error_floor(self, choice: SynergyChoice = None) -> float:
         """Return the lowest forward model error, |C - Chat| / |C|, that the synergies allow."""

@@ -3,8 +3,9 @@
 The learner moves a cursor (x, y) to a target by moving its joints with velocity u. It steers by
 Chat, its estimate of the map C from joints to cursor, and improves that estimate from dq, the joint
 movement that it has just felt. `hml_step.py` has the equations, their symbols and their source.
-`hml_layout.py` has what goes in and comes out, and this file does the bookkeeping: when trials start
-and end, and what is measured. Each trial begins with u and dq at zero. Chat always carries over, and so does the cursor, unless the plan resets it.
+`hml_layout.py` has what goes in and comes out, and this file does the bookkeeping: when trials
+start and end, and what is measured. Each trial begins with u and dq at zero. Chat always carries
+over, and so does the cursor, unless the plan resets it.
 
 *Reaching error* is the distance from the target at a set time. *Effort* is the joints' speed at its
 peak, split into the part that the learner expects to move the cursor and the rest.
@@ -48,10 +49,10 @@ from motorlearn.bomi.kernels.hml_step import (
     step_unsteered,
     weight_error,
 )
-from motorlearn.bomi.kernels.noise import Noise
+from motorlearn.bomi.kernels.noise import Noise, skip
 from motorlearn.bomi.order import choose_next
 from motorlearn.core.arrays import Floats
-from motorlearn.core.compiled import inlined, kernel
+from motorlearn.core.compiled import inlined, uncounted_kernel
 from motorlearn.core.lanes import (
     WIDTH,
     Lanes,
@@ -73,7 +74,7 @@ from motorlearn.core.lanes import (
 _choose_next = inlined(choose_next)
 
 
-@kernel
+@uncounted_kernel
 def play_block(body: Body, task: Task, noise: Noise, logs: Logs) -> None:
     """Take every lane through all its trials, and fill `logs`."""
     like = body.c  # Gives its precision to all lanes.
@@ -84,6 +85,9 @@ def play_block(body: Body, task: Task, noise: Noise, logs: Logs) -> None:
     synergies = len(body.s2)
     first_spare = body.c.shape[1]  # The directions from here on never move the cursor.
     directions = max(first_spare, task.joints)
+    delay = load(task.delay, 0)
+    # Each of these looks at every step, even of a cursor at rest.
+    may_skip_rest = not (task.entry_radius or task.freeze_at or logs.trace.size)
     squared_entry = full(like, task.entry_radius**2)
     squared_divergence = full(like, task.divergence_radius**2)
 
@@ -143,6 +147,14 @@ def play_block(body: Body, task: Task, noise: Noise, logs: Logs) -> None:
         # 2. Step until some lane reaches its next planned event, or its target.
         next_event = minimum(minimum(plan[field.LAST_STEP], error_step), sample_step[0])
         next_event = where(running, next_event, never)
+        if may_skip_rest and not bits(running & (steps >= delay)):
+            # While all lanes rest, nothing changes but the clock and the noise's generator.
+            rest = _least(where(running, minimum(delay, next_event - 1) - steps, never))
+            deviation = _deviation(plan, x, y)
+            squared_deviations += rest * deviation * deviation
+            steps = steps + rest
+            noise_state = skip(noise, noise_state, rest * (first_spare + synergies))
+            spare_noise_state = skip(noise, spare_noise_state, rest * (directions - first_spare))
         while True:
             error_x, error_y = plan[field.TARGET_X] - x, plan[field.TARGET_Y] - y
             if task.is_extended:
@@ -310,6 +322,15 @@ def _squared_distance(plan: Rows, x: Lanes, y: Lanes) -> Lanes:
     """Return a point's squared distance from the target."""
     error_x, error_y = plan[field.TARGET_X] - x, plan[field.TARGET_Y] - y
     return error_x * error_x + error_y * error_y
+
+
+@inlined
+def _least(steps: Lanes) -> int:
+    """Return the most whole steps that no lane's number falls short of, and at least 0."""
+    least = lane(steps, 0)
+    for n in range(1, WIDTH):
+        least = min(least, lane(steps, n))
+    return max(int(least), 0)
 
 
 @inlined

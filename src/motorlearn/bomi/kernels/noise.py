@@ -94,6 +94,19 @@ def draw(noise: Noise, state: int) -> tuple[Lanes, int]:
     return load(noise.pool, offset * noise.repeats), next_state
 
 
+@inlined
+def skip(noise: Noise, state: int, draws: int) -> int:
+    """Return the generator's state after so many draws, without making them."""
+    # Two draws are one draw of the generator (a a, a c + c), so their number is taken bit by bit.
+    multiplier, increment = noise.multiplier, noise.increment
+    while draws:
+        if draws & 1:
+            state = state * multiplier + increment
+        multiplier, increment = multiplier * multiplier, multiplier * increment + increment
+        draws >>= 1
+    return state
+
+
 @lru_cache(maxsize=8)
 def _pool(seed: int, repeats: int, precision: type) -> Floats:
     phases = stream(seed, "pool").random(POOL_SIZE // 2 + 1)

@@ -43,7 +43,7 @@ PUBLISHED = {
 _LEARNING_MEASURES = ("reaching_error", "straightness", "forward_model_error", "weight_error")
 _EFFORTS = ("driving_effort", "exploratory_effort")
 _REACH_MEASURES = ("speed", "accuracy")
-"""The paper has these, and the efforts, only for a game that the model plays by itself, not for a replay."""
+"""The paper has these, and the efforts, only for a game that the model plays by itself."""
 _Weight = Annotated[float, Field(ge=-1e6, le=1e6)]
 
 
