@@ -6,8 +6,9 @@ from numpy.testing import assert_allclose
 from scipy.stats import norm
 
 import motorlearn as ml
+from motorlearn.bomi.baselines.curves import exponential
+from motorlearn.bomi.baselines.scoring import baseline_scores
 from motorlearn.bomi.metrics import Observed, smoothed
-from motorlearn.bomi.models.baselines import baseline_scores, exponential
 from motorlearn.bomi.scores import crps
 from motorlearn.bomi.stability import growth_rate, learnability, longest_time_step
 from motorlearn.core.lanes import WIDTH
@@ -24,7 +25,7 @@ def test_crps_of_normal_runs_has_its_closed_form(y):
 def test_baselines_on_the_real_recording(subject):
     observed = Observed.of(subject.people[0])
     fitted = observed.fitted_trials(0)
-    line = baseline_scores(observed, fitted)["minimum-jerk"]["path_error"]
+    line = baseline_scores(observed, fitted, subject.interface)["minimum-jerk"]["path_error"]
     assert line.over(fitted).value == pytest.approx(0.520, abs=1e-3)
     assert exponential(smoothed(observed.reaching_error))[1:] == pytest.approx(
         (0.00844, 0.504), rel=1e-3

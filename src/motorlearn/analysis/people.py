@@ -46,6 +46,26 @@ def attempt_each(
         return attempts
 
 
+def all_or_error(attempts: Iterable[Outcome | InputError]) -> list[Outcome] | InputError:
+    """Return one person's outcomes, or the first error, where a result needs them all."""
+    outcomes = []
+    for attempt in attempts:
+        if isinstance(attempt, InputError):
+            return attempt
+        outcomes.append(attempt)
+    return outcomes
+
+
+def attempt_all(
+    function: Callable[[Job, ReportShare], Outcome], jobs: Sequence[Job], executor: Executor | None
+) -> list[Outcome]:
+    """Do as `attempt_each` does, but stop with the first error if any job fails."""
+    outcomes = all_or_error(attempt_each(function, jobs, executor))
+    if isinstance(outcomes, InputError):
+        raise outcomes
+    return outcomes
+
+
 def successes(
     participants: Iterable[str], attempts: Iterable[Outcome | InputError]
 ) -> tuple[list[Outcome], list[str]]:

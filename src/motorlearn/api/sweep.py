@@ -3,14 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import zip_longest
 from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
 from motorlearn.analysis.options import SweepOptions
+from motorlearn.analysis.sweep.designs import rank_designs
 from motorlearn.analysis.sweep.files import StudyFiles
 from motorlearn.analysis.sweep.plan import Plan
-from motorlearn.analysis.sweep.planning import make_plan
+from motorlearn.analysis.sweep.planning import Entrant, make_plan
 from motorlearn.analysis.sweep.running import run_pilot, run_plan
 from motorlearn.analysis.sweep.study import Study
 from motorlearn.analysis.sweep.summary import summarise
@@ -23,7 +25,7 @@ from motorlearn.core.model import Data, Model, Protocol
 from motorlearn.core.options import checked, declarations, documented
 from motorlearn.core.parallel import running
 from motorlearn.core.questions import Question, as_cautions
-from motorlearn.core.results import Sweep
+from motorlearn.core.results import Fit, Sweep
 from motorlearn.io.files import FilePath, located
 from motorlearn.io.results import load
 from motorlearn.io.user_model import split_address
@@ -37,7 +39,8 @@ def sweep(study: FilePath | Mapping[str, Any], **options: Unpack[SweepOptions]) 
         study: A TOML file, or a mapping with the same keys, which may hold models and protocols.
 
     Returns:
-        Each measure as an array over the grid, and the tidy table `sweep`.
+        Each measure as an array over the grid, and the tidy table `sweep`. A grid of training
+        designs also gives their `ranking`.
 
     Example:
         ```python
@@ -57,28 +60,55 @@ def sweep(study: FilePath | Mapping[str, Any], **options: Unpack[SweepOptions]) 
             plan, questions = _plan(Study(**keys), files)
             pilot = run_pilot(plan)
         totals = run_plan(plan, pilot, options.get("executor"), keep_in=options.get("partial"))
-    result = summarise(plan, totals, files.fingerprints(), options["level"])
+        ranking = None
+        if plan.baseline and plan.protocols[0].ranked_by in totals:
+            of_baseline = run_plan(plan.baseline, pilot, options.get("executor"), keep_in=None)
+            ranking = rank_designs(plan, totals, of_baseline, options["level"])
+    result = summarise(plan, totals, ranking, files.fingerprints(), options["level"])
     return replace(result, cautions=(*as_cautions(questions), *result.cautions))
 
 
 def _plan(study: Study, files: StudyFiles) -> tuple[Plan, Sequence[Question]]:
     """Return the plan, and what the data that it replays leave open."""
     study.check_size()  # Before any file is read.
-    fit = files.find(study.fit)
-    if isinstance(fit, Path):
-        fit = load(fit)
-    model = catalogue.as_fitted(_model(study, files), fit)
+    entrants = _entrants(study, files)
+    models = catalogue.models_of_one_family([entrant.model for entrant in entrants])
+    model = models[0]
     like = None if study.like is None else _data(study.like, model, files)
     protocol = _protocol(study, like, model, files)
-    plan = make_plan(study, model, protocol, fit, partial(_read_setting, model, files))
-    return plan, [] if like is None else like.questions([model])
+    plan = make_plan(study, entrants, protocol, partial(_read_setting, model, files))
+    return plan, [] if like is None else like.questions(models)
 
 
-def _model(study: Study, files: StudyFiles) -> Model:
-    if isinstance(study.model, str) and ".py" in study.model:
-        file, name = split_address(study.model)
-        return catalogue.model(f"{files.find(file)}:{name}")
-    return catalogue.model(study.model)
+def _entrants(study: Study, files: StudyFiles) -> list[Entrant]:
+    """Pair the keys `model` and `fit`, each of which may be missing, one value or a list."""
+    names, fits = (
+        list(given) if isinstance(given, list | tuple) else [] if given is None else [given]
+        for given in (study.model, study.fit)
+    )
+    if not names and not fits:
+        raise InputError("model: this setting is required, unless there is a fit.")
+    if names and fits and len(names) != len(fits):
+        raise InputError("give one fit for each model, in the same order.")
+    entrants = []
+    for name, given in zip_longest(names, fits):
+        fit = files.find(given)
+        if isinstance(fit, Path):
+            fit = load(fit)
+        entrants.append(Entrant(catalogue.as_fitted(_model(name, fit, files), fit), fit))
+    return entrants
+
+
+def _model(name: Any, fit: object, files: StudyFiles) -> Model:
+    if name is None:
+        record = fit.record if isinstance(fit, Fit) else {}
+        name = record.get("settings", {}).get("model", {}).get("name")
+        if name not in catalogue.built_in_models():
+            raise InputError("model: name it, since fit is not the fit of a built-in model.")
+    if isinstance(name, str) and ".py" in name:
+        file, in_file = split_address(name)
+        return catalogue.model(f"{files.find(file)}:{in_file}")
+    return catalogue.model(name)
 
 
 def _protocol(study: Study, like: Data | None, model: Model, files: StudyFiles) -> Protocol:

@@ -244,7 +244,7 @@ class Assembly:
         return self._wholes[name]
 
 
-def by_lane(values: Floats | Booleans, *dimensions: str) -> xr.Variable:
+def by_lane(values: Floats | Booleans | Integers, *dimensions: str) -> xr.Variable:
     """Label a measure whose last axis is the lane, and put that axis first."""
     return xr.Variable(("lane", *dimensions), np.moveaxis(values, -1, 0), fastpath=True)
 

@@ -65,5 +65,5 @@ class TestReaches:
             # A learner who cannot improve on staying still has nothing to be taught.
             can_improve = best_error < (1 - 1e-6) * self.unmoved
             measures["trials_to_criterion"] = by_lane(np.where(can_improve, trials, np.nan))
-            measures["missed_criterion"] = by_lane(never & can_improve)
+            measures["missed_criterion"] = by_lane(np.asarray(never & can_improve))
         return measures

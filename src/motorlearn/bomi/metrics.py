@@ -92,6 +92,7 @@ class Observed:
         schedule: The trials.
         times: The seconds of each trial at which `path` is given.
         path: The cursor, as (trial, time, axis).
+        first_position: Where each trial began: its first sample, or else its nominal start.
         reaching_error: One value a trial.
         straightness: One value a trial.
     """
@@ -99,6 +100,7 @@ class Observed:
     schedule: Schedule
     times: Floats
     path: Floats
+    first_position: Floats
     reaching_error: Floats
     straightness: Floats
 
@@ -115,10 +117,13 @@ class Observed:
         # In whole tenths, so that participants whose trials differ in length share their times.
         spacing = _SPACING * max(1, np.ceil((last - first) / _SPACING / (_MOST_TIMES - 1)))
         times = np.round(np.arange(first, last + _ROUNDING, spacing), 9)
+        first_sample = recording.edges[:-1]
+        is_prompt = recording.time[first_sample, None] <= _SPACING
         return cls(
             schedule=recording.schedule,
             times=times,
             path=paths(recording, times),
+            first_position=np.where(is_prompt, recording.cursor[first_sample], recording.start),
             reaching_error=reaching_error(recording),
             straightness=straightness(recording),
         )
@@ -132,6 +137,7 @@ class Observed:
             schedule=self.schedule.first(count),
             times=self.times,
             path=self.path[:count],
+            first_position=self.first_position[:count],
             reaching_error=self.reaching_error[:count],
             straightness=self.straightness[:count],
         )

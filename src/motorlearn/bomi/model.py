@@ -190,11 +190,7 @@ class CursorModel(Model):
         joints: bool = False,
         draws: Columns | None = None,
     ) -> xr.Dataset:
-        """Do as `Model.simulate` says, block by block.
-
-        With `joints`, keep joint angles too. `draws` has parameters that change from run to run, by
-        name, each as (parameter_set, draw).
-        """
+        """Do as `Model.simulate` says, block by block. With `joints`, keep joint angles too."""
         trials = len(protocol.schedule())
         if len(sets) * len(runs) * trials > MAX_SIMULATED_TRIALS:
             raise InputError(

@@ -72,6 +72,9 @@ class SimulateOptions(InterfaceOptions, common.SimulateOptions, total=False):
 
     joints: Annotated[bool, Option(default=False)]
     """Keep the joint angles, as well as the cursor."""
+    draws: Annotated[bool, Option(default=True, negatable=True)]
+    """From a fit, give each run after the first another of the parameter sets that fit about as
+    well, so that the runs carry the fit's uncertainty. Otherwise all runs use the estimates."""
 
 
 class RecoverOptions(InterfaceOptions, common.InferenceOptions, total=False):

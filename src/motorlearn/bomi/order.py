@@ -4,6 +4,7 @@ A target is named here by its index in the protocol's `targets`, counted from 0.
 the target that the player is on, which at a session's opening is any that lies on the start.
 """
 
+from collections.abc import Iterator
 from itertools import cycle
 from typing import NamedTuple
 
@@ -38,6 +39,19 @@ def listed_order(listed: tuple[int, ...], on_start: int, sessions: int, trials: 
             here = next(target for target in upcoming if target != here)
             chosen.append(here)
     return np.array(chosen)
+
+
+def cycles(count: int, longest: int) -> Iterator[tuple[int, ...]]:
+    """Yield every cycle of up to so many of `count` targets, the shortest first.
+
+    Of a cycle's rotations only the earliest is given, and none that merely repeats a shorter one.
+    """
+    walks: list[tuple[int, ...]] = [(target,) for target in range(count)]
+    for length in range(2, longest + 1):
+        walks = [(*walk, n) for walk in walks for n in range(walk[0], count) if n != walk[-1]]
+        for walk in walks:
+            if all(walk < walk[turn:] + walk[:turn] for turn in range(1, length)):
+                yield walk
 
 
 class WorstFirst(NamedTuple):

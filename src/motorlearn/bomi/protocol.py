@@ -1,16 +1,16 @@
 """What happens to a player of the target game."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, InstanceOf, field_validator, model_validator
 
 from motorlearn.bomi.interface import Interface
-from motorlearn.bomi.order import NO_TARGET, WorstFirst, listed_order, random_order
+from motorlearn.bomi.order import NO_TARGET, WorstFirst, cycles, listed_order, random_order
 from motorlearn.core.arrays import Booleans, Floats, Integers
 from motorlearn.core.errors import InputError, unknown
 from motorlearn.core.model import Protocol
@@ -42,6 +42,11 @@ _SET_BY_A_RECORDING = {
 """The settings that a replay would ignore."""
 _SAME_POINT = 1e-6
 """Points nearer than this differ only by rounding."""
+_LONGEST_CYCLE = 100
+_MOST_WALKS = 100_000
+"""Cycles are picked from all walks among the targets. This many leave some 10,000 cycles."""
+_SAME_GAIN = 0.05
+"""Gains within this share of each other count as equal. A judgement."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +108,10 @@ class Schedule:
 
 class GameProtocol(Protocol):
     """The target game. The defaults are those of Kamboj et al. (2024), on a synthetic interface."""
+
+    usual_design: ClassVar[Mapping[str, object]] = {"order": "random", "interface": None}
+    ranked_by: ClassVar[str] = "trials_to_criterion"
+    capped_outcome: ClassVar[str] = "missed_criterion"
 
     interface: InstanceOf[Interface] = Field(default_factory=cache(lambda: Interface.synthetic()))
     """The map to be learned."""
@@ -201,6 +210,57 @@ class GameProtocol(Protocol):
         """Say so if the interface is made up."""
         if self.interface.is_synthetic:
             yield "The interface is synthetic. Give a real one as the protocol's interface."
+
+    def expand(self, setting: str, value: object) -> Sequence[object]:
+        """Turn the order `{ cycles = N }` into every cycle of up to N targets."""
+        if setting != "order" or not isinstance(value, Mapping):
+            return [value]
+        longest = value.get("cycles")
+        if len(value) != 1 or not isinstance(longest, int) or not 2 <= longest <= _LONGEST_CYCLE:
+            raise InputError("write every cycle of up to five targets as { cycles = 5 }.")
+        count = len(self.targets)
+        if count * (count - 1) ** (longest - 1) > _MOST_WALKS:
+            raise InputError(f"{count} targets have too many cycles of {longest}. Try fewer.")
+        return [tuple(n + 1 for n in cycle) for cycle in cycles(count, longest)]
+
+    def against(self, baseline: Self) -> Self:
+        """Give this design the baseline's criterion, so that a poor interface has no easier one."""
+        if self.reference is None and self.interface is not baseline.interface:
+            return self.replace(reference=baseline.interface)
+        return self
+
+    def cautions_against(self, baseline: Self) -> Iterator[str]:
+        """Say what a difference between two interfaces rests on."""
+        if np.array_equal(self.interface.cursor_map, baseline.interface.cursor_map):
+            return
+        if not np.allclose(self.interface.gains, baseline.interface.gains, rtol=_SAME_GAIN):
+            yield (
+                "These interfaces differ in gain, the lengths of C's rows, and a higher gain alone "
+                "meets the criterion sooner. `Interface.on_synergies` keeps the gain."
+            )
+        yield (
+            "In hml, learning along a synergy goes as its squared length, and calibration makes "
+            "the least used ones longest. A map that wins by lying along them owes its lead to "
+            "that scaling, which no recording has tested."
+        )
+
+    def design_in_words(self, settings: Collection[str]) -> str:
+        """Name this design as a baseline, for a grid over these settings."""
+        order = {"random": "random order", "worst": "the worst target first"}.get(
+            str(self.order), "the protocol's own order"
+        )
+        return f"{order} on the original interface" if "interface" in settings else order
+
+    def why_unranked(self) -> str:
+        """Say so if trials differ in length, which would let longer ones pass for better."""
+        if self.recorded is not None:
+            return "A replay has no trials to criterion. Give the recording as the `interface`."
+        if self.trial_duration is None:
+            return (
+                "Trials to criterion need the protocol's trial_duration, or a design with longer "
+                "trials would pass for a better one."
+            )
+        return ""
 
     def schedule(self, seed: int = 0, run: int = 0) -> Schedule:
         """Return the recorded trials, or those of the run with this seed and number.

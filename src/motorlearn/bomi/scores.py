@@ -111,6 +111,22 @@ def crps(observed: Floats, simulated: Floats, repeats: int = 1) -> tuple[Floats,
     return terms, np.isfinite(by_trial).sum(axis=1)
 
 
+def members_crps(observed: Floats, members: Floats) -> Floats:
+    """Return each observation's CRPS, for members along a further last axis. A NaN is no member.
+
+    |X - X'| is averaged over all distinct pairs. In sorted order, member i of m is the larger one of
+    i pairs and the smaller of m - 1 - i, so that takes only a sort. With under two it is NaN.
+    """
+    ordered = np.sort(members, axis=-1)  # NaN comes last.
+    count = np.isfinite(ordered).sum(axis=-1)
+    misses = np.nansum(np.abs(ordered - observed[..., None].astype(members.dtype)), axis=-1)
+    np.nan_to_num(ordered, copy=False)
+    ranks = np.arange(members.shape[-1], dtype=members.dtype)
+    gaps = 2 * (ordered @ ranks) - (count - 1) * ordered.sum(axis=-1)
+    count = np.where(count > 1, count, np.nan)
+    return np.asarray(misses / count - gaps / (count * (count - 1)))
+
+
 def scored_measures(observed: Observed, played: Played) -> list[str]:
     """Return the measures that both the recording and the model have."""
     return [

@@ -25,7 +25,7 @@ def simulate(
 ) -> None:
     """Run a model through a protocol, and write data that `fit` reads."""
     from motorlearn.api.catalogue import as_fitted
-    from motorlearn.core.parameters import parameter_sets
+    from motorlearn.core.draws import FittedValues
 
     simulating: dict[str, Any] = {"trajectories": True} | _SIMULATING.given(options)
     saved_fit = simulating.pop("parameters", None)
@@ -34,6 +34,6 @@ def simulate(
         if saved_fit:  # --set then changes single values among the fit's.
             fit = ml.load(saved_fit)
             learner = as_fitted(learner, fit)
-            values = parameter_sets(learner.parameters, fit).to_dict("list") | values  # type: ignore[assignment]
+            values = FittedValues(learner.parameters, fit, values)
         plan = chosen_protocol(like, protocol, options)
         output.deliver(ml.simulate(learner, plan, parameters=values, **simulating))

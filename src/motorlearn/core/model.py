@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from types import FunctionType, MappingProxyType
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -17,11 +17,44 @@ from motorlearn.core.settings import Settings
 
 
 class Protocol(Settings):
-    """What happens to a learner in an experiment. Each family has its own kind."""
+    """What happens to a learner in an experiment. Each family has its own kind.
+
+    One whose settings include a training design says so, and a sweep over them then ranks designs.
+
+    Attributes:
+        usual_design: The settings that make up a design, each with the value to compare against if
+            a study gives none. None stands for the first value in the grid.
+        ranked_by: The measure by which designs are ranked. Less is better.
+        capped_outcome: The outcome of a run that ended before that measure was complete.
+    """
+
+    usual_design: ClassVar[Mapping[str, object]] = {}
+    ranked_by: ClassVar[str] = ""
+    capped_outcome: ClassVar[str] = ""
 
     def cautions(self) -> Iterable[str]:
         """Return what a reader of any simulation in this protocol should know."""
         return ()
+
+    def expand(self, setting: str, value: object) -> Sequence[object]:
+        """Return the values that one entry of a sweep's grid stands for. Usually it is itself."""
+        return [value]
+
+    def against(self, baseline: Self) -> Self:
+        """Return this design as it is to be judged against a baseline."""
+        return self
+
+    def cautions_against(self, baseline: Self) -> Iterable[str]:
+        """Return what a reader of that comparison should know."""
+        return ()
+
+    def design_in_words(self, settings: Collection[str]) -> str:
+        """Name this design as a baseline, for a grid over these settings."""
+        return "the baseline"
+
+    def why_unranked(self) -> str:
+        """Say what keeps this protocol from giving the measure `ranked_by`, if anything does."""
+        return ""
 
 
 class Model(Settings, ABC):
@@ -108,6 +141,9 @@ class Model(Settings, ABC):
                 split of the sets and runs gives the same numbers.
             seed: The seed of all noise.
             trajectories: Whether to keep movements within trials, and hidden states.
+
+        The models of a family whose fits have draws also take `draws`: parameters by name, each as
+        (parameter_set, draw), of which run n takes draw n, starting again after the last.
 
         Returns:
             Variables that lead with the dimensions (parameter_set, run), and carry `long_name` and

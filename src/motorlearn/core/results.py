@@ -173,10 +173,12 @@ class Sweep(Result):
     Attributes:
         sweep: The same, with one row for each measure in each cell.
         outcomes: How many runs of each cell diverged or timed out, if the model counts any such.
+        ranking: For a grid of training designs, each one's saving over the baseline, best first.
     """
 
     sweep: pd.DataFrame
     outcomes: pd.DataFrame
+    ranking: pd.DataFrame
 
 
 class Calibration(Result):

@@ -14,7 +14,7 @@ from motorlearn.adaptation.coin.schedule import Schedule
 from motorlearn.adaptation.coin.search import Standardised, search
 from motorlearn.adaptation.trials import Trials
 from motorlearn.adaptation.wild import scatter_of_steps
-from motorlearn.analysis.people import Outcome, ReportShare, attempt_each
+from motorlearn.analysis.people import ReportShare, attempt_all
 from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.errors import InputError
 from motorlearn.core.parameters import find
@@ -145,21 +145,11 @@ def estimate_each(
 ) -> list[list[Estimate]]:
     """Return each problem's estimates from `SEEDS` seeds, the most probable first."""
     jobs = [(one, child_seed(seed, one.name, n)) for one in problems for n in range(SEEDS)]
-    found = all_or_error(attempt_each(_estimate, jobs, executor))
+    found = attempt_all(_estimate, jobs, executor)
     return [
         sorted(found[first : first + SEEDS], key=lambda one: one.cost + one.prior_cost)
         for first in range(0, len(found), SEEDS)
     ]
-
-
-def all_or_error(attempts: Sequence[Outcome | InputError]) -> list[Outcome]:
-    """Return the outcomes of `attempt_each`, or raise the first error."""
-    outcomes = []
-    for attempt in attempts:
-        if isinstance(attempt, InputError):
-            raise attempt
-        outcomes.append(attempt)
-    return outcomes
 
 
 def scored_one_step(problem: Problem, values: Mapping[str, float], seed: int) -> Filtered:

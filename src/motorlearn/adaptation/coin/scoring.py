@@ -4,13 +4,13 @@ from concurrent.futures import Executor
 
 import numpy as np
 
-from motorlearn.adaptation.coin.estimates import Problem, all_or_error, people_of, scored_one_step
+from motorlearn.adaptation.coin.estimates import Problem, people_of, scored_one_step
 from motorlearn.adaptation.coin.model import COIN
 from motorlearn.adaptation.coin.runs import Filtered
 from motorlearn.adaptation.coin.search import search, searched_space
 from motorlearn.adaptation.inference.scoring import FOLDS, OneStep, Scored, scored_by
 from motorlearn.adaptation.trials import Trials
-from motorlearn.analysis.people import ReportShare, attempt_each
+from motorlearn.analysis.people import ReportShare, attempt_all
 from motorlearn.core.arrays import Booleans, Integers
 from motorlearn.core.seeds import child_seed
 from motorlearn.core.space import Space
@@ -30,7 +30,7 @@ def score(
             for fold in range(FOLDS + 1)
             for person, own in zip(people, data.each(folds), strict=True)
         ]
-        predictions = all_or_error(attempt_each(_predict_after_fitting, jobs, executor))
+        predictions = attempt_all(_predict_after_fitting, jobs, executor)
         by_fold = np.hstack(predictions).reshape(len(Filtered._fields), FOLDS + 1, -1)
         mean, log_density = by_fold[:, FOLDS]
         rows = np.arange(len(folds))

@@ -7,6 +7,7 @@ from textwrap import fill
 
 import xarray as xr
 
+from motorlearn.analysis.sweep.designs import name_of
 from motorlearn.analysis.sweep.panel import Quantity, draw_panel, is_text, named_value
 from motorlearn.analysis.sweep.scoring import with_role
 from motorlearn.analysis.sweep.summary import title_of
@@ -17,19 +18,56 @@ from motorlearn.report import style
 _DIMS_IN_A_PANEL = 2
 _MOST_COLUMNS = 3
 _MOST_PANELS = 12
+_MOST_DESIGNS = 12
+_MOST_CELLS = 6
+_LETTERS_OF_A_DESIGN = 32
 _TITLE_LETTERS_ACROSS_THE_PAGE = 69
 
 
 def draw_sweep(result: Sweep) -> Iterator[style.ReportFigure]:
     """Draw each measure over the grid, then the outcomes that occurred."""
     arrays = result.arrays
+    if "ranking" in result.tables:
+        yield _ranking(result)
+    level = percent(result.interval_level)
+    meaning = f"are {level} intervals of the mean"
+    if arrays.attrs.get("draws", 1) > 1:
+        meaning = f"hold {level} of the means of the fit's draws"
     caption = (
-        f"Means over runs ({arrays.attrs['runs']:,} in each cell). Bands and bars are "
-        f"{percent(result.interval_level)} intervals of the mean. Where nothing is drawn, no run "
-        "had a score."
+        f"Means over runs ({arrays.attrs['runs']:,} in each cell). Bands and bars {meaning}. "
+        "Where nothing is drawn, no run had a score."
     )
     yield from _figures("measures", list(_measures(arrays)), caption)
     yield from _figures("outcomes", list(_outcomes(arrays)), "How often each outcome happened.")
+
+
+def _ranking(result: Sweep) -> style.ReportFigure:
+    """Draw the savings of the best designs, with a colour for each model or other cell."""
+    ranking = result.ranking
+    designs = result.arrays.attrs["designs"].split(",")
+    others = list(ranking.loc[:, "rank":"mean"].columns.drop(["rank", *designs, "mean"]))
+    best = ranking[ranking["rank"] <= _MOST_DESIGNS]
+    cells = list(best.groupby(others or (lambda _: 0), sort=False))[:_MOST_CELLS]
+    firsts = best.drop_duplicates("rank")
+    height = 1.1 + len(firsts) * (0.18 + 0.06 * len(cells))
+    figure, [panel] = style.grid(1, height=height)
+    for n, ((_, own), colour) in enumerate(zip(cells, style.PALETTE, strict=False)):
+        rows = own["rank"] + 0.7 * (n - (len(cells) - 1) / 2) / len(cells)
+        label = name_of(own.iloc[0], others) or None
+        panel.hlines(rows, own["lower"], own["upper"], colour)
+        panel.plot(own["saving"], rows, "o", color=colour, markersize=4, label=label)
+    panel.axvline(0, color=style.GREY, linewidth=0.8, zorder=1)
+    names = [name_of(row, designs) for _, row in firsts.iterrows()]
+    panel.set_yticks(firsts["rank"], [fill(name, _LETTERS_OF_A_DESIGN) for name in names])
+    panel.set(xlabel="Saving over the baseline (%)", ylim=(len(firsts) + 0.6, 0.4))
+    style.legend(figure)
+    caption = (
+        f"Each design's saving, with its {percent(result.interval_level)} interval. Where a bar "
+        "crosses the vertical line, the design may be no better than the baseline."
+    )
+    if len(best) < len(ranking):
+        caption += f" These are the best {len(firsts)} of {ranking['rank'].max():,} designs."
+    return style.ReportFigure("ranking", caption, figure)
 
 
 def _measures(arrays: xr.Dataset) -> Iterator[Quantity]:

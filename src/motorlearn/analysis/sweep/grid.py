@@ -61,6 +61,8 @@ def with_dotted_names(table: Mapping[str, object], *, is_grid: bool) -> dict[str
 
 def axis_values(given: object) -> Sequence[object]:
     """Return the values of one entry of the grid, which is a list, an array or a range's table."""
+    if isinstance(given, Mapping) and "cycles" in given:  # The protocol will spell these out.
+        return [given]
     if isinstance(given, Mapping):
         return _Range(**{str(key): value for key, value in given.items()}).values()
     if isinstance(given, np.ndarray | pd.Series | pd.Index):

@@ -1,12 +1,13 @@
 """What a sweep will run, and how that is cut into chunks."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from math import prod
+from dataclasses import dataclass, replace
+from math import lcm, prod
 from typing import Literal, NamedTuple, TypeAlias
 
 import pandas as pd
 
+from motorlearn.core.arrays import Floats
 from motorlearn.core.model import Model, Protocol
 from motorlearn.core.words import counted
 
@@ -74,7 +75,8 @@ class Scoring:
 class Chunk:
     """One call of `Model.simulate`, with all that a worker needs for it.
 
-    Each row of `sets` is one cell of the grid, and their numbers count up from `first_cell`.
+    Each row of `sets` is one cell of the grid, and their numbers count up from `first_cell`. With
+    `draws`, the runs take them in turn, and there are equally many runs of each.
     """
 
     model: Model
@@ -84,6 +86,8 @@ class Chunk:
     seed: int
     scoring: Scoring
     first_cell: int
+    draws: Mapping[str, Floats]
+    draw_count: int
 
     @property
     def total_runs(self) -> int:
@@ -96,21 +100,44 @@ class Chunk:
         return f"{self.first_cell}+{len(self.sets)}_{self.runs.start}+{len(self.runs)}"
 
 
+class Learner(NamedTuple):
+    """A model with its settings, the parameter sets to run it with, and any draws of a fit."""
+
+    model: Model
+    sets: pd.DataFrame
+    draws: Mapping[str, Floats]
+
+
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """Every model through every protocol with every parameter set, `runs` times.
+    """Every learner through every protocol with each of its parameter sets, `runs` times.
 
-    The models differ only in their settings, and so do the protocols. A pair of one model and one
-    protocol is called a variant.
+    All learners have equally many sets. A pair of one learner and one protocol is called a variant.
+
+    Attributes:
+        runs: The runs of each cell, over all of the draws.
+        draws: How many draws of a fit share those runs, or 1 if there are none.
+        baseline: If the grid holds training designs, the same plan without their axes.
     """
 
     axes: tuple[Axis, ...]
-    models: tuple[Model, ...]
+    learners: tuple[Learner, ...]
     protocols: tuple[Protocol, ...]
-    sets: pd.DataFrame
     runs: int
+    draws: int
     seed: int
     scoring: Scoring
+    baseline: "Plan | None" = None
+
+    @property
+    def models(self) -> list[Model]:
+        """The first learner's model of each name."""
+        return list({own.model.name: own.model for own in reversed(self.learners)}.values())[::-1]
+
+    @property
+    def design_axes(self) -> list[str]:
+        """The names of the axes that make up the grid's designs."""
+        return [axis.name for axis in self.axes if self.baseline and axis not in self.baseline.axes]
 
     @property
     def cells(self) -> int:
@@ -126,15 +153,21 @@ class Plan:
     def size_in_words(self) -> str:
         """Such as "3 values of x by 2 values of y, with 32 runs in each cell"."""
         lengths = [f"{counted(len(axis.labels), 'value')} of {axis.name}" for axis in self.axes]
-        return f"{' by '.join(lengths)}, with {counted(self.runs, 'run')} in each cell"
+        runs = counted(self.runs // self.draws, "run")
+        if self.draws > 1:
+            runs += f" of each of {self.draws} draws"
+        return f"{' by '.join(lengths)}, with {runs} in each cell"
 
     def corners(self) -> list[Chunk]:
-        """Return one run of the first cell, and one of the last if its settings differ."""
-        first = self._chunk(0, slice(0, 1), range(1))
-        if self._variants == 1:
-            return [first]
-        last_row = slice(len(self.sets) - 1, len(self.sets))
-        return [self._chunk(self._variants - 1, last_row, range(1)), first]
+        """Return one run of each model's first cell, and of the very last cell."""
+        a_model = self._variants // len(self.models)
+        cells = {(variant, 0) for variant in range(0, self._variants, a_model)}
+        if self._variants > 1:
+            cells.add((self._variants - 1, self._sets - 1))
+        return [
+            replace(self._chunk(variant, slice(row, row + 1), range(1)), draws={}, draw_count=1)
+            for variant, row in sorted(cells, reverse=True)
+        ]
 
     def chunks(self, values_per_run: int) -> Iterator[Chunk]:
         """Cut the work up. The cuts ignore the number of workers, so that the sums do too.
@@ -144,7 +177,7 @@ class Plan:
         """
         sets_in_chunk, runs_in_chunk = self._chunk_shape(values_per_run)
         for variant in range(self._variants):
-            for first_row in range(0, len(self.sets), sets_in_chunk):
+            for first_row in range(0, self._sets, sets_in_chunk):
                 rows = slice(first_row, first_row + sets_in_chunk)
                 for first_run in range(0, self.runs, runs_in_chunk):
                     runs = range(first_run, min(first_run + runs_in_chunk, self.runs))
@@ -152,7 +185,11 @@ class Plan:
 
     @property
     def _variants(self) -> int:
-        return len(self.models) * len(self.protocols)
+        return len(self.learners) * len(self.protocols)
+
+    @property
+    def _sets(self) -> int:
+        return len(self.learners[0].sets)
 
     def _chunk_shape(self, values_per_run: int) -> tuple[int, int]:
         """Return how many parameter sets a full chunk holds, and how many runs of each."""
@@ -162,21 +199,28 @@ class Plan:
             self.total_runs // _FEWEST_CHUNKS,
         )
         # As many parameter sets as fit, since they share the cost of drawing a run's noise.
-        runs = min(self.runs, _filling_kernels(room // len(self.sets)))
+        runs = min(self.runs, _filling_kernels(room // self._sets))
+        if self.draws > 1:  # Whole turns of the draws, which also fill the kernels if they can.
+            turn = lcm(self.draws, KERNEL_WIDTH)
+            turn = turn if turn <= room else self.draws
+            runs = min(self.runs, max(1, runs // turn) * turn)
         if runs < KERNEL_WIDTH:  # The runs cannot fill a kernel, so the sets have to.
             return _filling_kernels(room // runs), runs
         return max(1, room // runs), runs
 
     def _chunk(self, variant: int, rows: slice, runs: range) -> Chunk:
-        model_number, protocol_number = divmod(variant, len(self.protocols))
+        learner_number, protocol_number = divmod(variant, len(self.protocols))
+        model, sets, draws = self.learners[learner_number]
         return Chunk(
-            model=self.models[model_number],
+            model=model,
             protocol=self.protocols[protocol_number],
-            sets=self.sets.iloc[rows].reset_index(drop=True),
+            sets=sets.iloc[rows].reset_index(drop=True),
             runs=runs,
             seed=self.seed,
             scoring=self.scoring,
-            first_cell=variant * len(self.sets) + rows.start,
+            first_cell=variant * self._sets + rows.start,
+            draws=draws,
+            draw_count=self.draws,
         )
 
 

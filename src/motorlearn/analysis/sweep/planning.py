@@ -1,16 +1,18 @@
 """From the names in a study to the models, protocols and parameter sets of its cells."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from math import prod
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from motorlearn.analysis.sweep.grid import axis_labels
-from motorlearn.analysis.sweep.plan import OWNERS, Axis, Owner, Plan
-from motorlearn.analysis.sweep.study import Study
+from motorlearn.analysis.sweep.plan import OWNERS, Axis, Learner, Owner, Plan, Scoring
+from motorlearn.analysis.sweep.study import Study, check_size
 from motorlearn.analysis.sweep.variants import variants_of
+from motorlearn.core.draws import draws_of
 from motorlearn.core.errors import InputError, unknown
 from motorlearn.core.model import Model, Protocol
 from motorlearn.core.parameters import Parameter, find, parameter_sets
@@ -24,51 +26,116 @@ ReadSetting: TypeAlias = Callable[[str, object], object]
 """Takes a setting's name and value. It reads a value that names a file, and passes any other."""
 
 
+_Values: TypeAlias = dict[Owner, dict[str, Sequence[object]]]
+
+
+class Entrant(NamedTuple):
+    """A model that a study names, before the grid changes any setting, and any fit of it."""
+
+    model: Model
+    fit: object
+
+
 def make_plan(
-    study: Study, model: Model, protocol: Protocol, fit: object, read_setting: ReadSetting
+    study: Study, entrants: Sequence[Entrant], protocol: Protocol, read_setting: ReadSetting
 ) -> Plan:
     """Check a study's grid and its fixed values, and spell out what is to be run.
 
     Args:
         study: What the user asked for.
-        model: The model that it names, before the grid changes any setting.
-        protocol: Its protocol, likewise.
-        fit: The fit that it names, loaded, or None.
+        entrants: The models that it names, which belong to one family.
+        protocol: Its protocol, before the grid changes any setting.
         read_setting: Called once for each value, however many cells use it.
     """
-    names: dict[Owner, list[str]] = {
-        "model": list(type(model).model_fields),
-        "protocol": list(type(protocol).model_fields),
-        "parameter": [parameter.name for parameter in model.parameters],
-    }
+    models = [entrant.model for entrant in entrants]
+    axes, values = _axes_and_values(study, models, protocol, read_setting)
+    if len(models) > 1:
+        axes.insert(0, Axis("model", "model", [model.label for model in models]))
+    _check_variants(axes)
+    learners = [
+        learner for entrant in entrants for learner in _learners(entrant, values, study.draws)
+    ]
+    draws = study.draws if any(learner.draws for learner in learners) else 1
+    plan = Plan(
+        axes=tuple(axes),
+        learners=tuple(learners),
+        protocols=variants_of(protocol, values["protocol"]),
+        runs=study.runs * draws,
+        draws=draws,
+        seed=study.seed,
+        scoring=study.scoring,
+    )
+    check_size(plan.cells, plan.runs)
+    return _with_baseline(plan, protocol, values["protocol"])
+
+
+def _axes_and_values(
+    study: Study, models: Sequence[Model], protocol: Protocol, read_setting: ReadSetting
+) -> tuple[list[Axis], _Values]:
+    """Return the grid's axes, and the values of every name in it or in the table `set`."""
     # A fixed value is crossed with the rest like any axis, but makes no dimension of the result.
     entries = [("grid", key, values) for key, values in study.swept_values.items()]
     entries += [("set", key, [value]) for key, value in study.fixed_values.items()]
-    values_of: dict[Owner, dict[str, Sequence[object]]] = {owner: {} for owner in OWNERS}
+    values_of: _Values = {owner: {} for owner in OWNERS}
     axes = []
     for table, key, values in entries:
-        owner, path = _owner_and_path(table, key, names)
+        for model in models:  # Every model must know the name.
+            place = table if len(models) == 1 else f"{table}, for {model.name}"
+            owner, path = _owner_and_path(place, key, _names(model, protocol))
         with located(f"{table}, {key}"):
             if path in values_of[owner]:
                 raise InputError("this is given twice. Keep it in either grid or set.")
             unit = ""
             if owner == "parameter":
-                parameter = find(model.parameters, path)
+                parameter = find(models[0].parameters, path)
                 unit = parameter.unit
                 values = _checked_values(parameter, values)
             if table == "grid":
+                if owner == "protocol":
+                    values = [one for value in values for one in protocol.expand(path, value)]
                 axes.append(Axis(key, owner, axis_labels(values), unit))
             values_of[owner][path] = [read_setting(path, value) for value in values]
-    _check_variants(axes)
-    return Plan(
-        axes=tuple(axes),
-        models=variants_of(model, values_of["model"]),
-        protocols=variants_of(protocol, values_of["protocol"]),
-        sets=_crossed_sets(model, values_of["parameter"], fit),
-        runs=study.runs,
-        seed=study.seed,
-        scoring=study.scoring,
+    return axes, values_of
+
+
+def _names(model: Model, protocol: Protocol) -> dict[Owner, list[str]]:
+    return {
+        "model": list(type(model).model_fields),
+        "protocol": list(type(protocol).model_fields),
+        "parameter": [parameter.name for parameter in model.parameters],
+    }
+
+
+def _learners(entrant: Entrant, values: _Values, draw_count: int) -> list[Learner]:
+    sets = _crossed_sets(entrant.model, values["parameter"], entrant.fit)
+    draws = draws_of(entrant.fit, draw_count).items()
+    unnamed = {name: own[0] for name, own in draws if name not in values["parameter"]}
+    return [Learner(model, sets, unnamed) for model in variants_of(entrant.model, values["model"])]
+
+
+def _with_baseline(plan: Plan, protocol: Protocol, values: Mapping[str, Sequence[object]]) -> Plan:
+    """If the grid holds training designs, add the baseline that each is to be set against."""
+    settings = {axis.name: axis.name.removeprefix("protocol.") for axis in plan.axes}
+    designs = [
+        axis
+        for axis in plan.axes
+        if axis.owner == "protocol" and settings[axis.name] in protocol.usual_design
+    ]
+    if not designs or protocol.ranked_by not in (plan.scoring.measures or [protocol.ranked_by]):
+        return plan
+    usual = {}
+    for name in (settings[axis.name] for axis in designs):
+        is_given = name in protocol.model_fields_set
+        value = getattr(protocol, name) if is_given else protocol.usual_design[name]
+        usual[name] = [values[name][0] if value is None else value]
+    baseline = replace(
+        plan,
+        axes=tuple(axis for axis in plan.axes if axis not in designs),
+        protocols=variants_of(protocol, {**values, **usual}),
+        scoring=Scoring({protocol.ranked_by: "mean"}),
     )
+    judged = tuple(design.against(baseline.protocols[0]) for design in plan.protocols)
+    return replace(plan, protocols=judged, baseline=baseline)
 
 
 def _owner_and_path(table: str, key: str, names: Mapping[Owner, list[str]]) -> tuple[Owner, str]:

@@ -19,6 +19,8 @@ from motorlearn.io.files import FilePath
 
 MAX_ROWS = 2_000_000
 """The most rows of sweep.csv. The whole result is held in memory."""
+MAX_ROWS_OF_DRAWS = 20_000_000
+"""Until the end, each draw of a fit has totals of its own. These many take 480 MB."""
 
 
 def run_pilot(plan: Plan) -> list[xr.Dataset]:
@@ -57,11 +59,11 @@ def run_plan(
         # The pilot can give away a change in code that neither the plan nor the versions show.
         folder = ChunkFolder(Path(keep_in), identity=(plan, pilot, versions()))
         finished = _read_or_run(chunks, folder, executor)
-    totals = RunningTotals(plan.cells)
+    totals = RunningTotals(plan.cells * plan.draws)
     with progress("Sweeping", plan.total_runs) as advance:
         # Always in the plan's order, so that rounding does not depend on what finished first.
         for chunk, chunk_totals in zip(chunks(), finished, strict=True):
-            totals.add(chunk.first_cell, chunk_totals)
+            totals.add(chunk.first_cell * plan.draws, chunk_totals)
             advance(chunk.total_runs)
     return totals.arrays
 
@@ -93,6 +95,9 @@ def _check_measures(plan: Plan, pilot: Sequence[xr.Dataset]) -> None:
     offered = [name for corner in pilot for name in corner.attrs["offered"]]
     for name in plan.scoring.measures or ():
         if name not in offered:
+            if name == plan.protocols[0].ranked_by:
+                lacking = f"{plan.models[0].name} takes no test, so it cannot rank designs."
+                raise InputError(plan.protocols[0].why_unranked() or lacking)
             raise unknown("measure", name, offered, "measures")
 
 
@@ -104,6 +109,11 @@ def _check_rows(plan: Plan, pilot: Sequence[xr.Dataset]) -> None:
         raise InputError(
             f"the result would have {rows:,} rows, above the limit of {MAX_ROWS:,}. "
             "Name fewer measures, keep no curve over trials, or split the grid."
+        )
+    if rows * plan.draws > MAX_ROWS_OF_DRAWS:
+        raise InputError(
+            f"{rows:,} rows for each of {plan.draws} draws are above the limit of "
+            f"{MAX_ROWS_OF_DRAWS:,} in all. Use fewer rows, or fewer draws."
         )
 
 

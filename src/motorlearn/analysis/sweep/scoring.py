@@ -5,7 +5,7 @@ are counted.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import xarray as xr
@@ -29,11 +29,9 @@ def run_chunk(chunk: Chunk) -> xr.Dataset:
         do not give is left out, and so has no score in its cells. The attribute `offered` lists all
         the measures that could be chosen, and `values_per_run` is the size of one run's output.
     """
-    simulated = chunk.model.simulate(
-        chunk.protocol, chunk.sets, chunk.runs, chunk.seed, trajectories=False
-    )
+    simulated = _simulate(chunk)
     outputs = {
-        str(name): output
+        str(name): _by_draw(output, chunk.draw_count)
         for name, output in simulated.data_vars.variables.items()
         if output.dims[:2] == _BY_RUN and output.dtype.kind in "biuf"
     }
@@ -41,7 +39,7 @@ def run_chunk(chunk: Chunk) -> xr.Dataset:
     measures = {name: output for name, output in outputs.items() if name not in outcomes}
 
     # A run that diverged has no score at all: its trials before the overflow are finite, but huge.
-    diverged = np.zeros((len(chunk.sets), len(chunk.runs)), dtype=bool)
+    diverged = np.zeros(1, dtype=bool)
     if "diverged" in outcomes:
         diverged = _occurrences(outcomes["diverged"]) > 0
 
@@ -64,6 +62,28 @@ def run_chunk(chunk: Chunk) -> xr.Dataset:
             "offered": list(measures),
         },
     )
+
+
+def _simulate(chunk: Chunk) -> xr.Dataset:
+    model = chunk.model
+    if chunk.scoring.measures:
+        model = model.for_measures(chunk.scoring.measures)
+    options: dict[str, Any] = {"trajectories": False}
+    if chunk.draws:
+        options["draws"] = {
+            name: np.tile(own, (len(chunk.sets), 1)) for name, own in chunk.draws.items()
+        }
+    return model.simulate(chunk.protocol, chunk.sets, chunk.runs, chunk.seed, **options)
+
+
+def _by_draw(output: xr.Variable, draws: int) -> xr.Variable:
+    """Give each draw of each parameter set a row of its own, as if it were a cell."""
+    if draws == 1:
+        return output
+    sets, runs, *rest = output.shape
+    by_turn = output.data.reshape(sets, runs // draws, draws, *rest)
+    by_draw = by_turn.swapaxes(1, 2).reshape(sets * draws, runs // draws, *rest)
+    return xr.Variable(output.dims, by_draw, output.attrs)
 
 
 def with_role(arrays: xr.Dataset, role: Role) -> dict[str, xr.DataArray]:

@@ -1,15 +1,17 @@
 """From a sweep's totals to its result: arrays, tables, sentences and the record."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from motorlearn.analysis.ranking import standard_errors_to_an_end
-from motorlearn.analysis.sweep.plan import OWNERS, Plan
+from motorlearn.analysis.sweep.designs import Ranking
+from motorlearn.analysis.sweep.plan import Plan
 from motorlearn.analysis.sweep.scoring import with_role
-from motorlearn.analysis.sweep.totals import Totals
+from motorlearn.analysis.sweep.totals import DRAW, Totals, pooled, range_over_draws, unfolded
 from motorlearn.core.arrays import Floats, Integers
 from motorlearn.core.intervals import percent
 from motorlearn.core.model import citations
@@ -22,12 +24,15 @@ _STATISTICS = ("lower", "upper", "sd", "scored")
 _MEASURES_IN_FINDING = 2
 
 
-def summarise(plan: Plan, totals: xr.Dataset, inputs: Mapping[str, str], level: float) -> Sweep:
+def summarise(
+    plan: Plan, totals: xr.Dataset, ranking: Ranking | None, inputs: Mapping[str, str], level: float
+) -> Sweep:
     """Return the result of a finished sweep.
 
     Args:
         plan: What was run.
         totals: The totals of every cell.
+        ranking: That of its training designs, if it has any.
         inputs: The SHA-256 of each file that was read, by file name.
         level: The level of the intervals.
     """
@@ -35,23 +40,28 @@ def summarise(plan: Plan, totals: xr.Dataset, inputs: Mapping[str, str], level: 
     tables = {"sweep": _measure_table(plan, arrays)}
     if with_role(arrays, "runs"):
         tables["outcomes"] = _outcome_table(plan, arrays)
-    name = plan.models[0].name
+    names = listed([model.name for model in plan.models])
+    axes = [axis.name for axis in plan.axes if axis.name != "model"] or ["its models"]
     result = Sweep(
         kind="sweep",
-        title=f"Sweep of {name} over {', '.join(axis.name for axis in plan.axes)}",
-        finding=_finding(plan, arrays),
+        title=f"Sweep of {names} over {', '.join(axes)}",
+        finding=_finding(plan, arrays, names),
         tables=tables,
         arrays=arrays,
         shown={"sweep": f"Means over runs, with {percent(level)} intervals"},
-        cautions=tuple(_cautions(plan, arrays)),
-        methods=(
-            f"The {name} model was simulated over {plan.size_in_words}. All cells shared their "
-            "random draws, run for run. Each measure was summarised within a run, then averaged "
-            f"over the runs that scored it, with a {percent(level)} Student's t interval for that "
-            "mean. Runs that diverged were counted, and left out of every mean."
-        ),
+        cautions=tuple(_cautions(plan, arrays, ranking)),
+        methods=_methods(plan, names, level),
         citations=citations(plan.models),
     )
+    if ranking:
+        result = replace(
+            result,
+            finding=ranking.finding,
+            tables={"ranking": ranking.table, **tables},
+            shown={"ranking": f"Designs by their saving (%), with {percent(level)} intervals"},
+            cautions=(*ranking.cautions, *result.cautions),
+            methods=f"{result.methods} {ranking.methods}",
+        )
     return _with_record(result, plan, inputs, level)
 
 
@@ -62,26 +72,40 @@ def title_of(array: xr.DataArray) -> str:
 
 def _arrays(plan: Plan, totals: xr.Dataset, level: float) -> xr.Dataset:
     """Unfold the cells into the axes of the grid, and turn their totals into statistics."""
-    as_numbered = sorted(plan.axes, key=lambda axis: OWNERS.index(axis.owner))
-    grid_dims = [axis.name for axis in as_numbered]
-    grid_shape = [len(axis.labels) for axis in as_numbered]
     variables: dict[Hashable, xr.Variable] = {}
     for name, flat in totals.data_vars.variables.items():
-        own = Totals(*flat.data.reshape(flat.sizes["total"], *grid_shape, *flat.shape[2:]))
-        dims = (*grid_dims, *flat.dims[2:])
+        by_draw = unfolded(plan, totals, str(name))
+        of_all = pooled(by_draw).transpose(*(dim for dim in by_draw["mean"].dims if dim != DRAW))
+        own = Totals(*(of_all[part].to_numpy() for part in Totals._fields))
+        dims = of_all["mean"].dims
         if flat.attrs["role"] == "measure":
-            mean = np.where(own.scored, own.mean, np.nan)
-            variables[name] = xr.Variable(dims, mean, flat.attrs)
-            for statistic, values in _statistics(own, level).items():
+            variables[name] = xr.Variable(dims, own.mean, flat.attrs)
+            statistics = _statistics(own, level)
+            if plan.draws > 1:
+                _, *ends = range_over_draws(by_draw["mean"].where(by_draw["scored"] > 0), level)
+                statistics["lower"], statistics["upper"] = (end.to_numpy() for end in ends)
+            for statistic, values in statistics.items():
                 variables[f"{name}_{statistic}"] = xr.Variable(dims, values)
         else:
-            count = np.rint(own.scored * own.mean).astype(int)
+            count = np.rint(np.nan_to_num(own.scored * own.mean)).astype(int)
             variables[name] = xr.Variable(dims, count, flat.attrs | {"units": flat.attrs["role"]})
     grid = {
         axis.name: (axis.name, np.asarray(axis.labels), {"units": axis.unit}) for axis in plan.axes
     }
-    arrays = xr.Dataset(variables, coords={**grid, **totals.coords}, attrs={"runs": plan.runs})
+    attrs = {"runs": plan.runs, "draws": plan.draws, "designs": ",".join(plan.design_axes)}
+    arrays = xr.Dataset(variables, coords={**grid, **totals.coords}, attrs=attrs)
     return arrays.transpose(*grid, ...)
+
+
+def _methods(plan: Plan, names: str, level: float) -> str:
+    interval = f"a {percent(level)} Student's t interval for that mean"
+    if plan.draws > 1:
+        interval = f"an interval that holds {percent(level)} of the means of the fit's draws"
+    return (
+        f"We simulated {names} over {plan.size_in_words}. All cells shared their random numbers, "
+        "run for run. Each measure was summarised within a run, then averaged over the runs that "
+        f"scored it, with {interval}. Runs that diverged were counted, and left out of every mean."
+    )
 
 
 def _statistics(totals: Totals, level: float) -> dict[str, Floats | Integers]:
@@ -124,10 +148,10 @@ def _outcome_table(plan: Plan, arrays: xr.Dataset) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
 
 
-def _finding(plan: Plan, arrays: xr.Dataset) -> str:
+def _finding(plan: Plan, arrays: xr.Dataset, names: str) -> str:
     scored = [mean for mean in with_role(arrays, "measure").values() if mean.notnull().any()]
     sentences = [_range_sentence(mean) for mean in scored[:_MEASURES_IN_FINDING]]
-    return " ".join([*sentences, f"{plan.models[0].name} was run over {plan.size_in_words}."])
+    return " ".join([*sentences, f"We ran {names} over {plan.size_in_words}."])
 
 
 def _range_sentence(mean: xr.DataArray) -> str:
@@ -155,9 +179,14 @@ def _value_and_place(mean: xr.DataArray, flat_position: np.intp) -> str:
     return f"{float(cell):.3g} ({', '.join(place)})"
 
 
-def _cautions(plan: Plan, arrays: xr.Dataset) -> Iterator[str]:
+def _cautions(plan: Plan, arrays: xr.Dataset, ranking: Ranking | None) -> Iterator[str]:
+    protocol = plan.protocols[0]
+    if plan.baseline and not ranking and not plan.scoring.measures and protocol.why_unranked():
+        yield f"These designs are not ranked. {protocol.why_unranked()}"
     for name, runs in with_role(arrays, "runs").items():
-        if runs.any():
+        # The ranking has its own column for its cap, which means nothing to other measures.
+        is_moot = name == protocol.capped_outcome and (ranking or protocol.ranked_by not in arrays)
+        if runs.any() and not is_moot:
             yield _outcome_caution(plan, runs, arrays.get(f"{name}_trials"))
     measures = with_role(arrays, "measure")
     incomplete = [name for name in measures if (arrays[f"{name}_scored"] < plan.runs).any()]
@@ -189,17 +218,19 @@ def _with_record(result: Sweep, plan: Plan, inputs: Mapping[str, str], level: fl
     def unswept(values: Iterable[tuple[Hashable, object]]) -> dict[Hashable, object]:
         return {name: value for name, value in values if name not in swept}
 
-    model = plan.models[0]
+    first = plan.learners[0]
+    described = [{"name": model.name} | unswept(model) for model in plan.models]
     return recorded(
         result,
         seed=plan.seed,
         inputs=inputs,
         grid={axis.name: axis.labels for axis in plan.axes},
         runs=plan.runs,
+        draws=plan.draws,
         level=level,
         measures=plan.scoring.measures,
         trials=plan.scoring.trials,
-        model={"name": model.name} | unswept(model),
+        model=described if len(described) > 1 else described[0],
         protocol=unswept(plan.protocols[0]),
-        parameters=unswept(plan.sets.iloc[0].items()),
+        parameters=unswept(first.sets.iloc[0].items()) if len(described) == 1 else None,
     )

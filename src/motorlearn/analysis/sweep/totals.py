@@ -11,15 +11,20 @@ of both without the runs themselves (Chan, Golub and LeVeque, 1979):
 Unlike sums of raw squares, this loses no precision where the mean is large beside the spread.
 """
 
+import warnings
 from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
 
+from motorlearn.analysis.sweep.plan import OWNERS, Plan
 from motorlearn.core.arrays import Floats, Integers
+from motorlearn.core.intervals import tails
 
 LEADING_DIMS = ("total", "cell")
 """The first dimensions of every array of totals. Any of the measure's own follow."""
+DRAW = "draw of the fit"
+"""The dimension of a fit's draws. Its spaces keep it apart from any name in a grid."""
 
 
 class Totals(NamedTuple):
@@ -43,6 +48,37 @@ def count_and_mean(values: np.ndarray, axis: int) -> tuple[Integers, Floats]:
     count = is_scored.sum(axis=axis)
     with np.errstate(invalid="ignore"):
         return count, np.where(is_scored, values, 0).sum(axis=axis, dtype=float) / count
+
+
+def unfolded(plan: Plan, totals: xr.Dataset, name: str) -> xr.Dataset:
+    """Return the `Totals` of one measure or outcome, over the axes of the grid and the draws."""
+    as_numbered = sorted(plan.axes, key=lambda axis: OWNERS.index(axis.owner))
+    flat = totals.variables[name]
+    shape = [*(len(axis.labels) for axis in as_numbered), plan.draws, *flat.shape[2:]]
+    dims = (*(axis.name for axis in as_numbered), DRAW, *flat.dims[2:])
+    parts = zip(Totals._fields, flat.data, strict=True)
+    return xr.Dataset(
+        {part: (dims, values.reshape(shape)) for part, values in parts},
+        {axis.name: np.asarray(axis.labels) for axis in plan.axes},
+    )
+
+
+def pooled(totals: xr.Dataset) -> xr.Dataset:
+    """Pool `unfolded` totals over the draws. Where no run has a score, the mean is NaN."""
+    if totals.sizes[DRAW] == 1:
+        only = totals.squeeze(DRAW)
+        return only.assign(mean=only["mean"].where(only["scored"] > 0))
+    scored = totals["scored"].sum(DRAW)
+    mean = (totals["scored"] * totals["mean"]).sum(DRAW) / scored.where(scored > 0)
+    squares = (totals["squares"] + totals["scored"] * (totals["mean"] - mean) ** 2).sum(DRAW)
+    return xr.Dataset({"scored": scored, "mean": mean, "squares": squares})
+
+
+def range_over_draws(values: xr.DataArray, level: float) -> list[xr.DataArray]:
+    """Return the median over the draws, and the ends between which a further draw would fall."""
+    with warnings.catch_warnings(action="ignore"):  # A cell may have no value in any draw.
+        quantiles = values.quantile([0.5, *tails(level)], DRAW, method="weibull")
+    return [own.drop_vars("quantile") for own in quantiles]
 
 
 class RunningTotals:

@@ -112,10 +112,12 @@ def _learning_curves(trials: pd.DataFrame, person: xr.Dataset, level: float) -> 
         label_measure(panel, measure, top=1.08 * top)
     label_trials(panels[-1])
     style.legend(figure)
+    # The bands of a fit that was saved by 0.1.0 are of its estimate alone.
+    whose = " of all the parameter sets that fit" if person.attrs.get("bands") == "draws" else ""
     caption = (
-        f"Learning curves, averaged over {AVERAGED} trials. The band holds {percent(level)} of "
-        "the model's runs, averaged alike. Forward model error is a hidden state, not measured in "
-        "the person."
+        f"Learning curves, averaged over {AVERAGED} trials. The line is the estimate's, and the "
+        f"band holds {percent(level)} of the runs{whose}, averaged alike. Forward model error is a "
+        "hidden state, not measured in the person."
     )
     return style.ReportFigure("learning", caption, figure)
 

@@ -1,17 +1,18 @@
 """`compare` for cursor recordings: models and baselines on the same trials and scores."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from motorlearn.analysis.people import attempt_each, successes
-from motorlearn.analysis.ranking import BEST, FEWEST_PEOPLE, TIE, Difference, cannot_tell
+from motorlearn.analysis.people import all_or_error, attempt_each, successes
+from motorlearn.analysis.ranking import BEST, FEWEST_PEOPLE, TIE, WORSE, Difference, cannot_tell
+from motorlearn.bomi.baselines.ensembles import NEAREST_TRIALS
+from motorlearn.bomi.baselines.scoring import IN_WORDS, baseline_scores
 from motorlearn.bomi.inference import cautions, prose, tables
 from motorlearn.bomi.inference.person import Job, PersonFit, fit_person
 from motorlearn.bomi.model import CursorModel
-from motorlearn.bomi.models.baselines import baseline_scores
 from motorlearn.bomi.options import CompareOptions
 from motorlearn.bomi.recording import CursorData, Recording
 from motorlearn.bomi.scores import SCORE_NAMES, Scoreboard, standard_error
@@ -24,13 +25,13 @@ from motorlearn.core.results import Comparison
 from motorlearn.core.space import Space
 from motorlearn.core.words import who
 
-_HEADLINES = {"path_error": "Paths are", "crps_reaching_error": "Reaching error is"}
-"""The scores that the finding speaks of, and how each one's sentence begins."""
-_BASELINES_IN_WORDS = {
-    "minimum-jerk": "a minimum-jerk line",
-    "exponential": "an exponential curve",
-    "constant": "a constant",
+_HEADLINES = {
+    "path_error": "Mean paths are",
+    "crps_path": "Paths with their spread are",
+    "crps_reaching_error": "Reaching error is",
 }
+"""The scores that the finding speaks of, and how each one's sentence begins."""
+_RANKING_COLUMNS = ["score", "model", "fitted", "held_out", "behind", "lower", "upper", "verdict"]
 
 
 class _Contender(NamedTuple):
@@ -51,10 +52,10 @@ class _Scored(NamedTuple):
 def compare(data: CursorData, models: Sequence[CursorModel], options: CompareOptions) -> Comparison:
     """Fit each model to the earlier sessions, and score it there and on the later ones.
 
-    A model with a delay enters twice: with it, and without.
+    A model whose paper has no delay enters twice: with one, and without.
     """
     contenders = list(_contenders(models))
-    check_labels([*(contender.name for contender in contenders), *_BASELINES_IN_WORDS])
+    check_labels([*(contender.name for contender in contenders), *IN_WORDS])
     people, left_out = _fit_all(data.people, contenders, options)
 
     scored = {}
@@ -65,14 +66,17 @@ def compare(data: CursorData, models: Sequence[CursorModel], options: CompareOpt
             scoreboard[contender.name] = fit.prediction.scores
             parameters.append(tables.parameter_table(fit).assign(model=contender.name))
         any_fit = fits[0]  # All saw the same trials.
-        scoreboard |= baseline_scores(any_fit.observed, any_fit.fitted)
+        scoreboard |= baseline_scores(
+            any_fit.observed, any_fit.fitted, any_fit.job.recording.interface
+        )
         scored[any_fit.participant] = _Scored(scoreboard, any_fit.fitted)
     scores = pd.concat(
         [tables.score_table(name, own.scoreboard, own.fitted) for name, own in scored.items()],
         ignore_index=True,
     )
     level = options["level"]
-    ranking = _ranking(list(scored.values()), scores, level)
+    model_of = {contender.name: contender.model.label for contender in contenders}
+    ranking = _ranking(list(scored.values()), scores, model_of, level)
     return Comparison(
         kind="bomi.compare",
         title=f"Models of {who(list(scored))}",
@@ -95,7 +99,10 @@ def compare(data: CursorData, models: Sequence[CursorModel], options: CompareOpt
             f"{prose.fit_methods([fits[0] for fits in people])} "
             "Each contender was fitted to the earlier trials "
             "and scored, running free, on those and on any later ones. The exponential curve and "
-            "the constant scatter as the fitted trials did around them. A difference is paired, "
+            "the constant scatter as the fitted trials did around them. The two lines take their "
+            f"spread from the residuals of the nearest {NEAREST_TRIALS} fitted trials, and the "
+            "template is those trials' own paths between the same targets. The bowed line and the "
+            "template are told each trial's first position. A difference is paired, "
             f"over people if there are {FEWEST_PEOPLE} or more, else over batches of trials."
         ),
         citations=prose.fit_citations(models),
@@ -124,32 +131,30 @@ def _fit_all(
     ]
     attempts = attempt_each(fit_person, jobs, options.get("executor"))
     by_person = [
-        _all_or_none(attempts[first : first + len(contenders)])
+        all_or_error(attempts[first : first + len(contenders)])
         for first in range(0, len(jobs), len(contenders))
     ]
     return successes([person.participant for person in people], by_person)
 
 
-def _all_or_none(attempts: Sequence[PersonFit | InputError]) -> list[PersonFit] | InputError:
-    """Return one person's fits, or the first error, since a paired comparison needs them all."""
-    fits = []
-    for attempt in attempts:
-        if isinstance(attempt, InputError):
-            return attempt
-        fits.append(attempt)
-    return fits
+def _ranking(
+    people: Sequence[_Scored], scores: pd.DataFrame, model_of: Mapping[str, str], level: float
+) -> pd.DataFrame:
+    """Rank on each score, on the held-out trials if there are any, with the fitted score beside.
 
-
-def _ranking(people: Sequence[_Scored], scores: pd.DataFrame, level: float) -> pd.DataFrame:
-    """Rank on each score, on the held-out trials if there are any, with the fitted score beside."""
+    A score is not ranked if only one model has it, even in two forms: that is a field of one.
+    """
     split = "held_out" if (scores["split"] == "held_out").any() else "fitted"
     ranks = []
     for score in SCORE_NAMES:
         of_score = scores[scores["score"] == score]
         in_sample = of_score[of_score["split"] == "fitted"]
         ranked = of_score[of_score["split"] == split]
-        values = ranked.pivot(index="participant", columns="model", values="value").dropna()
-        if len(values.columns) < 2 or values.empty:
+        values = ranked.pivot(index="participant", columns="model", values="value")
+        # A baseline that some people's trials do not allow is left out, and not those people.
+        lacking = [name for name in values if name in IN_WORDS and values[name].isna().any()]
+        values = values.drop(columns=lacking).dropna()
+        if len({model_of.get(name, name) for name in values.columns}) < 2 or values.empty:
             continue
         means = values.mean().sort_values()
         best = str(means.index[0])
@@ -173,7 +178,7 @@ def _ranking(people: Sequence[_Scored], scores: pd.DataFrame, level: float) -> p
                     "verdict": BEST if name == best else difference.verdict,
                 }
             )
-    return pd.DataFrame(ranks)
+    return pd.DataFrame(ranks, columns=_RANKING_COLUMNS)
 
 
 def _batches_shares(
@@ -195,10 +200,15 @@ def _finding(ranking: pd.DataFrame) -> str:
     for score, subject in _HEADLINES.items():
         rows = ranking[ranking["score"] == score]
         if len(rows):
-            names = rows["model"].replace(_BASELINES_IN_WORDS)
+            names = rows["model"].replace(IN_WORDS)
             tied = list(names[rows["verdict"] == TIE])
             reservation = f", but {cannot_tell('it', tied)}" if tied else ""
             sentences.append(f"{subject} best predicted by {names.iloc[0]}{reservation}.")
+    if not sentences:
+        raise InputError("These trials allow no score on which two contenders could be compared.")
+    models = ranking[~ranking["model"].isin(IN_WORDS)]
+    if (models["verdict"] == WORSE).all():
+        sentences.append("On every score, every model does worse than some baseline.")
     text = " ".join(sentences)
     which = "the fitted" if ranking["held_out"].isna().all() else "held-out"
     return f"On {which} trials, {text[0].lower()}{text[1:]}"

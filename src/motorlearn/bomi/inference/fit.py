@@ -9,11 +9,11 @@ import xarray as xr
 from motorlearn.analysis.checks import CHECKS, FAILS, check_table, groups_that
 from motorlearn.analysis.estimates import MODEL_FAILS, distrusted
 from motorlearn.analysis.people import attempt_each, successes
+from motorlearn.bomi.baselines.scoring import baseline_scores
 from motorlearn.bomi.inference import cautions, checks, prose, tables
 from motorlearn.bomi.inference.person import Job, PersonFit, fit_person
 from motorlearn.bomi.inference.prediction import CURVES
 from motorlearn.bomi.model import CursorModel
-from motorlearn.bomi.models.baselines import baseline_scores
 from motorlearn.bomi.options import FitOptions
 from motorlearn.bomi.recording import CursorData
 from motorlearn.core.errors import InputError
@@ -61,7 +61,7 @@ def fit(data: CursorData, model: CursorModel, space: Space, options: FitOptions)
             "scores": scores,
             "trials": pd.concat(map(tables.trial_table, fits), ignore_index=True),
         },
-        arrays=_arrays(fits, model, space).assign_attrs(intervals=intervals),
+        arrays=_arrays(fits, model, space).assign_attrs(intervals=intervals, bands="draws"),
         shown={
             "parameters": f"Parameters, with {intervals}",
             "combinations": "Combinations of parameters",
@@ -101,7 +101,8 @@ def _scores_beside_baselines(fit: PersonFit) -> pd.DataFrame:
     """Return the model's scores, and the baselines' on those same scores."""
     own = fit.prediction.scores
     scoreboard = {fit.job.model.name: own}
-    for baseline, scores in baseline_scores(fit.observed, fit.fitted).items():
+    baselines = baseline_scores(fit.observed, fit.fitted, fit.job.recording.interface)
+    for baseline, scores in baselines.items():
         scoreboard[baseline] = {name: score for name, score in scores.items() if name in own}
     return tables.score_table(fit.participant, scoreboard, fit.fitted)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from motorlearn.analysis.people import ReportShare
 from motorlearn.bomi.inference import moments, refinement
-from motorlearn.bomi.inference.prediction import FRESH_RUNS, Prediction, predict
+from motorlearn.bomi.inference.prediction import Prediction, predict
 from motorlearn.bomi.inference.simulator import Estimate, Simulator
 from motorlearn.bomi.metrics import Observed
 from motorlearn.bomi.model import CursorModel
@@ -81,13 +81,14 @@ def fit_person(job: Job, report: ReportShare) -> PersonFit:
 
     fresh_seed = child_seed(job.seed, "fresh noise")
     fresh = Simulator(job.model, job.recording.interface, observed, job.space, fresh_seed)
+    prediction = predict(fresh, estimate, job.level)
     return PersonFit(
         job=replace(job, recording=replace(job.recording, joints=None)),
         observed=observed,
         fitted=fitted,
         estimate=estimate,
-        prediction=predict(fresh, estimate.point, job.level),
-        runs=search_runs + FRESH_RUNS,
+        prediction=prediction,
+        runs=search_runs + fresh.runs,
     )
 
 

@@ -174,8 +174,9 @@ def _choices(
 ) -> list[_Choice]:
     """Compare the models as on real data, and name the winner of each score that the truth has."""
     options = checked(CompareOptions, {"seed": seed})
-    scores = compare(Recordings((recording,)), models, options).scores
-    own_scores = scores.loc[scores["model"] == true_model, "score"]
+    comparison = compare(Recordings((recording,)), models, options)
+    ranking, scores = comparison.ranking, comparison.scores
+    own_scores = ranking.loc[ranking["model"] == true_model, "score"]
     scores = scores[scores["score"].isin(own_scores)]
     winners = scores.loc[scores.groupby(["score", "split"], sort=False)["value"].idxmin()]
     return [

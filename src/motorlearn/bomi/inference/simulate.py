@@ -7,11 +7,12 @@ import pandas as pd
 import xarray as xr
 
 from motorlearn.bomi.datasets import recordings_to_dataset
-from motorlearn.bomi.model import CursorModel
+from motorlearn.bomi.model import Columns, CursorModel
 from motorlearn.bomi.options import SimulateOptions
 from motorlearn.bomi.protocol import GameProtocol
 from motorlearn.bomi.recording import Recording
 from motorlearn.core.arrays import Floats
+from motorlearn.core.draws import draws_of
 from motorlearn.core.model import citations
 from motorlearn.core.results import Simulation
 from motorlearn.core.words import counted
@@ -25,6 +26,7 @@ _LATE_MEASURES = (
     "speed",
     "accuracy",
     "forward_model_error",
+    "test_error",
 )
 """The summary gives the late mean of those of these that the model has."""
 
@@ -39,23 +41,33 @@ def simulate(
     seed = options["seed"]
     runs = range(options["runs"])
     trajectories = options["trajectories"] or options["joints"]
+    draws = _draws(options, sets)
     arrays = model.simulate(
-        protocol, sets, runs, seed, trajectories=trajectories, joints=options["joints"]
+        protocol, sets, runs, seed, trajectories=trajectories, joints=options["joints"], draws=draws
     )
     people = list(recordings(model, protocol, arrays, seed)) if trajectories else []
     summary = _summary(arrays, sets)
     return Simulation(
         kind="bomi.simulate",
         title=f"Synthetic runs of {model.name}",
-        finding=_finding(summary, len(runs), arrays.sizes["trial"]),
+        finding=_finding(summary, len(runs), arrays.sizes["trial"]) + _spread(arrays, draws),
         tables={"summary": summary},
         arrays=arrays.assign_attrs(error_floor=model.error_floor(protocol.interface)),
         shown={"summary": "Means over runs, in the last eighth of the trials (early: the first)"},
         cautions=tuple(_cautions(arrays, model, protocol)),
-        methods=_methods(model, protocol, arrays.sizes["trial"]),
+        methods=_methods(model, protocol, arrays.sizes["trial"], bool(draws)),
         citations=citations([model]),
         data=recordings_to_dataset(people) if people else None,
     )
+
+
+def _draws(options: SimulateOptions, sets: pd.DataFrame) -> dict[str, Floats]:
+    """Return each run's value of what a fit left uncertain, as (parameter_set, run)."""
+    further_runs = options["runs"] - 1 if options["draws"] else 0
+    return {
+        name: np.column_stack([sets[name], np.broadcast_to(own, (len(sets), further_runs))])
+        for name, own in draws_of(options.get("parameters"), further_runs).items()
+    }
 
 
 def recordings(
@@ -113,6 +125,9 @@ def _summary(arrays: xr.Dataset, sets: pd.DataFrame) -> pd.DataFrame:
             "early_error": mean("reaching_error", early),
             "late_error": mean("reaching_error", late),
             **{measure: mean(measure, late) for measure in _LATE_MEASURES if measure in arrays},
+            **{
+                name: arrays[name].mean("run") for name in ["trials_to_criterion"] if name in arrays
+            },
             "diverged": arrays["diverged"].to_numpy().sum(axis=1),
         }
     )
@@ -131,14 +146,29 @@ def _finding(summary: pd.DataFrame, runs: int, trials: int) -> str:
     return f"In {scope}, reaching error goes from {early.iloc[0]:.2f} to {late.iloc[0]:.2f} units."
 
 
-def _methods(model: CursorModel, protocol: GameProtocol, trials: int) -> str:
+def _spread(arrays: xr.Dataset, draws: Columns) -> str:
+    """Say how far the runs of a fit's draws differ, since their mean alone would look certain."""
+    if not draws:
+        return ""
+    late = max(1, arrays.sizes["trial"] // _EARLY_AND_LATE)
+    by_run = arrays["reaching_error"].to_numpy()[..., -late:].mean(axis=-1)
+    if np.isnan(by_run).all():
+        return ""
+    return (
+        " The runs differ as the fit's draws do, and end with errors from "
+        f"{np.nanmin(by_run):.2f} to {np.nanmax(by_run):.2f} units."
+    )
+
+
+def _methods(model: CursorModel, protocol: GameProtocol, trials: int, has_draws: bool) -> str:
     interface = protocol.interface
     played = "played" if protocol.recorded is None else "replayed a recording's"
     origin = "synthetic" if interface.is_synthetic else "measured"
+    runs = "The first run used the fit's estimates, and each other one of its draws. "
     return (
         f"The {model.name} model {played} {trials} trials on a {origin} "
-        f"interface of {interface.joints} joints. Within a run, all parameter sets met the "
-        f"same noise and targets. {model.scaling(interface)}"
+        f"interface of {interface.joints} joints. {runs if has_draws else ''}"
+        f"Within a run, all parameter sets met the same noise. {model.scaling(interface)}"
     )
 
 
@@ -156,6 +186,8 @@ def _cautions(arrays: xr.Dataset, model: CursorModel, protocol: GameProtocol) ->
             f"{timed_out:,} of {arrays['timed_out'].size:,} trials reached the time limit "
             "before their target. They count as they stood then, and their learning is kept."
         )
+    if missed := count("missed_criterion"):
+        yield f"{counted(missed, 'run')} never met the criterion, and count as taking every trial."
     if never_froze := count("never_froze"):
         runs = counted(never_froze, "run")
         yield f"{runs} never reached freeze_at, so there is no success to score."

@@ -1,1 +1,1 @@
-"""The built-in learners of the target game, one file each, and the baselines beside them."""
+"""The built-in learners of the target game, one file each."""

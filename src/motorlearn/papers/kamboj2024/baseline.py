@@ -7,8 +7,8 @@ import numpy as np
 from scipy.optimize import Bounds, differential_evolution, minimize
 
 import motorlearn as ml
+from motorlearn.bomi.baselines.curves import exponential
 from motorlearn.bomi.metrics import reaching_error, smoothed
-from motorlearn.bomi.models.baselines import exponential
 from motorlearn.core.arrays import Floats
 from motorlearn.core.compiled import kernel
 from motorlearn.core.seeds import child_seed, stream

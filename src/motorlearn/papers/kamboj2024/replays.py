@@ -8,8 +8,9 @@ import pandas as pd
 import xarray as xr
 
 import motorlearn as ml
+from motorlearn.bomi.baselines.curves import exponential
+from motorlearn.bomi.baselines.lines import minimum_jerk
 from motorlearn.bomi.metrics import Observed, paths, smoothed
-from motorlearn.bomi.models.baselines import exponential, minimum_jerk
 from motorlearn.bomi.scores import path_error
 from motorlearn.core.arrays import Floats
 from motorlearn.core.intervals import DEFAULT_LEVEL, tails

@@ -1,13 +1,12 @@
-"""Curves with no theory of learning, which a model should beat to be worth its parameters."""
+"""Learning curves that are drawn, not learned: an exponential, and a constant."""
 
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize, minimize_scalar
+from scipy.optimize import minimize_scalar
 
 from motorlearn.bomi.metrics import Observed
-from motorlearn.bomi.scores import Scoreboard, TrialScore, path_error
+from motorlearn.bomi.scores import Scoreboard, TrialScore
 from motorlearn.core.arrays import Booleans, Floats
 
 _CURVE_PARAMETERS = 3
@@ -17,11 +16,7 @@ _LEAST_CENTRE = 1e-3
 """Trials are divided by the curve, so it is kept above this share of their mean."""
 _TINY = 1e-12
 
-# Both fits can have several minima, so each starts from the best point of a coarse grid.
-_ONSET_GRID = np.arange(-5, 10) / 10
-_DURATION_GRID = (0.1, 0.3, 1, 2)
-"""Both are shares of the last time that is scored."""
-_SHORTEST_DURATION = 1e-9
+# The fit can have several minima, so it starts from the best point of a coarse grid.
 _RATE_GRID_POINTS = 40
 _SLOWEST_DECAY = 0.1
 """The grid's rates run from this over the whole experiment, nearly a line, to 1 a trial."""
@@ -35,12 +30,9 @@ class Exponential(NamedTuple):
     floor: float
 
 
-def baseline_scores(observed: Observed, fitted: Booleans) -> Scoreboard:
-    """Fit each baseline to the `fitted` trials, and score it on all."""
+def curve_scores(observed: Observed, fitted: Booleans) -> Scoreboard:
+    """Fit each curve to the `fitted` trials, and score it on all."""
     scores: Scoreboard = {}
-    if np.isfinite(observed.path[fitted]).any():
-        line = minimum_jerk(observed, fitted)
-        scores["minimum-jerk"] = {"path_error": path_error(observed, line)}
     for measure in ("reaching_error", "straightness"):
         values = getattr(observed, measure)
         training = np.where(fitted, values, np.nan)
@@ -55,36 +47,6 @@ def baseline_scores(observed: Observed, fitted: Booleans) -> Scoreboard:
             score = _crps_with_scatter(values, training, curve)
             scores.setdefault(baseline, {})[f"crps_{measure}"] = score
     return scores
-
-
-def minimum_jerk(observed: Observed, fitted: Booleans) -> Floats:
-    """Return the straight, minimum-jerk paths whose one onset and duration fit best.
-
-    At a share t of its duration, such a movement has gone 10 t^3 - 15 t^4 + 6 t^5 of the way (Flash
-    and Hogan 1985, Journal of Neuroscience 5:1688). The paths are (trial, time, axis).
-    """
-    schedule = observed.schedule
-    times = observed.times
-    reach = schedule.target - schedule.start
-    # The squared error of going a share s of the way is s^2 |reach|^2 - 2 s reach . moved, plus a
-    # constant. So the trials need to be summed only once for each time.
-    along = np.einsum("ntk,nk->nt", observed.path - schedule.start[:, None], reach)
-    known = np.isfinite(along) & fitted[:, None]
-    linear = np.where(known, along, 0).sum(axis=0)
-    quadratic = schedule.distance**2 @ known
-
-    def share_of_the_way(timing: Floats) -> Floats:
-        onset, duration = timing
-        t = np.clip((times - onset) / max(abs(duration), _SHORTEST_DURATION), 0, 1)
-        return np.asarray(10 * t**3 - 15 * t**4 + 6 * t**5)
-
-    def loss(timing: Floats) -> float:
-        share = share_of_the_way(timing)
-        return float(quadratic @ share**2 - 2 * linear @ share)
-
-    grid = [np.array(timing) * times[-1] for timing in product(_ONSET_GRID, _DURATION_GRID)]
-    best = minimize(loss, min(grid, key=loss), method="Nelder-Mead").x
-    return np.asarray(schedule.start[:, None] + share_of_the_way(best)[:, None] * reach[:, None])
 
 
 def exponential(values: Floats) -> Exponential:

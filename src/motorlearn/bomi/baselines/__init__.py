@@ -1,0 +1,1 @@
+"""Accounts with no theory of learning, which a model should beat to be worth its parameters."""
