@@ -4,7 +4,8 @@ import numpy as np
 
 from motorlearn.bomi.calibration import calibration, cursor_at
 from motorlearn.bomi.game.rules import Game
-from motorlearn.bomi.reading.played import Phase
+from motorlearn.bomi.game.window import Window
+from motorlearn.bomi.reading.played import Phase, read_segments, read_settings
 
 REACTION_SECONDS = 0.2
 
@@ -17,8 +18,14 @@ def free_movement(count=2000, channels=6, seed=0):
     return 45 + (random.standard_normal((count, channels)) * spreads) @ directions.T
 
 
-def script(protocol, *, interface=None, seed=0, earlier=(), rate=50, channels=6):
-    """Yield (stage, time, posture) until the game is over."""
+def stepped_glove(jitter=0.2, seed=0):
+    """Return what a synthetic glove makes of postures: it adds jitter, and rounds to degrees."""
+    random = np.random.default_rng(seed)
+    return lambda posture: np.round(posture + random.normal(0, jitter, np.shape(posture)))
+
+
+def script(protocol, *, interface=None, seed=0, earlier=(), rate=50, channels=6, glove=None):
+    """Yield (stage, time, posture) until the game is over, with postures as any glove has them."""
     game = Game(protocol, interface, seed, earlier)
     random = np.random.default_rng(1)
     free = iter(free_movement(int(protocol.calibration_time * rate) + 2, channels))
@@ -37,10 +44,27 @@ def script(protocol, *, interface=None, seed=0, earlier=(), rate=50, channels=6)
         time = round(tick / rate, 4)
         posture = posture.round(4)
         tick += 1
-        yield stage, time, posture
-        segment = game.advance(time, posture)
+        sensed = glove(posture) if glove else posture
+        yield stage, time, sensed
+        segment = game.advance(time, sensed)
         if segment and segment.completes(Phase.CALIBRATION):
             game.interface = calibration(segment.posture, protocol.screen).interface
+
+
+def rest_of_game(folder):
+    protocol, seed = read_settings(folder)
+    earlier = read_segments(folder, *Phase)
+    return list(script(protocol, interface=protocol.interface, seed=seed, earlier=earlier))
+
+
+def on_each_frame(monkeypatch, watch):
+    show = Window.show
+
+    def watched(window, game, message=()):
+        show(window, game, message)
+        watch(game, message)
+
+    monkeypatch.setattr(Window, "show", watched)
 
 
 def as_lines(samples):

@@ -13,11 +13,17 @@ import pytest
 
 import motorlearn as ml
 from motorlearn.bomi.calibration import calibration, cursor_at
-from motorlearn.bomi.game.window import Window
 from motorlearn.bomi.protocol import GameProtocol
 from motorlearn.bomi.reading.played import Phase, read_segments, read_settings
 from motorlearn.bomi.reading.protocol import read_interface
-from tests.game.player import as_lines, as_sensor, free_movement, script
+from tests.game.player import (
+    as_lines,
+    as_sensor,
+    free_movement,
+    on_each_frame,
+    rest_of_game,
+    script,
+)
 
 SETTINGS = {"sessions": 2, "trials": 3, "calibration_time": 4, "familiarisation_time": 1}
 SHORT = GameProtocol(**SETTINGS, rest_time=0.5)
@@ -25,12 +31,6 @@ SAMPLES = list(script(SHORT))
 FLAGS = [f"--set={name}={getattr(SHORT, name)}" for name in SHORT.model_fields_set]
 TRIAL_4 = [n for n, (stage, *_) in enumerate(SAMPLES) if (stage.phase, stage.trial) == ("trial", 4)]
 UNTIL_MID_TRIAL_4 = SAMPLES[: TRIAL_4[20]]
-
-
-def rest_of_game(folder):
-    protocol, seed = read_settings(folder)
-    earlier = read_segments(folder, *Phase)
-    return list(script(protocol, interface=protocol.interface, seed=seed, earlier=earlier))
 
 
 def contents(folder):
@@ -106,16 +106,6 @@ def test_a_failing_sensor_loses_no_sample(tmp_path):
         "The game stopped after 3 of 6 trials.",
         "Interrupted attempts at a trial are left out (1).",
     )
-
-
-def on_each_frame(monkeypatch, watch):
-    show = Window.show
-
-    def watched(window, game, message=()):
-        show(window, game, message)
-        watch(game, message)
-
-    monkeypatch.setattr(Window, "show", watched)
 
 
 def test_a_stall_pauses_with_a_message_and_the_trial_is_played_again(tmp_path, monkeypatch):
@@ -270,6 +260,8 @@ def test_a_game_that_was_killed_as_it_began_can_begin_again(tmp_path):
     ("options", "message"),
     [
         ({"sensor": "glove"}, "stdin, mouse or a file"),
+        ({"sensor": "serial"}, "say which, as in serial:COM3"),
+        ({"sensor": "serial:", "baud": 0}, "baud"),
         ({"sensor": 3}, "must yield"),
         ({"sensor": []}, "no good sample"),
         ({"clock": "hours"}, "Unknown `clock`"),

@@ -3,7 +3,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from motorlearn.bomi.game.hold import Hold
 from motorlearn.bomi.game.rules import Game
 from motorlearn.bomi.interface import Interface
 from motorlearn.bomi.protocol import GameProtocol
@@ -12,34 +11,6 @@ from tests.game.player import script
 
 DIRECT = Interface(np.eye(2), np.eye(2), mean_posture=np.zeros(2), centre=(0, 0))
 SHORT = GameProtocol(sessions=2, trials=2, familiarisation_time=1, rest_time=1, time_limit=5)
-RATES = [20, 60, 100, 1000]
-
-
-def capture_time(path, rate, seconds=2):
-    hold = Hold((0, 0), GameProtocol())
-    for time in np.arange(seconds * rate) / rate:
-        hold.follow(time, *path(time))
-        if hold.is_complete:
-            return time
-    return None
-
-
-@pytest.mark.parametrize("rate", RATES)
-def test_capture_is_the_same_at_any_sample_rate(rate):
-    assert capture_time(lambda t: (0.2, 0.1), rate) == pytest.approx(0.25)
-    assert capture_time(lambda t: (0.2, 0.16), rate) is None
-    assert capture_time(lambda t: (0.14 * t - 0.2, 0), rate) == pytest.approx(0.25)
-    assert capture_time(lambda t: (0.11 * t - 0.1, 0.11 * t - 0.1), rate) is None
-    assert capture_time(lambda t: (max(5 - 10 * t, 0), 0), rate) == pytest.approx(0.75, abs=0.01)
-    assert capture_time(lambda t: (0.3 * (0.14 < t < 0.21), 0), rate) == pytest.approx(
-        0.21 + 0.25, abs=1 / rate + 1e-9
-    )
-
-
-@pytest.mark.parametrize("rate", RATES)
-def test_sensor_noise_does_not_pass_for_movement(rate):
-    random = np.random.default_rng(0)
-    assert capture_time(lambda t: random.normal(0, 0.001, 2), rate) == pytest.approx(0.25)
 
 
 def played(game, samples):

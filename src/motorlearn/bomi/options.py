@@ -92,8 +92,13 @@ class PlayOptions(InterfaceOptions, total=False):
     """The options of `play`."""
 
     clock: Annotated[str, Option(default="s", choices=("s", "ms", "us", "ns", "none"))]
-    """The unit of the time that begins each line on standard input, or of a table's times. With
-    "none", lines hold only channels, and are stamped as they arrive."""
+    """The unit of the time that begins each line from a pipe or a serial port, or of a table's or
+    a stream's times. With "none", lines hold only channels, and samples are stamped as they
+    arrive."""
+    baud: Annotated[int, Option(default=115_200, within=(1, 100_000_000), metavar="RATE")]
+    """The speed of a serial port, in bits a second."""
+    markers: Annotated[bool, Option(default=False)]
+    """Send the game's events as LSL markers. With an LSL sensor they are always sent."""
     seed: Annotated[int, Option(within=(0, math.inf))]
     """The seed of the targets, which are those of `simulate`'s first run, and of the mouse's map.
     By default 0, or that of the game which is resumed."""

@@ -130,8 +130,9 @@ class GameProtocol(Protocol):
     """For people: the side of the square screen, in grid units."""
     target_radius: Length = 0.25
     """For people: a target is captured by holding the cursor still inside this radius."""
-    hold_speed: Length = 0.15
-    """For people: the cursor counts as still at under this many units a second."""
+    hold_speed: Length | None = None
+    """For people: if given, the cursor counts as still at under this many units a second. By
+    default, stillness is judged against the sensor's own jitter."""
     hold_time: Seconds = 0.25
     """For people: the seconds for which it must be held still."""
     calibration_time: Seconds = 75.0

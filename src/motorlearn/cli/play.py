@@ -26,8 +26,9 @@ def play(
     sensor: Annotated[
         str | None,
         typer.Option(
-            metavar="stdin|mouse|FILE",
-            help="Where postures come from. Default: stdin if it is piped, else the mouse.",
+            metavar="SOURCE",
+            help="Where postures come from: serial:PORT, lsl:NAME, stdin, mouse or a FILE. "
+            "Default: stdin if it is piped, else the mouse.",
         ),
     ] = None,
     protocol: ProtocolName = None,

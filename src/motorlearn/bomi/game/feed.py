@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from motorlearn.bomi.game.device import Device
 from motorlearn.bomi.game.sensors import Reading, Sensor, check_clock
 from motorlearn.bomi.interface import MAX_JOINTS
 from motorlearn.core.arrays import Floats
@@ -36,7 +37,10 @@ _MOST_WAITING = 20_000
 _LARGEST_VALUE = 1e12
 """A larger value is taken for a garbled line, not for a posture."""
 
-_REMEDY = "Send only numbers, a time and then the channels, or try `sensor='mouse'`."
+_REMEDY = (
+    "Send only numbers, a time and then the channels, or try `sensor='mouse'`. "
+    "On a serial port, check `baud`."
+)
 
 
 class Sample(NamedTuple):
@@ -59,18 +63,20 @@ class Feed:
     """A sensor's good samples, in order.
 
     Attributes:
+        channels: The names that the sensor gives its channels, if any.
         skipped: How many samples were bad: no numbers, the wrong count, or a time out of order.
     """
 
-    def __init__(self, sensor: Sensor, channels: int | None) -> None:
-        """Start reading. Without `channels`, the first samples say how many there are."""
+    def __init__(self, sensor: Sensor, width: int | None) -> None:
+        """Start reading samples of `width` channels. Without it, the first ones say how many."""
+        self.channels = sensor.channels if isinstance(sensor, Device) else ()
         self.skipped = 0
         self._samples: queue.Queue[Sample] = queue.Queue(_MOST_WAITING)
         self._closed = threading.Event()
         self._last_heard: float | None = None
         self._failure: Exception | None = None
         # A daemon, since a sensor may block for ever and cannot be interrupted.
-        self._thread = threading.Thread(target=self._read, args=(sensor, channels), daemon=True)
+        self._thread = threading.Thread(target=self._read, args=(sensor, width), daemon=True)
         self._thread.start()
 
     @property
@@ -107,10 +113,10 @@ class Feed:
     def _has_stalled(self) -> bool:
         return self._last_heard is not None and time.monotonic() - self._last_heard > STALL_SECONDS
 
-    def _read(self, sensor: Sensor, channels: int | None) -> None:
+    def _read(self, sensor: Sensor, width: int | None) -> None:
         """Do the thread's work. An error is kept for the game's thread to raise."""
         samples = self._numeric(sensor)
-        samples = self._with_right_channels(samples, channels)
+        samples = self._with_right_channels(samples, width)
         samples = self._in_order(samples)
         reported = 0
         try:

@@ -117,7 +117,11 @@ class _Frame:
 
     def draw_instruction(self) -> None:
         below = (self._board.centerx, self._board.bottom + 2.4 * self._gap)
-        self._write(_INSTRUCTIONS[self._game.stage.phase], size=0.9, midtop=below)
+        game = self._game
+        if game.hold and game.holds_keep_failing:
+            self._write(_hold_advice(game), size=0.7, midtop=below)
+        else:
+            self._write(_INSTRUCTIONS[game.stage.phase], size=0.9, midtop=below)
 
     def draw_heading(self) -> None:
         y = self._board.top - self._gap
@@ -154,6 +158,17 @@ def _heading(game: Game) -> str:
     return f"{session}, trial {trial_in_session} of {game.protocol.trials}"
 
 
+def _hold_advice(game: Game) -> str:
+    """Return two lines: for the player, and for the experimenter."""
+    remedy = "set a high hold_speed"
+    if game.protocol.hold_speed is not None:
+        remedy = f"leave out hold_speed ({game.protocol.hold_speed:g})"
+    return (
+        "Holds keep failing. Keep quite still, in the middle of the target.\n"
+        f"Experimenter: if the hand is still, check the sensor or {remedy}."
+    )
+
+
 def _progress(game: Game) -> float:
     """Return the share that is done: of the time for free movement, and else of all the trials."""
     if not game.is_over and game.stage.phase in _FREE_MOVEMENT:
@@ -163,4 +178,6 @@ def _progress(game: Game) -> float:
 
 @lru_cache(maxsize=32)
 def _lettering(text: str, size: int) -> pygame.Surface:
-    return pygame.font.Font(None, size).render(text, True, _TEXT)
+    font = pygame.font.Font(None, size)
+    font.align = pygame.FONT_CENTER
+    return font.render(text, True, _TEXT)

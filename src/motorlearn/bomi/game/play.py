@@ -1,7 +1,6 @@
 """Running the experiment."""
 
-from collections.abc import Iterable
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
 from os import PathLike
@@ -17,9 +16,10 @@ from motorlearn.bomi.game.checks import (
     given_interface,
     settings_to_resume,
 )
+from motorlearn.bomi.game.connect import open_markers, open_sensor
+from motorlearn.bomi.game.events import Events
 from motorlearn.bomi.game.feed import Feed
 from motorlearn.bomi.game.rules import Game
-from motorlearn.bomi.interface import Interface
 from motorlearn.bomi.options import PlayOptions
 from motorlearn.bomi.protocol import GameProtocol
 from motorlearn.bomi.reading.played import GameFolder, Phase, played_files, read_segments
@@ -77,8 +77,8 @@ def play(
 
     Args:
         folder: A new or empty folder. Its name is the participant's.
-        sensor: "mouse", "stdin", a table to replay, or any iterable of (seconds, vector). It is
-            read on a thread of its own.
+        sensor: "serial:PORT", "lsl:NAME", "mouse", "stdin", a table to replay, or any iterable
+            of (seconds, vector). It is read on a thread of its own.
         protocol: A protocol, a mapping or a TOML file. By default the paper's.
 
     Returns:
@@ -101,10 +101,9 @@ def play(
     interface = given_interface(protocol)
     earlier = read_segments(folder, Phase.FAMILIARISATION, Phase.TRIAL)
     game = Game(protocol, interface, seed, earlier)
-    readings = _readings(sensor, options["clock"], interface)
     if game.is_over:
         return _played(folder, game, skipped=0, ending=_FINISHED)
-    return _sitting(folder, game, readings, seed, options["fullscreen"])
+    return _sitting(folder, game, sensor, seed, options)
 
 
 def _protocol_and_seed(
@@ -118,46 +117,38 @@ def _protocol_and_seed(
     return protocol, options.get("seed", 0)
 
 
-def _readings(sensor: object, clock: str, interface: Interface | None) -> sensors.Sensor | None:
-    """Return what a sensor will yield; or None for the mouse, which has to wait for the window."""
-    tick = sensors.SECONDS_PER_TICK[clock]
-    if isinstance(sensor, str) and sensor.casefold() == "mouse":
-        return None
-    if isinstance(sensor, str) and sensor.casefold() in ("stdin", "-"):
-        return sensors.standard_input(tick)
-    if isinstance(sensor, str | PathLike):
-        if not Path(sensor).exists():
-            raise InputError(
-                f"{sensor}: there is no such file. A sensor is stdin, mouse or a file."
-            )
-        return sensors.replay(sensor, tick, interface.channels if interface else ())
-    if not isinstance(sensor, Iterable):
-        raise InputError(f"A sensor must yield (seconds, vector), which {sensor!r:.60} does not.")
-    return sensor
-
-
 def _sitting(
-    folder: Path, game: Game, readings: sensors.Sensor | None, seed: int, fullscreen: bool
+    folder: Path, game: Game, sensor: object, seed: int, options: PlayOptions
 ) -> GameProgress:
     """Open the window, and play for as long as the game, the sensor and the player last."""
     # Imported here, because pygame is an extra.
     from motorlearn.bomi.game.loop import run_game
     from motorlearn.bomi.game.window import Window
 
-    # BLAS is held to one thread, since its own would compete with the sensor's and the window's.
-    with Window(fullscreen, grabs_mouse=readings is None) as window, threadpool_limits(1, "blas"):
+    channels = game.interface.channels if game.interface else ()
+    width = game.interface.joints if game.interface else None
+    with ExitStack() as in_use:
+        # BLAS is held to one thread, since its own would compete with the sensor's and the game's.
+        in_use.enter_context(threadpool_limits(1, "blas"))
+        # The markers come first, to give a recorder time to find them.
+        events = Events(open_markers(sensor, options, in_use))
+        readings = open_sensor(sensor, options, channels, in_use)
         if readings is None:
-            readings = sensors.mouse(lambda: window.pointer, seed)
-        channels = game.interface.joints if game.interface else None
-        with closing(Feed(readings, channels)) as feed:
-            run_game(game, feed, window, partial(_opened_folder, folder, game, seed))
-            if game.is_over:
-                ending = _FINISHED
-            elif feed.has_ended:
-                feed.raise_any_failure()
-                ending = _STOPPED if window.is_closed else _SENSOR_ENDED
-            else:
-                ending = _STOPPED
+            window = in_use.enter_context(Window(options["fullscreen"], grabs_mouse=True))
+            mouse = sensors.mouse(lambda: window.pointer, seed)
+            feed = in_use.enter_context(closing(Feed(mouse, width)))
+        else:
+            # Reading begins at once, or a port's small buffer would overflow as the window opens.
+            feed = in_use.enter_context(closing(Feed(readings, width)))
+            window = in_use.enter_context(Window(options["fullscreen"], grabs_mouse=False))
+        run_game(game, feed, window, events, partial(_opened_folder, folder, game, seed))
+        if game.is_over:
+            ending = _FINISHED
+        elif feed.has_ended:
+            feed.raise_any_failure()
+            ending = _STOPPED if window.is_closed else _SENSOR_ENDED
+        else:
+            ending = _STOPPED
     return _played(folder, game, feed.skipped, ending)
 
 

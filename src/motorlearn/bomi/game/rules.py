@@ -23,6 +23,8 @@ from motorlearn.core.arrays import Floats
 # on: no fit reads it.
 _FULL_MARKS = 50
 _HALF_MARKS_SECONDS = 3.0
+_PATIENCE_SECONDS = 3.0
+"""Holds are failing once the cursor has been on target for this much longer than one takes."""
 
 
 class Game:
@@ -53,6 +55,7 @@ class Game:
         self.score = 0
         self.cursor: tuple[float, float] | None = None
         self._is_paused = False
+        self._seconds_on_target = 0.0  # Since a hold last succeeded.
         is_familiar = False
         for segment in earlier:
             self._count(segment)
@@ -75,6 +78,16 @@ class Game:
         """The stage that is being played. A game that is over has none."""
         return self._stages[0]
 
+    @property
+    def has_stage_begun(self) -> bool:
+        """Whether the present stage has had a sample."""
+        return bool(self._times)
+
+    @property
+    def holds_keep_failing(self) -> bool:
+        """Whether the cursor has long been on its targets without being still enough to capture."""
+        return self._seconds_on_target > self.protocol.hold_time + _PATIENCE_SECONDS
+
     def advance(self, time: float, posture: Floats, skipped: int = 0) -> Segment | None:
         """Play one sample.
 
@@ -96,8 +109,8 @@ class Game:
 
     def record(self, time: float, posture: Floats, skipped: int) -> None:
         """Add a sample to the present stage, as `advance` does, but never end the stage."""
-        if self._times and not self._is_paused:
-            self.elapsed += time - self._times[-1]
+        step = time - self._times[-1] if self._times and not self._is_paused else 0.0
+        self.elapsed += step
         self._is_paused = False
         self._skipped += skipped
         if self.interface is not None:
@@ -105,6 +118,10 @@ class Game:
             self.cursor = (x, y)
             if self.hold:
                 self.hold.follow(self.elapsed, x, y)
+                if self.hold.is_complete:
+                    self._seconds_on_target = 0.0
+                elif self.hold.is_on_target:
+                    self._seconds_on_target += step
         self._times.append(time)
         self._postures.append(posture)
         self._cursors.append(self.cursor or (math.nan, math.nan))
@@ -191,4 +208,7 @@ class Game:
         assert self.stage.target is not None
         closeness = 1 - math.dist(self.cursor, self.stage.target) / self.protocol.target_radius
         quickness = 0.5 ** (self.elapsed / _HALF_MARKS_SECONDS)
-        return round(_FULL_MARKS * (closeness + quickness)) if closeness >= 0 else 0
+        if closeness < 0 and outcome != Outcome.CAPTURED:
+            return 0
+        # A cursor that was captured on the rim may have jittered just over it.
+        return round(_FULL_MARKS * (max(closeness, 0) + quickness))

@@ -1,4 +1,4 @@
-"""The sensors that come with the game. Any iterable of (seconds, vector) is one."""
+"""The plain sensors, and how lines and clocks are read. A sensor yields (seconds, vector)."""
 
 import math
 import platform
@@ -29,9 +29,9 @@ Sensor: TypeAlias = Iterable[Reading]
 SECONDS_PER_TICK = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "none": None}
 """The units in which a line or a file may give its time."""
 
-_UNREADABLE: Reading = (math.nan, ())
+UNREADABLE: Reading = (math.nan, ())
 """Stands for a line that is not numbers, so that it is counted with the other bad samples."""
-_LONGEST_LINE = 2**16
+LONGEST_LINE = 2**16
 """A stream without line ends is cut here, or it would fill the memory."""
 _SPACES_OR_SEMICOLON = re.compile(r",?[;\s]+")
 _POWERSHELL_ADVICE = (
@@ -63,25 +63,30 @@ def standard_input(tick: float | None) -> Iterator[Reading]:
 
 
 def lines(text: IO[str], tick: float | None) -> Iterator[Reading]:
-    """Yield one reading for each line of numbers.
+    """Yield one reading for each line that is not blank. See `reading_of`."""
+    while line := text.readline(LONGEST_LINE):
+        if not line.isspace():
+            yield reading_of(line, tick)
+
+
+def reading_of(line: str, tick: float | None) -> Reading:
+    """Read one line of numbers.
 
     Args:
-        text: Lines that hold a time, and then the channels.
-        tick: The unit of that time, in seconds. With None, the lines hold only channels, and each
-            is stamped as it arrives.
+        line: A time, and then the channels.
+        tick: The unit of that time, in seconds. With None, the line holds only channels, and is
+            stamped as it arrives.
     """
-    while line := text.readline(_LONGEST_LINE):
-        if line.isspace():
-            continue
-        try:
-            values = _numbers(line)
-        except ValueError:
-            yield _UNREADABLE
-            continue
-        if tick is None:
-            yield time.perf_counter(), values
-        else:
-            yield values[0] * tick, values[1:]
+    try:
+        values = _numbers(line)
+    except ValueError:
+        return UNREADABLE
+    return seconds_of(values[0], tick), values if tick is None else values[1:]
+
+
+def seconds_of(stamp: float, tick: float | None) -> float:
+    """Return a time stamp in seconds, or the present time if the sensor has no clock."""
+    return time.perf_counter() if tick is None else stamp * tick
 
 
 def replay(path: FilePath, tick: float | None, channels: Sequence[str] = ()) -> Iterator[Reading]:
@@ -103,7 +108,7 @@ def replay(path: FilePath, tick: float | None, channels: Sequence[str] = ()) -> 
             raise InputError("replay needs a column named time, and a `clock` other than none.")
         times = table.time * tick
         check_clock(times[~np.isnan(times)].tolist())
-        return _paced(times, table.values[:, _columns_of(channels, table.channels)])
+        return _paced(times, table.values[:, columns_of(channels, table.channels)])
 
 
 def mouse(pointer: Callable[[], Sequence[float]], seed: int) -> Iterator[Reading]:
@@ -135,13 +140,13 @@ def check_clock(times: Sequence[float]) -> None:
     if np.sum(steps < 0) >= _MOST_FALLS_FOR_A_RISE * len(rises):
         raise InputError(
             "the first number of each sample should be its time, but it does not rise steadily. "
-            "If piped lines hold only channels, add `clock='none'`."
+            "If lines hold only channels, add `clock='none'`."
         )
     if np.median(rises) > _LONGEST_STEP + ROUNDING:
         raise InputError(
             f"samples are {np.median(rises):g} s apart, but the game needs at least "
             f"{1 / _LONGEST_STEP:g} a second. If time is in another unit, add `clock='ms'`, us or "
-            "ns; if piped lines hold no time, `clock='none'`."
+            "ns; if lines hold no time, `clock='none'`."
         )
 
 
@@ -153,14 +158,14 @@ def _numbers(line: str) -> list[float]:
     return [float(cell.replace(",", ".")) for cell in cells]
 
 
-def _columns_of(channels: Sequence[str], columns: Sequence[str]) -> slice | list[int]:
-    """Return where the channels are among a table's columns: by name, or else all as they come."""
+def columns_of(channels: Sequence[str], columns: Sequence[str]) -> slice | list[int]:
+    """Return where the channels are among named columns: by name, or else all as they come."""
     if set(channels).isdisjoint(columns):
         return slice(None)
     if missing := [name for name in channels if name not in columns]:
         raise InputError(
             f"it has some of the interface's channels, but not {listed(missing)}. "
-            "Name the columns as they were named for calibration."
+            "Name them as they were named for calibration."
         )
     return [columns.index(name) for name in channels]
 
