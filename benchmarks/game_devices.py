@@ -45,7 +45,7 @@ def play_and_fit(name, device, samples, folder):
     kept = np.vstack([segment.posture for segment in read_segments(folder, *Phase)])
     is_same = np.array_equal(kept, [posture for *_, posture in samples])
     show(f"{name}: samples lost, of {len(samples):,}", len(samples) - len(kept), "0")
-    show(f"{name}: every value is as it was sent", is_same, "True")
+    show(f"{name}: every value is as it was sent", "yes" if is_same else "no", "yes")
     estimates = ml.fit(folder).parameters.estimate
     show(f"{name}: parameters fitted", f"{np.isfinite(estimates).sum()} of {len(estimates)}")
 

@@ -6,7 +6,7 @@ Its constants were chosen on sessions 1-4, and on a glove at 60 Hz with 0.2 degr
 import numpy as np
 
 import motorlearn as ml
-from benchmarks.measure import show
+from benchmarks.measure import SHARED, show
 from motorlearn.bomi.calibration import cursor_at
 from tests.game.player import stepped_glove
 from tests.game.test_hold import captured_trials, first_capture, in_degrees
@@ -24,14 +24,16 @@ def share_captured(person, rate, jitter, speed, hold_speed=None):
     for seed in SEEDS:
         interface = in_degrees(person, seed)
         path = np.outer(speed * (times - times.mean()), (np.cos(seed), np.sin(seed)))
-        postures = interface.mean_posture + np.degrees(path @ np.linalg.pinv(interface.cursor_map.T))
+        postures = interface.mean_posture + np.degrees(
+            path @ np.linalg.pinv(interface.cursor_map.T)
+        )
         cursor = cursor_at(interface, stepped_glove(jitter, seed)(postures)).tolist()
         captured.append(first_capture(times, cursor, interface.centre, hold_speed=hold_speed))
     return f"{np.mean([time is not None for time in captured]):.0%}"
 
 
 def main():
-    [person] = ml.read(SUBJECT).people
+    [person] = ml.read(SHARED / "data" / "hml-subject-1" / "data_save_01.mat").people
     for rule, hold_speed in RULES.items():
         early, late = np.reshape(captured_trials(person, hold_speed=hold_speed), (2, -1)).sum(1)
         show(f"Subject 1, {rule}: captured in sessions 1-4 and 5-8", f"{early} + {late} of 480")

@@ -20,9 +20,9 @@ try:
     from pylsl.util import TimeoutError as NoAnswerError
 except RuntimeError:
     raise InputError(
-        "pylsl is installed, but cannot load its library, liblsl. Get that with `conda install -c "
-        "conda-forge liblsl` or from https://github.com/sccn/liblsl/releases, and set the "
-        "environment variable PYLSL_LIB to its file."
+        "pylsl is installed, but cannot load its library, liblsl. In a conda environment, run: "
+        "conda install -c conda-forge liblsl. Elsewhere, get it for your system from "
+        "https://github.com/sccn/liblsl/releases, and set the variable PYLSL_LIB to its file."
     ) from None
 
 MARKER_STREAM = "motorlearn"
@@ -71,9 +71,10 @@ class Stream(Device):
             raise InputError("this stream carries text, as markers do. Name a stream of numbers.")
         inlet = pylsl.StreamInlet(found)
         labels = _labels(inlet.info(_ANSWER_SECONDS))
-        self._columns = columns_of(self._wanted, labels)
+        columns = columns_of(self._wanted, labels)
         inlet.open_stream(_ANSWER_SECONDS)
-        self.channels = tuple(np.array(labels, dtype=object)[self._columns])
+        self.channels = tuple(np.array(labels, dtype=object)[columns])
+        self._columns = columns
         self._found = found
         self._inlet = inlet
         self._last_heard = time.monotonic()

@@ -207,8 +207,8 @@ class Game:
         assert self.cursor is not None
         assert self.stage.target is not None
         closeness = 1 - math.dist(self.cursor, self.stage.target) / self.protocol.target_radius
-        quickness = 0.5 ** (self.elapsed / _HALF_MARKS_SECONDS)
+        quickness: float = 0.5 ** (self.elapsed / _HALF_MARKS_SECONDS)
         if closeness < 0 and outcome != Outcome.CAPTURED:
             return 0
         # A cursor that was captured on the rim may have jittered just over it.
-        return round(_FULL_MARKS * (max(closeness, 0) + quickness))
+        return round(_FULL_MARKS * (max(closeness, 0.0) + quickness))
