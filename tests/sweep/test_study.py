@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import motorlearn as ml
-from motorlearn.analysis.sweep.plan import KERNEL_WIDTH, Axis, Plan, Scoring
+from motorlearn.analysis.sweep.plan import KERNEL_WIDTH, Axis, Learner, Plan, Scoring
 from motorlearn.core.lanes import WIDTH
 
 
@@ -131,14 +131,21 @@ def test_the_sweeps_copy_of_the_kernel_width_is_right():
     assert KERNEL_WIDTH == WIDTH
 
 
-@given(st.integers(1, 300), st.integers(1, 3000), st.integers(1, 10**6), st.integers(1, 3))
-def test_chunks_cover_every_run_once_and_start_on_whole_lanes(sets, runs, values, variants):
+@given(
+    st.integers(1, 300),
+    st.integers(1, 3000),
+    st.integers(1, 10**6),
+    st.integers(1, 3),
+    st.sampled_from([1, 1, 23, 40]),
+)
+def test_chunks_cover_every_run_once_and_start_on_whole_lanes(sets, runs, values, variants, draws):
+    runs = -(-runs // draws) * draws
     axes = (Axis("a", "parameter", range(sets)), Axis("b", "model", range(variants)))
     table = pd.DataFrame({"a": range(sets)})
     covered = np.zeros((variants * sets, runs), int)
-    plan = Plan(axes, (None,) * variants, (None,), table, runs, 0, Scoring())
+    plan = Plan(axes, (Learner(None, table, {}),) * variants, (None,), runs, draws, 0, Scoring())
     for chunk in plan.chunks(values // 100 + 1):
-        assert chunk.runs.start % WIDTH == 0
+        assert chunk.runs.start % (WIDTH if draws == 1 else draws) == len(chunk.runs) % draws == 0
         assert chunk.sets["a"][0] == chunk.first_cell % sets
         cells = slice(chunk.first_cell, chunk.first_cell + len(chunk.sets))
         covered[cells, chunk.runs.start : chunk.runs.stop] += 1

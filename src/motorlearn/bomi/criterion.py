@@ -9,7 +9,7 @@ from rest. Its *test error* is the mean distance that is left. A frozen learner 
 import numpy as np
 
 from motorlearn.bomi.blocks import Measures, by_lane
-from motorlearn.core.arrays import Floats
+from motorlearn.core.arrays import Booleans, Floats
 
 CRITERION_SHARE = 0.8
 """The criterion lies this far from the error of not moving to that of knowing the interface."""
@@ -47,12 +47,15 @@ class TestReaches:
             total += np.sqrt(left[:, 0] ** 2 + left[:, 1] ** 2)
         return total
 
-    def measures(self, remaining: Floats, best_error: Floats | float, timed: bool) -> Measures:
+    def measures(
+        self, remaining: Floats, best_error: Floats | float, diverged: Booleans, timed: bool
+    ) -> Measures:
         """Return `test_error` and, for trials of one length, how soon it meets the criterion.
 
         Args:
             remaining: The matrix after each trial, as `error` takes it.
             best_error: For each lane, the test error of a learner who knows the interface.
+            diverged: For each lane, whether it diverged, and so cannot be said to have missed it.
             timed: Whether all trials last equally long. If they do not, a design with longer trials
                 would pass for a better teacher, so the trials are not counted.
         """
@@ -65,5 +68,5 @@ class TestReaches:
             # A learner who cannot improve on staying still has nothing to be taught.
             can_improve = best_error < (1 - 1e-6) * self.unmoved
             measures["trials_to_criterion"] = by_lane(np.where(can_improve, trials, np.nan))
-            measures["missed_criterion"] = by_lane(np.asarray(never & can_improve))
+            measures["missed_criterion"] = by_lane(np.asarray(never & can_improve & ~diverged))
         return measures

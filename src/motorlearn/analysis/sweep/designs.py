@@ -28,8 +28,8 @@ SLOWER = "slower"
 BASELINE = "the baseline"
 
 _MOST_NAMED_CELLS = 4
-_MANY_CAPPED = 0.1
-"""With more of its runs at the cap than this, a saving is worth a caution. A judgement."""
+_MANY_RUNS = 0.1
+"""With more than this share of its runs capped or diverged, a saving is in doubt. A judgement."""
 
 
 class Ranking(NamedTuple):
@@ -61,7 +61,7 @@ def rank_designs(
     columns = xr.Dataset({"mean": pooled(own)["mean"], "baseline": pooled(base)["mean"], **savings})
     capped = unfolded(plan, totals, protocol.capped_outcome)
     columns["capped"] = pooled(capped)["mean"]
-    columns["diverged"] = 1 - pooled(own)["scored"] / plan.runs
+    columns["diverged"] = 1 - np.minimum(pooled(own)["scored"], pooled(base)["scored"]) / plan.runs
     # The baseline meets the same noise wherever it is run, so in the grid it gives the same totals.
     is_baseline = ((own["mean"] == base["mean"]) & (own["squares"] == base["squares"])).all(DRAW)
     columns["is_baseline"] = is_baseline & (columns["capped"] < 1)
@@ -75,7 +75,7 @@ def rank_designs(
     )
     return Ranking(
         table=table,
-        finding=_finding(table, designs, others, against, plan.draws > 1),
+        finding=_finding(plan, table, others, against),
         cautions=list(_cautions(plan, table)),
         methods=_methods(plan, against, design_count, level),
     )
@@ -111,9 +111,9 @@ def _over_runs(own: xr.Dataset, base: xr.Dataset, level: float) -> dict[str, xr.
 
 
 def _best_first(table: pd.DataFrame, designs: list[str]) -> pd.DataFrame:
-    """Rank each design by its least saving, since a lab cannot know which of the cells is true."""
+    """Rank each design by its mean saving over the other axes, such as the models."""
     by_design = table.groupby(designs, sort=False)
-    keys = pd.DataFrame({"cost": -by_design["saving"].transform("min"), "n": by_design.ngroup()})
+    keys = pd.DataFrame({"cost": -by_design["saving"].transform("mean"), "n": by_design.ngroup()})
     table = table.loc[keys.sort_values(["cost", "n"], kind="stable").index]
     table.insert(0, "rank", table.groupby(designs, sort=False).ngroup() + 1)
     return table.reset_index(drop=True)
@@ -122,18 +122,19 @@ def _best_first(table: pd.DataFrame, designs: list[str]) -> pd.DataFrame:
 def _judged(table: pd.DataFrame) -> pd.DataFrame:
     is_baseline = table.pop("is_baseline")
     table.loc[is_baseline, ["lower", "upper", "agree"]] = np.nan
-    conditions = [is_baseline, table["lower"] > 0, table["upper"] < 0]
-    return table.assign(verdict=np.select(conditions, [BASELINE, FASTER, SLOWER], TIE))
+    # Where many runs diverged, those that are left may be the lucky ones.
+    is_biased = table["diverged"] > _MANY_RUNS
+    conditions = [is_baseline, is_biased, table["lower"] > 0, table["upper"] < 0]
+    return table.assign(verdict=np.select(conditions, [BASELINE, TIE, FASTER, SLOWER], TIE))
 
 
-def _finding(
-    table: pd.DataFrame, designs: list[str], others: list[str], against: str, has_draws: bool
-) -> str:
+def _finding(plan: Plan, table: pd.DataFrame, others: list[str], against: str) -> str:
+    measure = plan.protocols[0].ranked_by.replace("_", " ")
     rivals = table[table["verdict"] != BASELINE]
     if rivals.empty:
         return f"The grid holds no design that differs from {against}."
     best = rivals[rivals["rank"] == rivals["rank"].iloc[0]]
-    name = name_of(best.iloc[0], designs)
+    name = name_of(best.iloc[0], plan.design_axes)
 
     def saving(row: "pd.Series[str]") -> str:
         interval = "" if pd.isna(row["lower"]) else f" [{row['lower']:z.0f}, {row['upper']:z.0f}]"
@@ -141,9 +142,9 @@ def _finding(
         return f"{row['saving']:z.0f}%{interval}{where}"
 
     savings = listed([saving(row) for _, row in best.iterrows()], _MOST_NAMED_CELLS)
-    sentence = f"Against {against}, {name} does best: it saves {savings}."
+    sentence = f"Against {against}, {name} does best. Of the {measure} it saves {savings}."
     unsure = best[best["verdict"] != FASTER]
-    doubt = "the fit's uncertainty" if has_draws else "the noise of the runs"
+    doubt = "the fit's uncertainty" if plan.draws > 1 else "the noise of the runs"
     if unsure.empty:
         return f"{sentence} The gain survives {doubt}."
     if best["saving"].max() <= 0:
@@ -155,7 +156,7 @@ def _finding(
 
 def _cautions(plan: Plan, table: pd.DataFrame) -> Iterator[str]:
     assert plan.baseline is not None
-    if (table["capped"] > _MANY_CAPPED).any():
+    if (table["capped"] > _MANY_RUNS).any():
         yield (
             f"Up to {table['capped'].max():.0%} of a design's runs never met the criterion. They "
             "count as taking every trial, which pulls savings towards zero. Allow more trials."
@@ -172,7 +173,7 @@ def _methods(plan: Plan, against: str, design_count: int, level: float) -> str:
     measure = plan.protocols[0].ranked_by.replace("_", " ")
     text = (
         f"Each of {counted(design_count, 'design')} was set against {against}, by the percentage "
-        f"that it saved of the {measure}, and they were ranked by their least saving. "
+        f"that it saved of the {measure}, and they were ranked by their mean saving. "
     )
     if plan.draws > 1:
         return (

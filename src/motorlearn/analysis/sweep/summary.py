@@ -189,7 +189,8 @@ def _cautions(plan: Plan, arrays: xr.Dataset, ranking: Ranking | None) -> Iterat
         if runs.any() and not is_moot:
             yield _outcome_caution(plan, runs, arrays.get(f"{name}_trials"))
     measures = with_role(arrays, "measure")
-    incomplete = [name for name in measures if (arrays[f"{name}_scored"] < plan.runs).any()]
+    finite_runs = plan.runs - arrays.get("diverged", 0)  # Divergence has a caution of its own.
+    incomplete = [name for name in measures if (arrays[f"{name}_scored"] < finite_runs).any()]
     if incomplete:
         yield (
             f"Some runs have no score for {listed(incomplete)}. They are counted as unscored, "

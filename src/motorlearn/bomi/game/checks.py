@@ -56,7 +56,8 @@ def settings_to_resume(
     changed = [
         name
         for name in sorted(asked.model_fields_set)
-        if not _is_same_setting(getattr(asked, name), getattr(protocol, name))
+        if name != "reference"  # Only simulations use it, so a game does not keep it.
+        and not _is_same_setting(getattr(asked, name), getattr(protocol, name))
     ]
     if asked_seed not in (None, seed):
         changed.append("seed")

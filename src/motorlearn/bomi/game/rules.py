@@ -15,8 +15,9 @@ import numpy as np
 from motorlearn.bomi.calibration import cursor_at
 from motorlearn.bomi.game.hold import ROUNDING, Hold
 from motorlearn.bomi.interface import Interface
-from motorlearn.bomi.protocol import GameProtocol
-from motorlearn.bomi.reading.played import Outcome, Phase, Segment, Stage
+from motorlearn.bomi.order import choose_next
+from motorlearn.bomi.protocol import GameProtocol, Schedule
+from motorlearn.bomi.reading.played import TIME_DECIMALS, Outcome, Phase, Segment, Stage
 from motorlearn.core.arrays import Floats
 
 # Kamboj et al. (2024) give no formula for the score, so this one is ours. It only spurs the player
@@ -56,6 +57,7 @@ class Game:
         self.cursor: tuple[float, float] | None = None
         self._is_paused = False
         self._seconds_on_target = 0.0  # Since a hold last succeeded.
+        self._worst_first = protocol.worst_first(players=1)
         is_familiar = False
         for segment in earlier:
             self._count(segment)
@@ -142,7 +144,7 @@ class Game:
         if protocol.familiarisation_time and not is_familiar:
             limit = protocol.familiarisation_time
             yield Stage(Phase.FAMILIARISATION, trial=1, session=1, limit=limit)
-        schedule = protocol.schedule(seed)
+        schedule = self._schedule(seed)
         for index in range(self.trials_done, self.trials_planned):
             trial = Stage(
                 Phase.TRIAL,
@@ -159,6 +161,20 @@ class Game:
             if opens_session or opens_sitting:
                 yield self._homing_before(trial)
             yield trial
+
+    def _schedule(self, seed: int) -> Schedule:
+        """Return all trials. With the order "worst", only the next and earlier ones are final."""
+        if self._worst_first is None:
+            return self.protocol.schedule(seed)
+        return self.protocol.schedule_of(self._worst_first.chosen[:, 0])
+
+    def _aim_next_trial(self, finished: Stage) -> None:
+        """Give the next trial the target that the order "worst" has just chosen."""
+        assert self._worst_first is not None
+        place, trial = next((n, s) for n, s in enumerate(self._stages) if s.phase == Phase.TRIAL)
+        target = self._worst_first.points[self._worst_first.chosen[self.trials_done, 0]]
+        start = finished.target if trial.session == finished.session else trial.start
+        self._stages[place] = replace(trial, start=start, target=target.tolist())
 
     def _homing_before(self, trial: Stage) -> Stage:
         """Return the stage that brings the cursor to a trial's start."""
@@ -190,6 +206,8 @@ class Game:
         is_not_home_yet = stage.phase == Phase.HOMING and outcome == Outcome.TIME_UP
         if outcome != Outcome.INTERRUPTED and not is_not_home_yet:
             self._stages.popleft()
+            if self._worst_first and stage.phase == Phase.TRIAL and not self.is_over:
+                self._aim_next_trial(stage)
         elif stage.phase == Phase.TRIAL:
             self._stages.appendleft(self._homing_before(stage))
         self._begin_stage()
@@ -198,7 +216,17 @@ class Game:
     def _count(self, segment: Segment) -> None:
         if segment.completes(Phase.TRIAL):
             self.trials_done += 1
+            if self._worst_first and self.trials_done < self.trials_planned:
+                error = self._reaching_error(segment)
+                choose_next(self._worst_first, self.trials_done - 1, 0, error)
         self.score += segment.score
+
+    def _reaching_error(self, trial: Segment) -> float:
+        """Return the distance at the first sample from `error_time` on, as `measure` will."""
+        assert trial.stage.target is not None
+        seconds = np.round(trial.time - trial.time[0], TIME_DECIMALS)
+        sample = np.searchsorted(seconds, self.protocol.error_time)
+        return math.dist(trial.cursor[min(sample, len(trial.time) - 1)], trial.stage.target)
 
     def _points(self, outcome: Outcome) -> int:
         """Score a trial that ends inside its target: equal marks for closeness and for speed."""

@@ -219,7 +219,7 @@ class HML(CursorModel):
             measures = {name: by_lane(getattr(outcome, name), "trial") for name in by_trial}
             measures |= chosen_targets(outcome.task.order)
             if test:
-                measures |= test(outcome.logs.loop, block.values)
+                measures |= test(outcome, block.values)
             if protocol.checkpoints:
                 success = outcome.success(protocol.success_radii).transpose(2, 0, 1, 3)
                 measures["success"] = by_lane(success, "trial", "checkpoint", "radius")
@@ -240,16 +240,18 @@ class HML(CursorModel):
 
     def _test(
         self, learner: Learner, protocol: GameProtocol
-    ) -> Callable[[Floats, Columns], Measures]:
-        """Return the function that turns a block's `Logs.loop` into the measures of its test."""
+    ) -> Callable[[Outcome, Columns], Measures]:
+        """Return the function that gives a block's test error, and its trials to criterion."""
         reaches = TestReaches(reaches_between(protocol.points))
         reference = protocol.reference or protocol.interface
         mastery = learner.loop_of(reference.cursor_map, reference.learnable_map(self.synergies))
 
-        def test(loop: Floats, values: Columns) -> Measures:
+        def test(outcome: Outcome, values: Columns) -> Measures:
             best_error = reaches.error(learner.remaining(mastery, values, protocol.error_time))[0]
-            remaining = learner.remaining(loop, values, protocol.error_time)
-            return reaches.measures(remaining, best_error, timed=bool(protocol.trial_duration))
+            remaining = learner.remaining(outcome.logs.loop, values, protocol.error_time)
+            return reaches.measures(
+                remaining, best_error, outcome.diverged, bool(protocol.trial_duration)
+            )
 
         return test
 

@@ -77,7 +77,7 @@ class Pierella(CursorModel):
             )
             measures = ends.measures(trajectories) | chosen_targets(order)
             if tested_trials:
-                measures |= reaches.measures(remaining, best_error=0.0, timed=True)
+                measures |= reaches.measures(remaining, 0.0, ends.played.diverged, timed=True)
             return measures
 
         return measure

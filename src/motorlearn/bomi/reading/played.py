@@ -226,7 +226,7 @@ class GameFolder:
                 "motorlearn_format": "played",
                 "format_version": FORMAT_VERSION,
                 "seed": int(seed),
-                "protocol": protocol.model_dump(exclude={"interface", "recorded"}),
+                "protocol": protocol.model_dump(exclude={"interface", "reference", "recorded"}),
             }
             with self._new_file(SETTINGS_FILE) as file:
                 file.write(json.dumps(settings, indent=2).encode())
