@@ -2,5 +2,6 @@
 
 CITATION = (
     "Kamboj A, Ranganathan R, Tan X, Srivastava V (2024). "
-    "Human motor learning dynamics in high-dimensional tasks."
+    "Human motor learning dynamics in high-dimensional tasks. "
+    "PLoS Computational Biology 20(10):e1012455."
 )

@@ -16,7 +16,10 @@ from motorlearn.papers.kamboj2024.replays import replay
 from motorlearn.papers.kamboj2024.studies import MOST_SYNERGIES, Studies
 from motorlearn.papers.kamboj2024.subjects import Subject, identify, synthetic_interface
 
+_WHICH_TEXT = "The verdicts judge the preprint's text."
 _METHODS = (
+    "The claims, and the numbers of figures, table and theorem, are those of the preprint "
+    "(arXiv:2404.13258); the text in PLoS Computational Biology was not checked against it. "
     "The HML model was run with the published parameters. For Figures 1 to 3 and 9 it replayed "
     "each subject's targets and trial durations. For Figures 4 to 8 it reached freely, with "
     "subject 1's parameters; a trial ended within 0.15 units of its target or after 50 s (an hour "
@@ -73,7 +76,7 @@ def reproduce(data: DataLike | None, *, quick: bool, seed: int) -> ml.Reproducti
     result = ml.Reproduction(
         kind="kamboj2024",
         title="Kamboj et al. (2024), reproduced",
-        finding=f"Kamboj et al. (2024), on {basis}. {tally(claims)}",
+        finding=f"Kamboj et al. (2024), on {basis}. {tally(claims)} {_WHICH_TEXT}",
         tables={"claims": claims, **tables},
         arrays=joined(parts),
         shown=shown,
