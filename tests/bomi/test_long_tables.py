@@ -101,14 +101,14 @@ def test_in_a_centre_out_design_even_a_poor_trial_is_followed_by_one_from_the_ce
 
 def test_pixels_are_not_fitted_until_the_screen_is_given():
     pixels = TABLE.assign(**200 * TABLE[["x", "y", "target_x", "target_y"]])
-    with pytest.raises(ml.InputError, match=r"longest reach is 894\.4.*`screen`"):
+    with pytest.raises(ml.InputError, match=r"(?s)longest reach is 894\.4.*`screen="):
         ml.fit(ml.read(pixels, cursor_map=200 * C, synergies=PHI))
     assert_as_clean(read(pixels, cursor_map=200 * C, screen=1000))
 
 
 def test_a_workbook_is_recognised_and_its_sheet_chosen(tmp_path):
     TABLE.to_excel(tmp_path / "one.xlsx", index=False)
-    with pytest.raises(ml.InputError, match="`cursor_map` for cursor recordings"):
+    with pytest.raises(ml.InputError, match="`screen` for cursor recordings"):
         ml.read(tmp_path / "one.xlsx")
     with pd.ExcelWriter(tmp_path / "two.xlsx") as book:
         TABLE[:40].to_excel(book, sheet_name="pilot")

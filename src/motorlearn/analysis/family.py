@@ -50,7 +50,8 @@ class Recognition(IntEnum):
     NO = 0
     POSSIBLY = 1
     LIKELY = 2
-    YES = 3
+    VERY_LIKELY = 3
+    YES = 4
 
 
 @dataclass(frozen=True)

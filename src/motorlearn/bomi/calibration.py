@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from motorlearn.bomi.interface import MAX_JOINTS, USUAL_SYNERGIES, Interface
-from motorlearn.core.arrays import Floats
+from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.errors import InputError
 from motorlearn.core.parsing import check_count
 
@@ -30,6 +30,9 @@ _LEAST_VARIANCE = 1e-12
 _LEAST_SECOND_VARIANCE = 1e-4
 """With less, the cursor would be over a hundred times as sensitive in y as in x."""
 _TIE_DIGITS = 6
+_LONGEST_FURTHER_SYNERGY = 3 * FIRST_SYNERGY_LENGTH
+"""A task may leave a direction nearly unused, and dividing by its spread would then make a model's
+learning diverge. The fourth synergy of the paper's first subject has a length of 4.3."""
 
 # When to caution the experimenter. All are judgements, set well clear of ordinary movement.
 _ADVISED_POSTURES = 1000
@@ -78,9 +81,15 @@ def calibration(
     """
     _check_request(postures, synergies)
     names = tuple(channels) or tuple(f"channel {n + 1}" for n in range(postures.shape[1]))
-    kept = _without_spikes(postures)
+    is_usable = usable_postures(postures)
+    kept = postures if is_usable.all() else postures[is_usable]
     mean, covariance = _mean_and_covariance(kept)
     variances, directions = _principal_components(covariance)
+    if len(variances) < 2 or variances[1] <= _LEAST_SECOND_VARIANCE * variances[0]:
+        raise InputError(
+            "the postures vary in fewer than two directions, so the cursor could not reach a "
+            "plane. Check the sensor and that its channels share a unit, then move more freely."
+        )
     if synergies is not None and synergies > len(variances):
         raise InputError(
             f"{synergies} synergies were asked for, but the movement has {len(variances)}."
@@ -109,6 +118,19 @@ def calibration(
     )
 
 
+def synergies_around(cursor_map: Floats, postures: Floats, screen: float) -> Floats:
+    """Return the synergies of a calibration whose first two are known, since they are C's rows.
+
+    The rest are the principal components of what leaves the cursor still, scaled in the usual way.
+    """
+    _, covariance = _mean_and_covariance(postures)
+    beside = np.eye(len(covariance)) - np.linalg.pinv(cursor_map) @ cursor_map
+    variances, directions = _principal_components(beside @ covariance @ beside)
+    varying = variances > _LEAST_VARIANCE * covariance.trace()
+    lengths = np.minimum(screen / 2 / np.sqrt(variances[varying]), _LONGEST_FURTHER_SYNERGY)
+    return np.vstack([cursor_map, lengths[:, None] * directions[varying]])
+
+
 def cursor_at(interface: Interface, postures: Floats) -> Floats:
     """Return where a posture in the sensor's units, or each row of several, puts the cursor."""
     assert interface.mean_posture is not None
@@ -135,13 +157,18 @@ def _check_request(postures: Floats, synergies: int | None) -> None:
         check_count("synergies", synergies, 1, MAX_JOINTS)
 
 
-def _without_spikes(postures: Floats) -> Floats:
-    """Drop glitches such as 65535, one of which would become the first synergy."""
+def usable_postures(postures: Floats) -> Booleans:
+    """Mark the postures with no empty cell, and no glitch such as 65535.
+
+    A single glitch would become the first synergy.
+    """
     thinned = postures[:: 1 + len(postures) // _QUANTILE_ROWS]
+    thinned = thinned[(np.abs(thinned) < _LARGEST_VALUE).all(axis=1)]
+    if not len(thinned):
+        return np.zeros(len(postures), dtype=bool)
     low, high = np.quantile(thinned, (0.05, 0.95), axis=0)
     margin = _SPIKE_RANGES * (high - low).max()
-    spikes = (postures < low - margin) | (postures > high + margin)
-    return postures[~spikes.any(axis=1)] if spikes.any() else postures
+    return np.asarray(((postures >= low - margin) & (postures <= high + margin)).all(axis=1))
 
 
 def _mean_and_covariance(postures: Floats) -> tuple[Floats, Floats]:
@@ -163,11 +190,6 @@ def _principal_components(covariance: Floats) -> tuple[Floats, Floats]:
     rising, columns = np.linalg.eigh(covariance)
     variances = rising[::-1]
     directions = columns.T[::-1]
-    if not variances[1] > _LEAST_SECOND_VARIANCE * variances[0] > 0:
-        raise InputError(
-            "the postures vary in fewer than two directions, so the cursor could not reach a "
-            "plane. Check the sensor and that its channels share a unit, then move more freely."
-        )
     # Each direction's largest weight is made positive; of a tie within rounding, the first.
     largest = np.abs(directions).round(_TIE_DIGITS).argmax(axis=1)
     signs = np.sign(directions[np.arange(len(directions)), largest])

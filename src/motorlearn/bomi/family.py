@@ -23,7 +23,7 @@ BOMI: "Family[bomi.CursorData, bomi.CursorModel, bomi.GameProtocol]" = Family(
         ReadOptions,
         lambda: bomi.recognise,
         lambda: bomi.read_recordings,
-        telling_option="cursor_map",
+        telling_option="screen",
     ),
     inspect=Verb(NoOptions, lambda: bomi.inspect, lambda: bomi.draw_inspection),
     measure=Verb(NoOptions, lambda: bomi.measure, lambda: bomi.draw_measurement),

@@ -1,7 +1,7 @@
 """The map from joints to cursor, and the synergies that a learner represents it in."""
 
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Literal, NoReturn, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -38,6 +38,7 @@ class Interface:
         channels: The joints' names, if they have any.
         is_synthetic: Whether it was made up rather than measured.
         joint_unit: How many of the sensor's units make one joint unit. `play` divides by it.
+        origin: Sentences on how C or Phi was derived from a recording, if either was.
     """
 
     cursor_map: Floats
@@ -48,6 +49,7 @@ class Interface:
     channels: tuple[str, ...] = ()
     is_synthetic: bool = False
     joint_unit: float = 1.0
+    origin: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         cursor_map = _matrix("C", self.cursor_map)
@@ -119,12 +121,7 @@ class Interface:
             raise InputError(
                 f"{count} synergies were asked for, but the interface has {len(self.synergies)}."
             )
-        phi = self.synergies[:count]
-        if np.linalg.matrix_rank(phi) < count:
-            raise InputError(
-                f"Phi's {count} rows are not independent. Remove repeated or empty synergies."
-            )
-        return phi
+        return checked_synergies(self.synergies[:count])
 
     def learnable_map(self, choice: SynergyChoice = None) -> Floats:
         """Return W Phi: the part of C that the synergies can represent."""
@@ -136,9 +133,47 @@ class Interface:
         outside = self.cursor_map - self.learnable_map(choice)
         return float(np.linalg.norm(outside, 2) / np.linalg.norm(self.cursor_map, 2))
 
+    def scaled(self, factor: float) -> "Interface":
+        """Return the interface for a cursor in another unit of length. Phi stays."""
+        x, y = self.centre
+        # Without a mean posture, the centre is no measurement but the middle of the grid.
+        centre = self.centre if self.mean_posture is None else (factor * x, factor * y)
+        return replace(self, cursor_map=factor * self.cursor_map, centre=centre)
+
     def __repr__(self) -> str:
         kind = "synthetic " if self.is_synthetic else ""
         return f"<{kind}interface: {self.joints} joints, {self.used} synergies>"
+
+
+class UnknownInterface(Interface):
+    """Stands in for the interface of a recording that came without one.
+
+    Such a recording can be inspected and measured. Whatever asks for C or Phi gets an `InputError`
+    with the `reason`, which says what to supply.
+    """
+
+    reason: str
+
+    def __init__(self, reason: str = "the recording has no interface.") -> None:
+        object.__setattr__(self, "reason", reason)
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if name in ("cursor_map", "synergies"):
+            raise InputError(self.reason)
+        raise AttributeError(name)
+
+    def __repr__(self) -> str:
+        return "<unknown interface>"
+
+
+def checked_synergies(values: ArrayLike) -> Floats:
+    """Return Phi as an array, if its rows are independent."""
+    phi = _matrix("Phi", values)
+    if np.linalg.matrix_rank(phi) < len(phi):
+        raise InputError(
+            f"Phi's {len(phi)} rows are not independent. Remove repeated or empty synergies."
+        )
+    return phi
 
 
 def _check_point(name: str, values: ArrayLike, size: int) -> None:

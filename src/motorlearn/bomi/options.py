@@ -24,11 +24,14 @@ class ReadOptions(common.SheetOptions, total=False):
     """How to read cursor recordings, where the file does not say."""
 
     cursor_map: Annotated["FilePath | ArrayLike", _FILE]
-    """C, a matrix with two rows and one column a joint, for a long table."""
+    """C, a matrix with two rows and one column a joint, for a long table. By default it is
+    derived from the table's joints."""
     synergies: Annotated["FilePath | ArrayLike", _FILE]
-    """Phi, a matrix with one synergy a row, for a long table."""
+    """Phi, a matrix with one synergy a row, for a long table. By default it is derived from C and
+    the table's joints."""
     screen: Annotated[float, Option(within=(1e-6, 1e6))]
-    """The screen's width in the unit of the cursor and C, if that is pixels or centimetres."""
+    """The screen's width in the unit of the cursor and C, such as pixels or centimetres. For grid
+    units it is 5."""
     sessions: Annotated[Span, Option(metavar="FIRST:LAST")]
     """Use only these sessions."""
     error_time: Annotated[float, Option(within=(1e-6, 3600))]

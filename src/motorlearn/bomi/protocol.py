@@ -158,7 +158,8 @@ class GameProtocol(Protocol):
         return self
 
     def cautions(self) -> Iterator[str]:
-        """Say so if the interface is made up."""
+        """Say so if the interface is made up, or was derived from a recording."""
+        yield from self.interface.origin
         if self.interface.is_synthetic:
             yield "The interface is synthetic. Give a real one as the protocol's interface."
 

@@ -1,32 +1,32 @@
 """People's cursor movements, trial by trial."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar, TypeAlias
 
 import numpy as np
 
-from motorlearn.bomi.interface import Interface
+from motorlearn.bomi.interface import Interface, UnknownInterface
 from motorlearn.bomi.protocol import (
     ERROR_TIME,
     MAX_TRIAL_SECONDS,
     MAX_TRIALS,
-    SCREEN,
     GameProtocol,
     Schedule,
 )
+from motorlearn.bomi.units import doubt_of_grid_units, fault_of_scale, unit_question
 from motorlearn.core.arrays import Booleans, Floats, Integers
 from motorlearn.core.errors import InputError
-from motorlearn.core.model import Data
+from motorlearn.core.model import Data, Model
+from motorlearn.core.questions import Question, require_answers
+from motorlearn.core.words import who
 
 LONGEST_BRIDGED_GAP = 0.5
 """Seconds without a sample, beyond which the cursor's position counts as unknown."""
 _LONGEST_USUAL_TRIAL = 300.0
 """If the median trial is longer than this many seconds, time is probably in another unit."""
 _LARGEST_VALUE = 1e9
-_UNIT_TOLERANCE = 10
-"""Reaches this many times longer or shorter than the screen are probably in another unit."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,7 +35,7 @@ class Recording:
 
     Attributes:
         participant: A name.
-        interface: What they were learning.
+        interface: What they were learning. If that is not known, asking for C or Phi is an error.
         session: Each trial's session.
         start: Each trial's nominal start.
         target: Each trial's target.
@@ -48,6 +48,8 @@ class Recording:
         time_limit: With `entry_radius`, the seconds after which they ended anyway.
         is_synthetic: Whether a model made it.
         remarks: What the reader assumed or left out.
+        screen: The screen's width in the unit of the positions, if the file or the user gave it.
+        named_unit: The unit of length that the file's column names give, if any.
     """
 
     participant: str
@@ -64,6 +66,8 @@ class Recording:
     time_limit: float = 0.0
     is_synthetic: bool = False
     remarks: tuple[str, ...] = ()
+    screen: float | None = None
+    named_unit: str = ""
 
     def __post_init__(self) -> None:
         self._check_arrays()
@@ -76,14 +80,19 @@ class Recording:
             raise InputError("every trial needs samples, each with a time and a cursor position.")
         if not (np.diff(self.session) >= 0).all():
             raise InputError("its sessions are out of order.")
-        if self.joints is not None and self.joints.shape[1] != self.interface.joints:
-            raise InputError(
-                f"there are {self.joints.shape[1]} joints, but C has {self.interface.joints} "
-                "columns. Check that C belongs to this recording."
-            )
+        if self.has_interface:
+            self.check_columns("C", self.interface.cursor_map)
         numbers = (self.start, self.target, self.cursor, self.time)
         if not all((np.abs(values) < _LARGEST_VALUE).all() for values in numbers):
             raise InputError("times, cursor positions, starts and targets must be finite numbers.")
+
+    def check_columns(self, name: str, matrix: Floats) -> None:
+        """Stop if C or Phi does not have one column for each of the recorded joints."""
+        if self.joints is not None and self.joints.shape[1] != matrix.shape[1]:
+            raise InputError(
+                f"there are {self.joints.shape[1]} joints, but {name} has {matrix.shape[1]} "
+                f"columns. Check that {name} belongs to this recording."
+            )
 
     def _check_times(self) -> None:
         falls = (np.diff(self.time) < 0) & (np.diff(self.sample_trial) == 0)
@@ -111,6 +120,11 @@ class Recording:
         """Name the trial at an index as the user would look for it: "session 2, trial 5"."""
         position = np.sum(self.session[: trial + 1] == self.session[trial])
         return f"session {self.session[trial]}, trial {position}"
+
+    @property
+    def has_interface(self) -> bool:
+        """Whether C and Phi are known, as every model needs them to be."""
+        return not isinstance(self.interface, UnknownInterface)
 
     @cached_property
     def edges(self) -> Integers:
@@ -157,32 +171,30 @@ class Recording:
         """The protocol that replays these trials on this interface."""
         return GameProtocol(interface=self.interface, recorded=self.schedule)
 
-    def unit_fault(self) -> str:
-        """Say why positions cannot be in grid units, which the parameters' ranges assume, if so."""
-        longest = self.schedule.distance.max()
-        is_plausible = SCREEN / _UNIT_TOLERANCE <= longest <= SCREEN * _UNIT_TOLERANCE
-        if self.is_synthetic or not longest or is_plausible:
+    def unit_doubt(self) -> str:
+        """Say why positions may not be in grid units, unless the screen's width is known."""
+        if self.is_synthetic or self.screen:
             return ""
-        return (
-            f"the longest reach is {longest:,.4g}, but the parameters' ranges assume a screen "
-            f"{SCREEN:g} wide. Give the screen's width in the recording's units with `screen`."
-        )
+        if self.named_unit:
+            return f"the columns' names give the unit {self.named_unit}"
+        return doubt_of_grid_units(self.schedule)
+
+    def unit_fault(self) -> str:
+        """Say why positions cannot be in grid units though the screen's width is known, if so."""
+        if self.is_synthetic or not self.screen:
+            return ""
+        return fault_of_scale(self.schedule, self.screen)
 
     def scaled(self, factor: float) -> "Recording":
         """Return the recording in another unit of length. C follows; the joints stay."""
-        x, y = self.interface.centre
-        interface = replace(
-            self.interface,
-            cursor_map=factor * self.interface.cursor_map,
-            centre=(factor * x, factor * y),
-        )
         return replace(
             self,
-            interface=interface,
+            interface=self.interface.scaled(factor) if self.has_interface else self.interface,
             start=factor * self.start,
             target=factor * self.target,
             cursor=factor * self.cursor,
             entry_radius=factor * self.entry_radius,
+            screen=self.screen and factor * self.screen,
         )
 
     def select(self, trials: Booleans) -> "Recording":
@@ -215,7 +227,19 @@ class Recordings(Data):
     @property
     def protocol(self) -> GameProtocol:
         """The first participant's trials, on the interface that all share."""
+        require_answers(self.questions())  # A replay in another unit would be another experiment.
         return GameProtocol(interface=self.interface, recorded=self.people[0].schedule)
+
+    def questions(
+        self, models: Iterable[Model] = (), columns: Iterable[str] = ()
+    ) -> Sequence[Question]:
+        """Ask for the screen's width, if anyone's positions do not look like grid units."""
+        doubts = {person.participant: person.unit_doubt() for person in self.people}
+        names = [name for name, doubt in doubts.items() if doubt]
+        if not names:
+            return ()
+        others = f" The same doubt concerns {who(names[1:])}." if len(names) > 1 else ""
+        return [unit_question(f"For {names[0]}, {doubts[names[0]]}.{others}")]
 
     @property
     def interface(self) -> Interface:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from motorlearn.analysis.people import grouped_notes
+from motorlearn.bomi.interface import UnknownInterface
 from motorlearn.bomi.recording import LONGEST_BRIDGED_GAP, Recording
 from motorlearn.bomi.stability import NOMINAL_TIME_STEP, Learnability
 from motorlearn.core.words import counted, who
@@ -26,7 +27,7 @@ def of_recordings(people: Sequence[Recording]) -> Iterator[str]:
     yield from grouped_notes(
         (person.participant, note)
         for person in people
-        for note in (*_faults(person), *person.remarks)
+        for note in (*_faults(person), *person.interface.origin, *person.remarks)
     )
     tallies = [_irregular_trials(person) for person in people]
     for irregularity in tallies[0]:
@@ -62,7 +63,9 @@ def of_interface(learner: Learnability) -> Iterator[str]:
 def _faults(person: Recording) -> Iterator[str]:
     if fault := person.unit_fault():
         yield f"A fit will be refused: {fault}"
-    if not _cursor_follows_joints(person):
+    if isinstance(person.interface, UnknownInterface):
+        yield f"No model can be fitted: {person.interface.reason}"
+    elif not _cursor_follows_joints(person):
         yield "The cursor does not follow C times the joints. Check C and the joints' order."
 
 

@@ -33,13 +33,17 @@ def inspect(data: Recordings | InterfaceOnly, options: NoOptions) -> Inspection:
         return _interface_alone(data.interface)
     people = data.people
     names = [person.participant for person in people]
-    learners = [learnability(person.interface) for person in people]
+    learners = {
+        person.participant: learnability(person.interface)
+        for person in people
+        if person.has_interface and not person.unit_doubt()  # Stability depends on the unit of C.
+    }
     described = pd.DataFrame(map(_description, people))
-    interfaces = _interface_table(learners)
-    interfaces.insert(0, "participant", names)
+    interfaces = _interface_table(list(learners.values()))
+    interfaces.insert(0, "participant", list(learners))
     hindrances = [
         (name, note)
-        for name, learner in zip(names, learners, strict=True)
+        for name, learner in learners.items()
         for note in cautions.of_interface(learner)
     ]
     return Inspection(
@@ -56,13 +60,13 @@ def inspect(data: Recordings | InterfaceOnly, options: NoOptions) -> Inspection:
             "trials": trial_table(people),
         },
         arrays=_first_and_last_paths(people[0]),
-        shown={"recordings": "Recordings", "interfaces": "Interfaces"},
+        shown={"recordings": "Recordings"} | ({"interfaces": "Interfaces"} if learners else {}),
         cautions=(
             *cautions.if_synthetic(people),
             *cautions.of_recordings(people),
             *grouped_notes(hindrances),
         ),
-        methods=_METHODS,
+        methods=_METHODS if learners else "",
     )
 
 
@@ -99,7 +103,7 @@ def _interface_alone(interface: Interface) -> Inspection:
 
 def _interface_table(learners: Sequence[Learnability]) -> pd.DataFrame:
     """Return one row an interface, without the figures that have one value for each row of C."""
-    return pd.DataFrame(learners).drop(columns=["radius", "nearest"])
+    return pd.DataFrame(learners, columns=Learnability._fields).drop(columns=["radius", "nearest"])
 
 
 def _floor_table(interface: Interface) -> pd.DataFrame:

@@ -31,6 +31,7 @@ def _coordinate(point: str, axis: str) -> tuple[str]:
 
 
 _CURSOR = "cursor|pos|position|"  # A bare "x" is the cursor's too.
+_HAND = "x|x?(hand|mouse|stylus|pen|finger|robot).*"  # Beside a cursor, a bare "x" is a hand's.
 _TARGET = "target|goal|endpt"
 _START = "start|startpt"
 _PATTERNS = {
@@ -47,6 +48,11 @@ _PATTERNS = {
 }
 _REQUIRED = ("trial", "time", "cursor_x", "cursor_y", "target_x", "target_y")
 _JOINT = re.compile(r"(?:q|joint)(\d+)")
+_LENGTH_UNIT = re.compile(
+    r"[ _(\[](px|pix|pixels?|[cm]?m|(centi|milli)?met(re|er)s?|in|inch|inches)\s*[)\]]?$",
+    re.IGNORECASE,
+)
+"""The end of a name such as "x_mm" or "Cursor X (cm)"."""
 
 
 def has_cursor_columns(names: Sequence[object]) -> bool:
@@ -54,6 +60,20 @@ def has_cursor_columns(names: Sequence[object]) -> bool:
     # A looser name, such as "elapsed", is also found in tables of trials that have an x and a y.
     has_time = bool(matching_columns(names, [TIME]))
     return has_time and all(_candidates(names, role) for role in ("cursor_x", "cursor_y"))
+
+
+def names_cursor_and_target(names: Sequence[object]) -> bool:
+    """Return whether the only position is called the cursor's, and the target is a point."""
+    cursor = matching_columns(names, _coordinate("cursor", "x"), POSITION_UNIT)
+    hand = matching_columns(names, [_HAND], POSITION_UNIT)
+    target = _candidates(names, "target_x") and _candidates(names, "target_y")
+    return bool(cursor and target and not hand)
+
+
+def named_unit(columns: Columns) -> str:
+    """Return the unit of length that the name of a position gives, or ""."""
+    names = (str(name) for role, name in columns.items() if role.endswith(("_x", "_y")))
+    return next((match[1] for name in names if (match := _LENGTH_UNIT.search(name))), "")
 
 
 def find_columns(table: pd.DataFrame) -> Columns:

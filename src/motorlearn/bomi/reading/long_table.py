@@ -1,12 +1,13 @@
 """Recordings as long tables: one row a sample."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from motorlearn.bomi.interface import Interface
-from motorlearn.bomi.reading.columns import Columns, find_columns, joint_columns
+from motorlearn.bomi.interface import UnknownInterface
+from motorlearn.bomi.reading.columns import Columns, find_columns, joint_columns, named_unit
 from motorlearn.bomi.reading.samples import clean_recording
 from motorlearn.bomi.recording import Recording
 from motorlearn.core.arrays import Floats, Integers
@@ -28,13 +29,16 @@ _LARGEST_SESSION = 1e15
 _NUMBERED_LABEL = r"^(?P<word>\D+)(?P<number>\d{1,9})$"
 
 
-def from_long_table(table: pd.DataFrame, name: str, interface: Interface) -> list[Recording]:
-    """Return each participant's recording. Without a participant column there is one, `name`."""
+def from_long_table(table: pd.DataFrame, name: str) -> list[Recording]:
+    """Return each participant's recording, as yet without an interface.
+
+    Without a participant column there is one, `name`.
+    """
     columns = find_columns(table)
     if table.empty:
         raise InputError("there are column names but no samples.")
     if "participant" not in columns:
-        return [_recording(table, columns, name, interface)]
+        return [_recording(table, columns, name)]
     column = columns["participant"]
     names = table[column].ffill()
     if names.isna().any():
@@ -42,12 +46,10 @@ def from_long_table(table: pd.DataFrame, name: str, interface: Interface) -> lis
     # "anna" and "Anna." are Anna. Were they two people, their trials would clash and be refused.
     folded = {spelling: folded_name(spelling, loosely=True) for spelling in names.unique()}
     people = table.assign(**{column: names}).groupby(names.map(folded).to_numpy(), sort=False)
-    return [_recording(own, columns, as_text(own[column].iloc[0]), interface) for _, own in people]
+    return [_recording(own, columns, as_text(own[column].iloc[0])) for _, own in people]
 
 
-def _recording(
-    table: pd.DataFrame, columns: Columns, participant: str, interface: Interface
-) -> Recording:
+def _recording(table: pd.DataFrame, columns: Columns, participant: str) -> Recording:
     """Sort one participant's rows into trials, and read each trial's start and target."""
     remarks: list[str] = []
     session, trial = _sessions_and_trials(table, columns, participant, remarks)
@@ -67,9 +69,9 @@ def _recording(
             "cursor's first sample where a session begins or the cursor was put elsewhere."
         )
     joints = joint_columns(table)
-    return clean_recording(
+    person = clean_recording(
         participant,
-        interface,
+        UnknownInterface(),
         session=session.astype(np.int64),
         start=start,
         target=target,
@@ -79,6 +81,7 @@ def _recording(
         joints=_matrix(table, joints, participant) if joints else None,
         remarks=remarks,
     )
+    return replace(person, named_unit=named_unit(columns))
 
 
 def _sessions_and_trials(

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from motorlearn.bomi.interface import Interface
+from motorlearn.bomi.interface import Interface, checked_synergies
 from motorlearn.bomi.options import ReadOptions
 from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
@@ -24,18 +24,22 @@ _FEWEST_NUMBERED_JOINTS = 3
 """A first row of just 0, 1 may be weights. An empty corner beside it shows that it is a header."""
 
 
-def interface_from_matrices(options: ReadOptions) -> Interface:
-    """Return the interface that the options `cursor_map` and `synergies` describe."""
-    if "cursor_map" not in options or "synergies" not in options:
-        raise InputError(
-            "a table of cursor samples needs its interface too. "
-            "Give C with `cursor_map` and Phi with `synergies`."
-        )
-    cursor_map = _matrix(options["cursor_map"], ("c", "cursormap"))
-    synergies = _in_order_of_joints(_matrix(options["synergies"], ("phi", "synergies")), cursor_map)
+def given_matrices(options: ReadOptions) -> tuple[Floats | None, Floats | None]:
+    """Return C and Phi, checked, from `cursor_map` and `synergies`. One not given is None."""
+    cursor_map = synergies = None
+    if "cursor_map" in options:
+        cursor_map = _matrix(options["cursor_map"], ("c", "cursormap"))
+    if "synergies" in options:
+        synergies = _matrix(options["synergies"], ("phi", "synergies"))
     with located(" and ".join(map(str, matrix_files(options))) or "Its interface"):
         # An interface checks its matrices and turns them into arrays.
-        return Interface(cast(Floats, cursor_map), cast(Floats, synergies))
+        if cursor_map is None:
+            return None, None if synergies is None else checked_synergies(synergies)
+        if synergies is None:
+            return Interface(cast(Floats, cursor_map), cast(Floats, cursor_map)).cursor_map, None
+        synergies = _in_order_of_joints(synergies, cursor_map)
+        interface = Interface(cast(Floats, cursor_map), cast(Floats, synergies))
+        return interface.cursor_map, interface.synergies
 
 
 def matrix_files(options: ReadOptions) -> list[Path]:

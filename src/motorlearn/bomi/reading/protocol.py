@@ -45,7 +45,13 @@ def read_interface(source: object, folder: Path = Path()) -> Interface:
         return interface_from_dataset(source.data)
     if not isinstance(source, str | PathLike):
         raise InputError("interface must be a file's name, or a table such as { joints = 12 }.")
-    return read_recordings([folder / source], {}).interface
+    data = read_recordings([folder / source], {})
+    if data.questions():
+        raise InputError(
+            f"{source}: its positions do not look like grid units, so its C is in another unit "
+            "too. In Python, read it with `screen`, and give the interface of what is read."
+        )
+    return data.interface
 
 
 PROTOCOLS = ProtocolReader(GameProtocol, file_settings={"interface": read_interface})

@@ -5,7 +5,13 @@ from collections.abc import Mapping
 import xarray as xr
 
 from motorlearn.analysis.family import Recognition
-from motorlearn.bomi.reading.columns import has_cursor_columns, joint_columns
+from motorlearn.bomi.options import ReadOptions
+from motorlearn.bomi.reading.columns import (
+    has_cursor_columns,
+    joint_columns,
+    names_cursor_and_target,
+)
+from motorlearn.core.options import declarations
 from motorlearn.io.files import reading
 from motorlearn.io.sources import Source
 
@@ -16,8 +22,14 @@ def recognise(source: Source, options: Mapping[str, object]) -> Recognition:
         return Recognition.YES
     if not has_cursor_columns(source.column_names) or source.has_a_row_a_trial:
         return Recognition.NO
-    # Without joints, a time, an x and a y could as well be a hand's.
-    return Recognition.YES if joint_columns(source.head) else Recognition.LIKELY
+    if joint_columns(source.head):
+        return Recognition.YES
+    # Without joints, a time, an x and a y could as well be a hand's, unless they are named as the
+    # cursor's and nothing speaks for another kind of data.
+    has_only_our_options = options.keys() <= declarations(ReadOptions).keys()
+    if has_only_our_options and names_cursor_and_target(source.column_names):
+        return Recognition.VERY_LIKELY
+    return Recognition.LIKELY
 
 
 def _holds_recordings(source: Source) -> bool:

@@ -12,8 +12,9 @@ import xarray as xr
 from motorlearn.bomi.datasets import interface_from_dataset, recordings_from_dataset
 from motorlearn.bomi.options import ReadOptions
 from motorlearn.bomi.protocol import SCREEN
+from motorlearn.bomi.reading.derivation import with_interface
 from motorlearn.bomi.reading.long_table import from_long_table
-from motorlearn.bomi.reading.matrices import interface_from_matrices, matrix_files
+from motorlearn.bomi.reading.matrices import given_matrices, matrix_files
 from motorlearn.bomi.recording import InterfaceOnly, Recording, Recordings
 from motorlearn.core.errors import InputError
 from motorlearn.core.parsing import span
@@ -57,21 +58,41 @@ def read_recordings(sources: Sequence[Content], options: ReadOptions) -> Recordi
 def _read_source(source: Content, options: ReadOptions) -> tuple[_Held, list[Path]]:
     """Return what one source holds, and the files that it came from."""
     if isinstance(source, xr.Dataset):
-        return _from_dataset(source), []
+        return _in_grid_units(_from_dataset(source), options), []
     if isinstance(source, pd.DataFrame):
-        interface = interface_from_matrices(options)
-        return from_long_table(source, "participant", interface), matrix_files(options)
+        return _from_table(source, "participant", options), matrix_files(options)
     path = Path(source)
     if _is_long_table(path):
-        interface = interface_from_matrices(options)
         table = read_table(path, sheet=options.get("sheet"))
-        return from_long_table(table, bare_name(path), interface), [path, *matrix_files(options)]
+        return _from_table(table, bare_name(path), options), [path, *matrix_files(options)]
     if any(option in options for option in _LONG_TABLE_OPTIONS):
         raise InputError(
             "only long tables take `cursor_map`, `synergies` or `sheet`. "
             "To choose how many synergies a model uses, change its setting synergies."
         )
-    return _read_folder(path) if path.is_dir() else (_read_file(path), [path])
+    held, files = _read_folder(path) if path.is_dir() else (_read_file(path), [path])
+    return _in_grid_units(held, options), files
+
+
+def _from_table(table: pd.DataFrame, name: str, options: ReadOptions) -> list[Recording]:
+    """Read a long table. Whatever is derived of the interface is derived in grid units."""
+    cursor_map, synergies = given_matrices(options)
+    if cursor_map is not None:
+        cursor_map = cursor_map * (SCREEN / options.get("screen", SCREEN))
+    people = (_on_the_grid(person, options) for person in from_long_table(table, name))
+    return [with_interface(person, cursor_map, synergies) for person in people]
+
+
+def _in_grid_units(held: _Held, options: ReadOptions) -> _Held:
+    if isinstance(held, InterfaceOnly):
+        return held
+    return [_on_the_grid(person, options) for person in held]
+
+
+def _on_the_grid(person: Recording, options: ReadOptions) -> Recording:
+    if "screen" not in options:
+        return person
+    return replace(person.scaled(SCREEN / options["screen"]), screen=SCREEN)
 
 
 def _is_long_table(path: Path) -> bool:
@@ -84,10 +105,11 @@ def _is_long_table(path: Path) -> bool:
 
 
 def _read_folder(folder: Path) -> tuple[_Held, list[Path]]:
-    from motorlearn.bomi.reading.played import played_files, read_played
+    from motorlearn.bomi.reading.played import played_files, read_played, read_settings
 
     if files := played_files(folder):
-        return [read_played(folder)], files
+        protocol, _ = read_settings(folder)
+        return [replace(read_played(folder), screen=protocol.screen)], files
     for name in _OWN_FILES:
         path = folder / name
         if path.exists():
@@ -120,8 +142,6 @@ def _as_options_ask(person: Recording, options: ReadOptions) -> Recording:
     if "sessions" in options:
         first, last = span("`sessions`", options["sessions"])
         person = _in_sessions(person, first, last)
-    if "screen" in options:
-        person = person.scaled(SCREEN / options["screen"])
     if "error_time" in options:
         person = replace(person, error_time=float(options["error_time"]))
     return person
