@@ -114,7 +114,7 @@ def crps(observed: Floats, simulated: Floats, repeats: int = 1) -> tuple[Floats,
 def members_crps(observed: Floats, members: Floats) -> Floats:
     """Return each observation's CRPS, for members on a further last axis. A NaN is no member.
 
-    |X - X'| is averaged over all distinct pairs. In sorted order, member i of m is the larger one of
+    |X - X'| is averaged over all distinct pairs. In sorted order, member i of m is the larger of
     i pairs and the smaller of m - 1 - i, so that takes only a sort. With under two it is NaN.
     """
     ordered = np.sort(members, axis=-1)  # NaN comes last.

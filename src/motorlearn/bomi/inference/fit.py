@@ -9,6 +9,7 @@ import xarray as xr
 from motorlearn.analysis.checks import CHECKS, FAILS, check_table, groups_that
 from motorlearn.analysis.estimates import MODEL_FAILS, distrusted
 from motorlearn.analysis.people import attempt_each, successes
+from motorlearn.bomi.baselines.curves import curve_scores
 from motorlearn.bomi.baselines.scoring import baseline_scores
 from motorlearn.bomi.inference import cautions, checks, prose, tables
 from motorlearn.bomi.inference.person import Job, PersonFit, fit_person
@@ -101,7 +102,10 @@ def _scores_beside_baselines(fit: PersonFit) -> pd.DataFrame:
     """Return the model's scores, and the baselines' on those same scores."""
     own = fit.prediction.scores
     scoreboard = {fit.job.model.name: own}
-    baselines = baseline_scores(fit.observed, fit.fitted, fit.job.recording.interface)
+    if fit.job.model.has_paths:
+        baselines = baseline_scores(fit.observed, fit.fitted, fit.job.recording.interface)
+    else:
+        baselines = curve_scores(fit.observed, fit.fitted)
     for baseline, scores in baselines.items():
         scoreboard[baseline] = {name: score for name, score in scores.items() if name in own}
     return tables.score_table(fit.participant, scoreboard, fit.fitted)

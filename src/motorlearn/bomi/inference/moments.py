@@ -9,6 +9,9 @@ are moved, round by round, to where it has to be accurate:
 3. Run those. Keep them and any earlier runs that lie among them, and go back to 2.
 4. After the last round, sample the posterior itself.
 
+The first rounds only have to find the neighbourhood, so they replay just the first quarter of the
+trials. Whatever fits the whole recording also fits that opening, and a run costs a quarter as much.
+
 The counts of runs and steps below trade time against accuracy. They are judgements, and
 `benchmarks/hml_recovery.py` measures the coverage that they give on synthetic participants.
 """
@@ -32,10 +35,11 @@ MISFIT = 0.1
 
 _PRIOR_RUNS = 6144
 _NEAREST_RUNS = 1024
-_ROUNDS = 8
-_RUNS_A_ROUND = 3072
-RUNS = _PRIOR_RUNS + _ROUNDS * _RUNS_A_ROUND
-"""How many runs one fit by simulated moments takes."""
+_OPENING_ROUNDS = 3
+_WHOLE_ROUNDS = 4
+_RUNS_A_ROUND = 2560
+_OPENING_PARTS = 4
+_FEWEST_OPENING_TRIALS = 60
 _FEWEST_FINITE_RUNS = 512
 """A round needs this many runs that did not diverge. A cubic in 7 parameters has 120 terms."""
 _TEMPERING = 0.25
@@ -65,28 +69,24 @@ class _Runs(NamedTuple):
 
 def simulated_moments(simulator: Simulator, level: float) -> Estimate:
     """Return the posterior under a prior that is flat on the allowed part of the cube."""
-    summarise = Summaries(simulator.observed, simulator.model.has_paths)
-    observed = summarise.observed
-    if len(observed) < 2:
-        raise InputError("too few trials have a reaching error to fit. Check `error_time`.")
     random = stream(simulator.seed, "moments")
+    whole = _summaries(simulator)
+    opening = simulator.opening(opening_trials(len(simulator.observed)))
+    if np.isfinite(opening.observed.reaching_error).sum() < _FEWEST_OPENING_TRIALS / 2:
+        opening = simulator
 
-    runs = _run(simulator, summarise, simulator.draw_from_prior(_PRIOR_RUNS, random))
-    kept = _nearest(runs.summaries, observed)
-    for _ in range(_ROUNDS):
-        surrogate = Surrogate(runs.points[kept], runs.summaries[kept], observed)
-        widened = partial(_log_posterior, simulator, surrogate, _TEMPERING)
-        drawn = _sample(widened, runs.points[kept], _STEPS_IN_A_ROUND, random)
-        reusable = surrogate(runs.points) >= np.quantile(surrogate(drawn), _REUSE_QUANTILE)
-        new = _run(simulator, summarise, drawn)
-        kept = np.flatnonzero(np.append(reusable, np.ones(len(new.points), bool)))
-        runs = _Runs(
-            np.vstack([runs.points, new.points]), np.vstack([runs.summaries, new.summaries])
-        )
+    summarise = _summaries(opening)
+    runs = _run(opening, summarise, simulator.draw_from_prior(_PRIOR_RUNS, random))
+    nearest = _nearest(runs.summaries, summarise.observed)
+    surrogate, points = _close_in(opening, summarise, runs, nearest, _OPENING_ROUNDS, random)
+    points = _next_points(simulator, surrogate, points, random)
 
-    surrogate = Surrogate(runs.points[kept], runs.summaries[kept], observed)
+    runs = _run(simulator, whole, points)
+    every_run = np.arange(len(runs.points))
+    surrogate, points = _close_in(simulator, whole, runs, every_run, _WHOLE_ROUNDS - 1, random)
+
     posterior = partial(_log_posterior, simulator, surrogate, 1.0)
-    draws = _sample(posterior, runs.points[kept], _STEPS_AT_THE_END, random)
+    draws = _sample(posterior, points, _STEPS_AT_THE_END, random)
     return Estimate(
         point=_central_draw(draws),
         interval=np.quantile(draws, tails(level), axis=0),
@@ -94,6 +94,53 @@ def simulated_moments(simulator: Simulator, level: float) -> Estimate:
         misfit=surrogate.misfit,
         is_range=surrogate.misfit > MISFIT,
     )
+
+
+def opening_trials(trials: int) -> int:
+    """Return how many of so many trials the first rounds replay."""
+    return min(max(trials // _OPENING_PARTS, _FEWEST_OPENING_TRIALS), trials)
+
+
+def trials_to_simulate(trials: int) -> int:
+    """Return how many trials a fit by simulated moments simulates, for a recording of so many."""
+    opening_runs = _PRIOR_RUNS + _OPENING_ROUNDS * _RUNS_A_ROUND
+    return opening_runs * opening_trials(trials) + _WHOLE_ROUNDS * _RUNS_A_ROUND * trials
+
+
+def _summaries(simulator: Simulator) -> Summaries:
+    summarise = Summaries(simulator.observed, simulator.model.has_paths)
+    if len(summarise.observed) < 2:
+        raise InputError("too few trials have a reaching error to fit. Check `error_time`.")
+    return summarise
+
+
+def _close_in(
+    simulator: Simulator,
+    summarise: Summaries,
+    runs: _Runs,
+    kept: Integers,
+    rounds: int,
+    random: np.random.Generator,
+) -> tuple[Surrogate, Floats]:
+    """Add rounds to the `kept` runs. Return the last surrogate, and the points that it rests on."""
+    surrogate = Surrogate(runs.points[kept], runs.summaries[kept], summarise.observed)
+    for _ in range(rounds):
+        drawn = _next_points(simulator, surrogate, runs.points[kept], random)
+        reusable = surrogate(runs.points) >= np.quantile(surrogate(drawn), _REUSE_QUANTILE)
+        new = _run(simulator, summarise, drawn)
+        kept = np.flatnonzero(np.append(reusable, np.ones(len(new.points), bool)))
+        runs = _Runs(
+            np.vstack([runs.points, new.points]), np.vstack([runs.summaries, new.summaries])
+        )
+        surrogate = Surrogate(runs.points[kept], runs.summaries[kept], summarise.observed)
+    return surrogate, runs.points[kept]
+
+
+def _next_points(
+    simulator: Simulator, surrogate: Surrogate, candidates: Floats, random: np.random.Generator
+) -> Floats:
+    widened = partial(_log_posterior, simulator, surrogate, _TEMPERING)
+    return _sample(widened, candidates, _STEPS_IN_A_ROUND, random)
 
 
 def _run(simulator: Simulator, summarise: Summaries, points: Floats) -> _Runs:

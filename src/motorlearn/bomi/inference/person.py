@@ -7,7 +7,7 @@ import numpy as np
 from motorlearn.analysis.people import ReportShare
 from motorlearn.bomi.inference import moments, refinement
 from motorlearn.bomi.inference.prediction import Prediction, predict
-from motorlearn.bomi.inference.simulator import Estimate, Simulator
+from motorlearn.bomi.inference.simulator import Estimate, Simulator, Work
 from motorlearn.bomi.metrics import Observed
 from motorlearn.bomi.model import CursorModel
 from motorlearn.bomi.recording import Recording
@@ -88,7 +88,7 @@ def fit_person(job: Job, report: ReportShare) -> PersonFit:
         fitted=fitted,
         estimate=estimate,
         prediction=prediction,
-        runs=search_runs + fresh.runs,
+        runs=search_runs + fresh.work.runs,
     )
 
 
@@ -108,25 +108,21 @@ def _search(job: Job, training: Observed, report: ReportShare) -> tuple[Estimate
     if not job.space.free:
         return Estimate(np.zeros(0), np.zeros((2, 0)), np.zeros((1, 0))), 0
 
-    def simulator_for(expected_runs: int) -> Simulator:
-        return Simulator(
-            job.model,
-            job.recording.interface,
-            training,
-            job.space,
-            job.seed,
-            on_runs=lambda runs: report(runs / expected_runs),
-        )
+    def simulator_for(expected_trials: int) -> Simulator:
+        work = Work(lambda trials: report(trials / expected_trials))
+        return Simulator(job.model, job.recording.interface, training, job.space, job.seed, work)
 
     if job.generations:
         from motorlearn.bomi.inference import nsga2  # Only here, since pymoo is slow to import.
 
-        simulator = simulator_for(job.generations * nsga2.RUNS_A_GENERATION)
+        simulator = simulator_for(job.generations * nsga2.RUNS_A_GENERATION * len(training))
         estimate = nsga2.nsga2(simulator, job.generations, job.level)
     else:
-        simulator = simulator_for(moments.RUNS + refinement.RUNS)
+        simulator = simulator_for(
+            moments.trials_to_simulate(len(training)) + refinement.RUNS * len(training)
+        )
         estimate = moments.simulated_moments(simulator, job.level)
         # Without paths there are too few summaries to notice a misfit.
         if estimate.is_range or not job.model.has_paths:
             estimate = refinement.refine(simulator, estimate)
-    return estimate, simulator.runs
+    return estimate, simulator.work.runs

@@ -9,13 +9,14 @@ the CRPS (`scores.py`), which rewards predictions that are close, whether or not
 The loss is noisy and has no gradient, so it is minimised by CMA-ES (Hansen and Ostermeier 2001).
 
 1. A few searches run side by side. Within a generation, all candidates meet the same noise, so that
-   their ranking is by their parameters and not by their luck.
+   their ranking is by their parameters and not by their luck. The most promising goes on alone.
 2. The searches' final centres and the first stage's estimate are scored again, on many more runs.
-3. Of those that score about as well as the best, the one with the least path error is the estimate.
-   The interval becomes the range of all the points that were seen to score that well.
+   The best of them is the estimate.
+3. The interval becomes the range of all the points that score about as well. A search stops at the
+   best of a ridge, so further points are tried beyond the ends of those that it met.
 
 The weights were chosen on one person, subject 1 of Kamboj et al. (2024). The margin is a judgement,
-and the searches are as long as a budget of 50,000 runs for both stages allows.
+and `benchmarks/hml_subject.py` shows that searches of this length agree from seed to seed.
 """
 
 from typing import NamedTuple
@@ -25,23 +26,30 @@ from cmaes import CMA
 
 from motorlearn.bomi.blocks import Columns, Played
 from motorlearn.bomi.inference.simulator import Estimate, Simulator
-from motorlearn.bomi.scores import crps, path_error, scored_measures
+from motorlearn.bomi.scores import crps, scored_measures
 from motorlearn.core.arrays import Floats
 from motorlearn.core.lanes import WIDTH
-from motorlearn.core.seeds import child_seed
+from motorlearn.core.seeds import child_seed, stream
 
 _SEARCHES = 3
-_GENERATIONS = 92
+_GENERATIONS_TOGETHER = 20
+_GENERATIONS_ALONE = 40
 _POPULATION = 16
 _FIRST_SPREAD = 0.2
 """The standard deviation of a search's first generation, as a share of its box."""
 _POINTS_A_BLOCK = 8
 _RUNS_A_POINT = WIDTH // _POINTS_A_BLOCK
 """The CRPS needs at least two runs of a point."""
-_RESCORING_BLOCKS = 24
-_PATH_ERROR_BLOCKS = 16
-_SEARCH_BLOCKS = _SEARCHES * _GENERATIONS * _POPULATION // _POINTS_A_BLOCK
-RUNS = WIDTH * (_SEARCH_BLOCKS + _RESCORING_BLOCKS + _PATH_ERROR_BLOCKS)
+_RESCORING_BLOCKS = 8
+_STRETCHES = 14
+_POINTS_A_STRETCH = 32
+_LONGEST_STRETCH = 0.7
+_JUDGED_GENERATIONS = 4
+"""A search is judged by its median loss in this many of its latest generations."""
+_GENERATIONS = _SEARCHES * _GENERATIONS_TOGETHER + _GENERATIONS_ALONE
+_SEARCH_BLOCKS = _GENERATIONS * _POPULATION // _POINTS_A_BLOCK
+_STRETCH_BLOCKS = _STRETCHES * _POINTS_A_STRETCH // _POINTS_A_BLOCK
+RUNS = WIDTH * (_SEARCH_BLOCKS + _RESCORING_BLOCKS + _STRETCH_BLOCKS)
 """The most runs that this stage takes."""
 
 _WEIGHTS = {"path": 0.5, "reaching_error": 0.25, "straightness": 0.25}
@@ -74,17 +82,18 @@ def refine(simulator: Simulator, first: Estimate) -> Estimate:
     rescored = _loss(simulator, np.tile(finalists, (_RESCORING_BLOCKS, 1)), same_noise=False)
     losses = rescored.reshape(_RESCORING_BLOCKS, -1).mean(axis=0)
     good_enough = losses.min() + _MARGIN
-    is_good = losses <= good_enough
-    if not first.is_range and is_good[0]:
+    if not first.is_range and losses[0] <= good_enough:
         return first
 
-    tie_break = _path_errors(simulator, finalists) if simulator.model.has_paths else losses
-    point = finalists[np.where(is_good, np.nan_to_num(tie_break, nan=_PENALTY), np.inf).argmin()]
+    point = finalists[losses.argmin()]
+    good_fits = _stretch(
+        simulator, np.vstack([searched.points[searched.losses <= good_enough], point]), good_enough
+    )
 
     # The range also spans the first stage's intervals, so that a misfit never narrows them.
     lower, upper = first.interval
     inside = ((first.draws >= lower) & (first.draws <= upper)).all(axis=1)
-    draws = np.vstack([searched.points[searched.losses <= good_enough], first.draws[inside], point])
+    draws = np.vstack([good_fits, first.draws[inside]])
     spanned = np.vstack([first.interval, draws])
     interval = np.array([spanned.min(axis=0), spanned.max(axis=0)])
     return Estimate(point, interval, draws, first.misfit, is_range=True)
@@ -107,17 +116,39 @@ def _search(simulator: Simulator, first_point: Floats) -> _Searched:
     ]
     tried = []
     all_losses = []
-    for _ in range(_GENERATIONS):
-        asked = np.array([[search.ask() for _ in range(_POPULATION)] for search in searches])
+    going = searches
+    for generation in range(_GENERATIONS_TOGETHER + _GENERATIONS_ALONE):
+        if generation == _GENERATIONS_TOGETHER:
+            latest = np.reshape(all_losses[-_JUDGED_GENERATIONS:], (-1, _SEARCHES, _POPULATION))
+            going = [searches[np.median(latest, axis=(0, 2)).argmin()]]
+        asked = np.array([[search.ask() for _ in range(_POPULATION)] for search in going])
         points = corner + sides * asked[..., :dimensions].reshape(-1, dimensions)
         losses = _loss(simulator, points, same_noise=True)
-        by_search = losses.reshape(_SEARCHES, _POPULATION)
-        for search, own_points, own_losses in zip(searches, asked, by_search, strict=True):
+        by_search = losses.reshape(len(going), _POPULATION)
+        for search, own_points, own_losses in zip(going, asked, by_search, strict=True):
             search.tell(list(zip(own_points, own_losses, strict=True)))
         tried.append(points)
         all_losses.append(losses)
     centres = np.array([np.clip(search.mean[:dimensions], 0, 1) for search in searches])
     return _Searched(corner + sides * centres, np.concatenate(tried), np.concatenate(all_losses))
+
+
+def _stretch(simulator: Simulator, good_fits: Floats, good_enough: float) -> Floats:
+    """Return these good fits, and more that lie beyond them.
+
+    From the lowest and the highest on each axis, step straight away from another good fit. Such
+    steps run along the ridges on which the fits lie, and grow as those do.
+    """
+    random = stream(simulator.seed, "stretch")
+    for _ in range(_STRETCHES):
+        axis = random.integers(simulator.dimensions, size=_POINTS_A_STRETCH)
+        outwards = random.choice([-1, 1], _POINTS_A_STRETCH)
+        ends = good_fits[(outwards * good_fits[:, axis]).argmax(axis=0)]
+        steps = ends - random.choice(good_fits, _POINTS_A_STRETCH)
+        points = np.clip(ends + random.uniform(0, _LONGEST_STRETCH, (len(ends), 1)) * steps, 0, 1)
+        is_good = _loss(simulator, points, same_noise=True) <= good_enough
+        good_fits = np.vstack([good_fits, points[is_good]])
+    return good_fits
 
 
 def _box(simulator: Simulator, first_point: Floats) -> tuple[Floats, Floats]:
@@ -161,16 +192,3 @@ def _loss(simulator: Simulator, points: Floats, same_noise: bool) -> Floats:
         simulator.run_blocks(blocks, of_block, repeats=_POINTS_A_BLOCK, same_noise=same_noise)
     )
     return np.where(np.isfinite(losses) & simulator.allows(points), losses, _PENALTY)
-
-
-def _path_errors(simulator: Simulator, points: Floats) -> Floats:
-    """Return the path error of each of one block's points."""
-    by_block = simulator.run_blocks(
-        [_lanes_of(simulator, points)] * _PATH_ERROR_BLOCKS,
-        lambda played: _mean_over_runs(np.asarray(played.path)),
-        repeats=_POINTS_A_BLOCK,
-    )
-    mean_paths = np.moveaxis(np.mean(by_block, axis=0), -1, 0)
-    every_trial = np.ones(len(simulator.observed), bool)
-    scores = [path_error(simulator.observed, path) for path in mean_paths]
-    return np.array([score.over(every_trial).value for score in scores])

@@ -49,6 +49,27 @@ class Estimate:
     is_range: bool = False
 
 
+@dataclass
+class Work:
+    """What a search has simulated so far.
+
+    Attributes:
+        on_trials: Is told the count of trials whenever it has grown.
+        runs: How many runs. It also numbers the next, so that each has fresh noise.
+        trials: How many trials, in all of those runs.
+    """
+
+    on_trials: Callable[[int], None] = lambda _: None
+    runs: int = 0
+    trials: int = 0
+
+    def add(self, runs: int, trials_a_run: int) -> None:
+        """Count some more runs."""
+        self.runs += runs
+        self.trials += runs * trials_a_run
+        self.on_trials(self.trials)
+
+
 class Simulator:
     """Runs a model through one recording's trials, on all cores.
 
@@ -58,10 +79,7 @@ class Simulator:
         observed: The trials to replay.
         space: Turns points of the cube into parameters.
         seed: The seed of all noise.
-        on_runs: Is told the count of runs whenever it has grown.
-
-    Attributes:
-        runs: How many runs have been made. It also numbers the next, so each call has fresh noise.
+        work: Counts what has been simulated.
     """
 
     def __init__(
@@ -71,15 +89,20 @@ class Simulator:
         observed: Observed,
         space: Space,
         seed: int,
-        on_runs: Callable[[int], None] = lambda _: None,
+        work: Work | None = None,
     ) -> None:
         self.model = model
         self.observed = observed
         self.space = space
         self.seed = seed
-        self.runs = 0
+        self.work = work or Work()
+        self._interface = interface
         self._player = model.player(interface, observed.schedule, observed.times)
-        self._on_runs = on_runs
+
+    def opening(self, trials: int) -> "Simulator":
+        """Return a simulator of only the first trials, whose work counts as this one's."""
+        first = self.observed.first(trials)
+        return Simulator(self.model, self._interface, first, self.space, self.seed, self.work)
 
     @property
     def dimensions(self) -> int:
@@ -129,7 +152,7 @@ class Simulator:
         """
         stride = 0 if same_noise else WIDTH
         blocks = [
-            Block(self.seed, self.runs + n * stride, repeats, lanes)
+            Block(self.seed, self.work.runs + n * stride, repeats, lanes)
             for n, lanes in enumerate(values)
         ]
         size = _BLOCKS_A_BATCH if isinstance(self._player, BatchPlayer) else 1
@@ -142,8 +165,7 @@ class Simulator:
         measured = []
         for of_batch in parallel_map(play_and_measure, batches):
             measured += of_batch
-            self.runs += WIDTH * len(of_batch)
-            self._on_runs(self.runs)
+            self.work.add(WIDTH * len(of_batch), len(self.observed))
         return measured
 
     def divergence_error(self) -> InputError:
