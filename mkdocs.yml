@@ -47,6 +47,7 @@ nav:
       - Design a study: how-to/design-a-study.md
       - Write your own model: how-to/own-model.md
       - Fit a cursor recording: how-to/fit-a-recording.md
+      - Design training: how-to/design-training.md
       - Write your own cursor model: how-to/own-cursor-model.md
       - Run an experiment: how-to/run-an-experiment.md
       - Fit reaches in a force field: how-to/fit-reaches.md
@@ -64,6 +65,7 @@ nav:
       - piece: models/piece.md
       - coin: models/coin.md
       - hml: models/hml.md
+      - hml-extended: models/hml-extended.md
       - pierella: models/pierella.md
       - adp: models/adp.md
       - internal-model: models/internal-model.md

@@ -16,8 +16,8 @@ def report(design, result, compare_widths):
     show(f"{design}: all intervals", f"{covered:.1%}", "85% to 97%")
     show("  participants wrongly said to misfit", f"{flagged} of {rows['participant'].nunique()}")
     for row in result.accuracy.itertuples():
-        if row.parameter == "delay":
-            width = f"{row.median_width:.3f} s wide, under 0.1"
+        if row.parameter in ("delay", "bow"):
+            width = f"{row.median_width:.3f} wide"
         else:
             width = f"upper / lower {row.median_ratio:.3g}"
             if compare_widths:
@@ -31,6 +31,9 @@ def main():
     small = ml.protocol("hml", sessions=3, trials=50, trial_duration=4.0, interface={"joints": 8})
     report("8 joints, 150 trials", ml.recover("hml", small, participants=20, seed=2), False)
     report("Subject 1's design", ml.recover("hml", subject, participants=60, seed=1), True)
+    report(
+        "The same, extended", ml.recover("hml-extended", subject, participants=40, seed=1), False
+    )
 
 
 if __name__ == "__main__":

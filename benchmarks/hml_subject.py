@@ -1,4 +1,4 @@
-"""The default HML fit on a real person, against the published parameters."""
+"""Both HML models on a real person, against the published parameters and the baselines."""
 
 import tempfile
 
@@ -11,10 +11,8 @@ FILE = SHARED / "data" / "hml-subject-1" / "data_save_01.mat"
 PUBLISHED = {p.name: p.default for p in ml.HML.parameters}
 
 
-def scores(fit, split="fitted"):
-    return fit.scores[(fit.scores["model"] == "hml") & (fit.scores["split"] == split)].set_index(
-        "score"
-    )["value"]
+def scores(fit, split="fitted", model="hml"):
+    return fit.scores.query("model == @model and split == @split").set_index("score")["value"]
 
 
 def main():
@@ -40,6 +38,17 @@ def main():
     )
     what = f"Sessions 7-8 held out: path error {ours['path_error']:.3f} over the published"
     show(what, f"{(ours / theirs)['path_error']:.2f}", "under 0.6")
+
+    def row(what, values, target=""):
+        show(what, ", ".join(f"{value:.3f}" for value in values), target)
+
+    print("Sessions 7-8: path error, and the CRPS of paths, reaching error and straightness")
+    for model, target in (("hml", ""), ("hml-extended", "at most 0.335, 0.092, and 0.049 last")):
+        for seed in range(5):
+            fit = ml.fit(data, model, hold_out=2, seed=seed)
+            row(f"  {model}, seed {seed}", scores(fit, "held_out", model), target)
+    for baseline in ("minimum-jerk", "bowed line", "template", "exponential"):
+        row(f"  {baseline}", scores(fit, "held_out", baseline))
     with tempfile.TemporaryDirectory() as folder:
         seconds, megabytes = in_new_process("-m", "motorlearn", "fit", FILE, "--out", folder)
     show("The command, with its report", f"{seconds:.1f} s, {megabytes:.0f} MB", "under 1,000 MB")

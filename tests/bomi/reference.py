@@ -8,7 +8,7 @@ def reference_run(interface, schedule, values, random, phi=None, effort=False):
     """Return one run's measures by name, each with one entry a trial."""
     phi = interface.basis() if phi is None else phi
     steps = np.round(schedule.duration / 0.01).astype(int) - (1 if schedule.entry_radius else 2)
-    names = ("gamma", "eta", "mu", "k_p", "sigma_u", "sigma_q", "delay")
+    names = ("gamma", "eta", "mu", "k_p", "sigma_u", "sigma_q", "delay", "bow", "sigma_e")
     w = interface.cursor_map @ np.linalg.pinv(phi)
     rows, learned, u, what = _run(
         np.array(interface.cursor_map),
@@ -20,7 +20,7 @@ def reference_run(interface, schedule, values, random, phi=None, effort=False):
         steps,
         np.round(schedule.error_time / 0.01).astype(int) - 1,
         schedule.entry_radius,
-        tuple(float(values[name]) for name in names),
+        tuple(float(values.get(name, 0)) for name in names),
         random,
         effort,
     )
@@ -33,9 +33,19 @@ def reference_run(interface, schedule, values, random, phi=None, effort=False):
     return measures
 
 
+def worst_first(errors, session_trials, count=4, on_start=2):
+    """Return the targets, from 0, that the order "worst" gives a player with these errors."""
+    latest, chosen = dict.fromkeys(range(count), np.inf), []
+    for trial, error in enumerate(errors):
+        here = chosen[-1] if trial % session_trials else on_start
+        chosen.append(max((target for target in latest if target != here), key=latest.get))
+        latest[chosen[-1]] = error
+    return chosen
+
+
 @numba.njit(cache=True)
 def _run(c, phi, w, start, target, resets, steps, error_step, radius, values, random, effort):
-    gamma, eta, mu, k_p, sigma_u, sigma_q, delay = values
+    gamma, eta, mu, k_p, sigma_u, sigma_q, delay, bow, sigma_e = values
     dt, a = 0.01, 10.0
     h, m = phi.shape
     what = np.zeros((2, h))
@@ -58,8 +68,12 @@ def _run(c, phi, w, start, target, resets, steps, error_step, radius, values, ra
                     for i in range(m):
                         b[j] += phi[j, i] * dq[i]
                         s[j] += phi[j, i] * u[i]
+                pull = bow * np.exp(-(n - round(delay / dt)) * dt / 0.2) if bow else 0.0
+                error2 = 0.0
                 for k in range(2):
-                    want[k], miss[k] = k_p * (g[k] - x[k]), 0.0
+                    error = g[k] + pull * (2.5 - g[k]) - x[k]
+                    error2 += error**2
+                    want[k], miss[k] = k_p * error, 0.0
                     for j in range(h):
                         want[k] -= what[k, j] * s[j]
                         miss[k] += (w[k, j] - what[k, j]) * b[j]
@@ -67,14 +81,14 @@ def _run(c, phi, w, start, target, resets, steps, error_step, radius, values, ra
                         x[k] += dt * c[k, i] * u[i]
                 for j in range(h):
                     s[j] = what[0, j] * want[0] + what[1, j] * want[1]
-                length2 = 0.0
+                length2, noise = 0.0, np.sqrt(sigma_u**2 + sigma_e**2 * min(error2, 25))
                 for i in range(m):
                     drive = 0.0
                     for j in range(h):
                         drive += phi[j, i] * s[j]
                     dq[i] += dt * (u[i] - a * dq[i]) + dt**0.5 * sigma_q * random.standard_normal()
                     u[i] += dt * eta * (drive - mu * u[i])
-                    u[i] += dt**0.5 * sigma_u * random.standard_normal()
+                    u[i] += dt**0.5 * noise * random.standard_normal()
                     length2 += u[i] ** 2
                 if effort and length2 > peak:
                     peak = length2

@@ -11,6 +11,7 @@ import pytest
 import motorlearn as ml
 from motorlearn.analysis.people import attempt_each
 from motorlearn.bomi.recording import Recordings
+from motorlearn.core.draws import FittedValues, spread_out
 from motorlearn.core.parallel import using_workers
 from tests.pages import OF_A_REAL_PERSON, run_page
 
@@ -38,6 +39,33 @@ def test_a_real_person_is_followed_twice_as_closely_as_by_the_published_fit(subj
     assert 1.3 < rows.loc["delay", "estimate"] < 1.5
     assert rows["note"].str.contains("range of good fits").all()
     assert fit.runs.item() <= 50_000
+    # Noise alone leaves forward model error within about 0.05. Some good fits barely learn.
+    middle = fit.trials.iloc[100]
+    assert middle["upper_forward_model_error"] - middle["lower_forward_model_error"] > 0.15
+
+
+def test_the_extended_model_predicts_a_real_persons_later_sessions(subject):
+    fit = ml.fit(subject, "hml-extended", hold_out=2)
+    held_out = scores(fit, "hml-extended", "held_out")
+    assert held_out["path_error"] <= 0.335
+    assert held_out["crps_path"] <= 0.092
+    assert fit.distance.sel(phase="late", of="model")[0, -1] < 0.08
+
+
+def test_runs_from_a_fit_carry_its_uncertainty(small_fit, small_protocol, tmp_path):
+    drawn, fixed = (
+        ml.simulate("hml", small_protocol, parameters=small_fit, runs=64, draws=draws)
+        for draws in (True, False)
+    )
+    late, late_fixed = drawn.weight_error[0, :, -1], fixed.weight_error[0, :, -1]
+    assert late[0] == late_fixed[0]
+    values = small_fit.draws.isel(participant=0, draw=spread_out(9, 400)[-1]).to_series()
+    alone = ml.simulate("hml", small_protocol, parameters=values, runs=10)
+    assert alone.weight_error[0, 9, -1] == late[9] != late_fixed[9]
+
+    changed = FittedValues(ml.HML.parameters, small_fit, {"gamma": 1e-4, "sigma_q": 1e-3})
+    unlearned = ml.simulate("hml", small_protocol, parameters=changed, runs=64)
+    assert unlearned.weight_error.min() > 0.99
 
 
 def test_a_synthetic_participant_is_recovered(small_fit):
@@ -115,10 +143,11 @@ def test_values_that_always_diverge_are_explained(small_run):
 def test_compare_prefers_the_model_that_made_the_data(small_run, tmp_path):
     compared = ml.compare(small_run)
     paths = compared.ranking.query("score == 'crps_path'").set_index("model")
-    assert paths["fitted"].idxmin() == "hml"
+    assert paths["fitted"].idxmin() in ("hml", "hml-extended")
     assert paths.loc["hml", "verdict"] != "worse"
     assert set(compared.scores["model"]) == {
-        *("hml", "hml without delay", "pierella", "minimum-jerk", "exponential", "constant")
+        *("hml", "hml without delay", "hml-extended", "pierella"),
+        *("minimum-jerk", "bowed line", "template", "exponential", "constant"),
     }
     assert compared.scores.query("model == 'pierella'")["score"].unique() == ["crps_reaching_error"]
     assert set(compared.scores["split"]) == {"fitted", "held_out"}
@@ -188,7 +217,7 @@ def test_recover_tells_models_apart_in_sample_and_held_out():
     confusion = ml.recover(["hml", "pierella"], protocol, participants=1).confusion
     rows = confusion.set_index(["true model", "share of"]).sort_index()
     assert (rows.sum(axis=1) == 1).all()
-    assert rows.loc[("hml", "people, by path_error, fitted"), "hml"] == 1
+    assert rows.filter(like="hml").loc[("hml", "people, by path_error, held_out")].sum() == 1
     assert rows.loc["pierella"].index.tolist() == [
         "people, by crps_reaching_error, fitted",
         "people, by crps_reaching_error, held_out",

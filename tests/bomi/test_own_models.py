@@ -83,7 +83,7 @@ def test_pierellas_equations_in_numpy_give_the_compiled_models_numbers():
         for model in (InNumPy, "pierella")
     )
     assert compiled["diverged"].to_numpy().tolist() == [[False], [True]]
-    xr.testing.assert_allclose(ours, compiled, rtol=1e-6)
+    xr.testing.assert_allclose(ours, compiled[list(ours)], rtol=1e-6)
 
 
 def test_a_known_arc_has_the_measures_that_geometry_gives():

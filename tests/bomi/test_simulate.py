@@ -25,7 +25,8 @@ def skewed_interface():
     """Synergies that are neither orthogonal nor of unit length, with C partly outside them."""
     random = np.random.default_rng(3)
     phi = random.normal(0, 0.6, (4, 19))
-    return ml.Interface(random.normal(0, 0.5, (2, 4)) @ phi + random.normal(0, 0.2, (2, 19)), phi)
+    cursor_map = random.normal(0, 0.5, (2, 4)) @ phi + random.normal(0, 0.2, (2, 19))
+    return ml.Interface(cursor_map, phi, mean_posture=np.zeros(19))
 
 
 @pytest.mark.parametrize(
@@ -35,6 +36,7 @@ def skewed_interface():
         (None, {"delay": 0.7, "sigma_q": 1.0}, 3.0),
         ("joints", {}, 3.0),
         (3, {}, None),
+        (None, {"delay": 0.5, "bow": 1.5, "sigma_e": 0.6}, 3.0),
     ],
 )
 def test_agrees_in_distribution_with_the_plain_model(synergies, changes, duration):
@@ -42,7 +44,8 @@ def test_agrees_in_distribution_with_the_plain_model(synergies, changes, duratio
     protocol = ml.protocol(
         "hml", interface=interface, sessions=2, trials=6, trial_duration=duration, time_limit=12
     )
-    ours = ml.simulate(ml.HML(synergies=synergies), protocol, parameters=values, runs=1024, seed=1)
+    model = (ml.HMLExtended if "bow" in changes else ml.HML)(synergies=synergies)
+    ours = ml.simulate(model, protocol, parameters=values, runs=1024, seed=1)
     random, phi = np.random.default_rng(1), interface.basis(synergies)
     plain = [
         reference_run(interface, protocol.schedule(2, run), values, random, phi, effort=True)
@@ -53,6 +56,24 @@ def test_agrees_in_distribution_with_the_plain_model(synergies, changes, duratio
         for trials in (slice(1), slice(-1, None), slice(None)):
             samples = ours.arrays[name][0, :, trials].mean("trial"), theirs[:, trials].mean(axis=1)
             assert ks_2samp(*samples).pvalue > 1e-3, name
+
+
+def test_the_extended_model_is_hml_until_its_parameters_are_set(small_protocol):
+    plain, extended = (
+        ml.simulate(name, small_protocol, runs=3) for name in ("hml", "hml-extended")
+    )
+    xr.testing.assert_identical(plain.arrays, extended.arrays)
+
+
+def test_skipping_the_rest_before_a_movement_changes_no_number(small_protocol):
+    values = {"delay": [0.83, 0.4], "bow": 1, "sigma_e": 1}
+    skipped, traced = (
+        ml.simulate("hml-extended", small_protocol, parameters=values, runs=3, trajectories=kept)
+        for kept in (False, True)
+    )
+    # Trajectories come from a second pass through every step, which skips nothing.
+    errors = [reaching_error(person) for person in ml.read(traced).people]
+    assert_allclose(np.reshape(errors, (2, 3, -1)), skipped.reaching_error, atol=1e-5)
 
 
 def test_sessions_agree_with_the_authors_noisy_runs(subject, shared):

@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,6 +9,7 @@ from motorlearn.bomi.game.rules import Game
 from motorlearn.bomi.interface import Interface
 from motorlearn.bomi.protocol import GameProtocol
 from motorlearn.bomi.reading.played import Outcome, Phase
+from tests.bomi.reference import worst_first
 from tests.game.player import script
 
 DIRECT = Interface(np.eye(2), np.eye(2), mean_posture=np.zeros(2), centre=(0, 0))
@@ -28,6 +31,23 @@ def test_the_phases_come_in_order_with_the_protocols_targets_and_every_sample():
     assert all(trial.outcome == Outcome.CAPTURED and 50 < trial.score <= 100 for trial in trials)
     assert game.score == sum(trial.score for trial in trials)
     assert np.concatenate([s.time for s in segments]).tolist() == [time for _, time, _ in samples]
+
+
+@pytest.mark.parametrize("resumed_after", [0, 5, 6])
+def test_the_worst_target_comes_next_also_in_a_resumed_game(resumed_after):
+    protocol = SHORT.replace(order="worst", trials=6, error_time=0.5)
+    samples = script(protocol, interface=DIRECT)
+    trials = [s for s in played(Game(protocol, DIRECT, 0), samples) if s.completes(Phase.TRIAL)]
+    earlier = trials[:resumed_after]
+    samples = script(protocol, interface=DIRECT, earlier=earlier)
+    later = played(Game(protocol, DIRECT, 0, earlier), samples)
+    trials = earlier + [segment for segment in later if segment.completes(Phase.TRIAL)]
+
+    errors = [math.dist(trial.cursor[25], trial.stage.target) for trial in trials]
+    targets = [protocol.targets.index(tuple(trial.stage.target)) for trial in trials]
+    assert targets == worst_first(errors, session_trials=6)
+    starts = protocol.schedule_of(np.array(targets)).start.tolist()
+    assert [trial.stage.start for trial in trials] == starts
 
 
 def stay(game, where):

@@ -22,6 +22,9 @@ _SPACING = 0.1
 """The seconds between the times at which paths are compared."""
 _MOST_TIMES = 60
 """A longer window is sampled more thinly, so that a fit's time and memory stay bounded."""
+_ON_START = 0.5
+_USUALLY = 0.9
+"""Targets were captured if this share of the trials begin within `_ON_START` of their start."""
 _ROUNDING = 1e-9
 
 
@@ -69,6 +72,19 @@ def paths(recording: Recording, times: Floats) -> Floats:
     return found
 
 
+def first_positions(recording: Recording) -> Floats:
+    """Return each trial's first sample, in a game whose targets were captured; else its start.
+
+    Where trials end short of their targets, the first sample tells how the last trial went. A
+    baseline that knew it would beat even the true model, which runs free.
+    """
+    first = recording.edges[:-1]
+    is_prompt = recording.time[first] <= _SPACING
+    begun = np.where(is_prompt[:, None], recording.cursor[first], recording.start)
+    is_on_start = np.linalg.norm(begun - recording.start, axis=1) <= _ON_START
+    return begun if is_on_start.mean() >= _USUALLY else recording.start
+
+
 def smoothed(values: Floats, trials: int = AVERAGED) -> Floats:
     """Return the paper's moving average along the first axis: value i is of trials i to i + 9.
 
@@ -92,7 +108,7 @@ class Observed:
         schedule: The trials.
         times: The seconds of each trial at which `path` is given.
         path: The cursor, as (trial, time, axis).
-        first_position: Where each trial began: its first sample, or else its nominal start.
+        first_position: Where a baseline may take each trial to begin; see `first_positions`.
         reaching_error: One value a trial.
         straightness: One value a trial.
     """
@@ -117,13 +133,11 @@ class Observed:
         # In whole tenths, so that participants whose trials differ in length share their times.
         spacing = _SPACING * max(1, np.ceil((last - first) / _SPACING / (_MOST_TIMES - 1)))
         times = np.round(np.arange(first, last + _ROUNDING, spacing), 9)
-        first_sample = recording.edges[:-1]
-        is_prompt = recording.time[first_sample, None] <= _SPACING
         return cls(
             schedule=recording.schedule,
             times=times,
             path=paths(recording, times),
-            first_position=np.where(is_prompt, recording.cursor[first_sample], recording.start),
+            first_position=first_positions(recording),
             reaching_error=reaching_error(recording),
             straightness=straightness(recording),
         )

@@ -17,7 +17,8 @@ from motorlearn.bomi.game.hold import ROUNDING, Hold
 from motorlearn.bomi.interface import Interface
 from motorlearn.bomi.order import choose_next
 from motorlearn.bomi.protocol import GameProtocol, Schedule
-from motorlearn.bomi.reading.played import TIME_DECIMALS, Outcome, Phase, Segment, Stage
+from motorlearn.bomi.reading.played import Outcome, Phase, Segment, Stage
+from motorlearn.bomi.reading.samples import TIME_DECIMALS
 from motorlearn.core.arrays import Floats
 
 # Kamboj et al. (2024) give no formula for the score, so this one is ours. It only spurs the player
@@ -225,7 +226,7 @@ class Game:
         """Return the distance at the first sample from `error_time` on, as `measure` will."""
         assert trial.stage.target is not None
         seconds = np.round(trial.time - trial.time[0], TIME_DECIMALS)
-        sample = np.searchsorted(seconds, self.protocol.error_time)
+        sample = int(np.searchsorted(seconds, self.protocol.error_time))
         return math.dist(trial.cursor[min(sample, len(trial.time) - 1)], trial.stage.target)
 
     def _points(self, outcome: Outcome) -> int:

@@ -172,7 +172,7 @@ def _search_in_words(job: Job, measures: str) -> str:
         f"Summaries of the {measures} were fitted by simulated moments, under a prior that is "
         f"flat on each parameter's scale; intervals hold the central {percent(job.level)} of the "
         "posterior. Where the model misfitted, CMA-ES minimised the continuous ranked probability "
-        "score (CRPS), and intervals were widened over all sets that scored within 3% of the best."
+        "score (CRPS), and intervals were widened over the sets that scored within 3% of the best."
     )
 
 

@@ -115,7 +115,7 @@ def _search(simulator: Simulator, first_point: Floats) -> _Searched:
         for n in range(_SEARCHES)
     ]
     tried = []
-    all_losses = []
+    all_losses: list[Floats] = []
     going = searches
     for generation in range(_GENERATIONS_TOGETHER + _GENERATIONS_ALONE):
         if generation == _GENERATIONS_TOGETHER:
