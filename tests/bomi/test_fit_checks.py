@@ -27,6 +27,7 @@ def test_a_model_that_learns_too_fast_fails_and_says_so_first(runs):
     fixed = {name: value for name, value in TRUTH.items() if name != "mu"} | {"gamma": 3}
     fit = ml.fit(runs, fix=fixed, method="nsga2", generations=1)
     assert fit.finding.startswith("The hml model fails its check")
+    assert "fails a check" in ml.simulate("hml", {"sessions": 1}, parameters=fit).cautions[0]
     notes = fit.parameters.set_index("parameter").note
     assert notes["mu"].str.contains("fails").any()
     assert set(notes["gamma"]) == {"fixed"}

@@ -20,6 +20,8 @@ import numpy as np
 import pandas as pd
 
 from motorlearn.core.arrays import Booleans, Floats, Integers
+from motorlearn.core.draws import FittedValues
+from motorlearn.core.result import Result
 from motorlearn.core.words import listed
 
 PASSES = "passes"
@@ -171,6 +173,17 @@ def check_view(residuals: Residuals, view: View, group: str = "") -> Check | Non
     side = "above" if miss[worst] > 0 else "below"
     where = f"{trials}: data {abs(miss[worst]):.3g} {side} the model"
     return Check(view.name, group, where, share, _verdict(share))
+
+
+def of_failed_fits(*sources: object) -> tuple[str, ...]:
+    """Return a caution for each of these that is a fit whose model failed its check."""
+    fits = [source.fit if isinstance(source, FittedValues) else source for source in sources]
+    checked = [fit for fit in fits if isinstance(fit, Result) and "checks" in fit.tables]
+    return tuple(
+        f"These values come from a fit that fails a check ({fit.title}). See that fit's report."
+        for fit in checked
+        if (fit.checks["verdict"] == FAILS).any()
+    )
 
 
 def _verdict(share: float) -> str:

@@ -1,6 +1,6 @@
 """The verb `sweep`: it finds the model and the protocol that a study names, and has it run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
+from motorlearn.analysis.checks import of_failed_fits
 from motorlearn.analysis.options import SweepOptions
 from motorlearn.analysis.sweep.designs import rank_designs
 from motorlearn.analysis.sweep.files import StudyFiles
@@ -24,7 +25,7 @@ from motorlearn.core.errors import InputError
 from motorlearn.core.model import Data, Model, Protocol
 from motorlearn.core.options import checked, declarations, documented
 from motorlearn.core.parallel import running
-from motorlearn.core.questions import Question, as_cautions
+from motorlearn.core.questions import as_cautions
 from motorlearn.core.results import Fit, Sweep
 from motorlearn.io.files import FilePath, located
 from motorlearn.io.results import load
@@ -57,7 +58,7 @@ def sweep(study: FilePath | Mapping[str, Any], **options: Unpack[SweepOptions]) 
         keys["seed"] = options["seed"]
     with running(options.get("workers"), options.get("executor")):
         with files.located():
-            plan, questions = _plan(Study(**keys), files)
+            plan, cautions = _plan(Study(**keys), files)
             pilot = run_pilot(plan)
         totals = run_plan(plan, pilot, options.get("executor"), keep_in=options.get("partial"))
         ranking = None
@@ -65,11 +66,11 @@ def sweep(study: FilePath | Mapping[str, Any], **options: Unpack[SweepOptions]) 
             of_baseline = run_plan(plan.baseline, pilot, options.get("executor"), keep_in=None)
             ranking = rank_designs(plan, totals, of_baseline, options["level"])
     result = summarise(plan, totals, ranking, files.fingerprints(), options["level"])
-    return replace(result, cautions=(*as_cautions(questions), *result.cautions))
+    return replace(result, cautions=(*cautions, *result.cautions))
 
 
-def _plan(study: Study, files: StudyFiles) -> tuple[Plan, Sequence[Question]]:
-    """Return the plan, and what the data that it replays leave open."""
+def _plan(study: Study, files: StudyFiles) -> tuple[Plan, list[str]]:
+    """Return the plan, and cautions on its fits and on what the data that it replays leave open."""
     study.check_size()  # Before any file is read.
     entrants = _entrants(study, files)
     models = catalogue.models_of_one_family([entrant.model for entrant in entrants])
@@ -77,7 +78,8 @@ def _plan(study: Study, files: StudyFiles) -> tuple[Plan, Sequence[Question]]:
     like = None if study.like is None else _data(study.like, model, files)
     protocol = _protocol(study, like, model, files)
     plan = make_plan(study, entrants, protocol, partial(_read_setting, model, files))
-    return plan, [] if like is None else like.questions(models)
+    questions = [] if like is None else like.questions(models)
+    return plan, [*as_cautions(questions), *of_failed_fits(*(one.fit for one in entrants))]
 
 
 def _entrants(study: Study, files: StudyFiles) -> list[Entrant]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar, Unpack
 
+from motorlearn.analysis.checks import of_failed_fits
 from motorlearn.analysis.options import MAX_RUNS, NoOptions
 from motorlearn.api import catalogue
 from motorlearn.api.call import Call
@@ -186,6 +187,9 @@ def simulate(
     sets = parameter_sets(learner.parameters, options.get("parameters"))
     check_count("`runs`", call.options["runs"], 1, MAX_RUNS // len(sets))
     result = marked_as_synthetic(call.run(learner, plan, sets))
+    result = replace(
+        result, cautions=(*of_failed_fits(options.get("parameters")), *result.cautions)
+    )
     if like:  # Nothing is estimated here, but the replayed schedule may be a misread one.
         result = _with_questions(result, like, [learner])
     values = {name: column.to_numpy() for name, column in sets.items()}

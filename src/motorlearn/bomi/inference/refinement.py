@@ -9,7 +9,7 @@ the CRPS (`scores.py`), which rewards predictions that are close, whether or not
 The loss is noisy and has no gradient, so it is minimised by CMA-ES (Hansen and Ostermeier 2001).
 
 1. A few searches run side by side. Within a generation, all candidates meet the same noise, so that
-   their ranking is by their parameters and not by their luck. The most promising goes on alone.
+   their ranking is by their parameters and not by their luck. Now and then the worst one stops.
 2. The searches' final centres and the first stage's estimate are scored again, on many more runs.
    The best of them is the estimate.
 3. The interval becomes the range of all the points that score about as well. A search stops at the
@@ -19,6 +19,7 @@ The weights were chosen on one person, subject 1 of Kamboj et al. (2024). The ma
 and `benchmarks/hml_subject.py` shows that searches of this length agree from seed to seed.
 """
 
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -31,9 +32,9 @@ from motorlearn.core.arrays import Floats
 from motorlearn.core.lanes import WIDTH
 from motorlearn.core.seeds import child_seed, stream
 
-_SEARCHES = 3
-_GENERATIONS_TOGETHER = 20
-_GENERATIONS_ALONE = 40
+_GENERATIONS = {3: 18, 2: 18, 1: 22}
+"""How many generations are run by each number of searches, before the worst of them stops."""
+_SEARCHES = max(_GENERATIONS)
 _POPULATION = 16
 _FIRST_SPREAD = 0.2
 """The standard deviation of a search's first generation, as a share of its box."""
@@ -45,9 +46,8 @@ _STRETCHES = 14
 _POINTS_A_STRETCH = 32
 _LONGEST_STRETCH = 0.7
 _JUDGED_GENERATIONS = 4
-"""A search is judged by its median loss in this many of its latest generations."""
-_GENERATIONS = _SEARCHES * _GENERATIONS_TOGETHER + _GENERATIONS_ALONE
-_SEARCH_BLOCKS = _GENERATIONS * _POPULATION // _POINTS_A_BLOCK
+"""A search is judged by the lower quartile of its losses in this many of its latest generations."""
+_SEARCH_BLOCKS = sum(map(prod, _GENERATIONS.items())) * _POPULATION // _POINTS_A_BLOCK
 _STRETCH_BLOCKS = _STRETCHES * _POINTS_A_STRETCH // _POINTS_A_BLOCK
 RUNS = WIDTH * (_SEARCH_BLOCKS + _RESCORING_BLOCKS + _STRETCH_BLOCKS)
 """The most runs that this stage takes."""
@@ -117,18 +117,19 @@ def _search(simulator: Simulator, first_point: Floats) -> _Searched:
     tried = []
     all_losses: list[Floats] = []
     going = searches
-    for generation in range(_GENERATIONS_TOGETHER + _GENERATIONS_ALONE):
-        if generation == _GENERATIONS_TOGETHER:
-            latest = np.reshape(all_losses[-_JUDGED_GENERATIONS:], (-1, _SEARCHES, _POPULATION))
-            going = [searches[np.median(latest, axis=(0, 2)).argmin()]]
-        asked = np.array([[search.ask() for _ in range(_POPULATION)] for search in going])
-        points = corner + sides * asked[..., :dimensions].reshape(-1, dimensions)
-        losses = _loss(simulator, points, same_noise=True)
-        by_search = losses.reshape(len(going), _POPULATION)
-        for search, own_points, own_losses in zip(going, asked, by_search, strict=True):
-            search.tell(list(zip(own_points, own_losses, strict=True)))
-        tried.append(points)
-        all_losses.append(losses)
+    for generations in _GENERATIONS.values():
+        for _ in range(generations):
+            asked = np.array([[search.ask() for _ in range(_POPULATION)] for search in going])
+            points = corner + sides * asked[..., :dimensions].reshape(-1, dimensions)
+            losses = _loss(simulator, points, same_noise=True)
+            by_search = losses.reshape(len(going), _POPULATION)
+            for search, own_points, own_losses in zip(going, asked, by_search, strict=True):
+                search.tell(list(zip(own_points, own_losses, strict=True)))
+            tried.append(points)
+            all_losses.append(losses)
+        latest = np.reshape(all_losses[-_JUDGED_GENERATIONS:], (-1, len(going), _POPULATION))
+        promise = np.quantile(latest, 0.25, axis=(0, 2))
+        going = [going[n] for n in np.argsort(promise)[:-1]]
     centres = np.array([np.clip(search.mean[:dimensions], 0, 1) for search in searches])
     return _Searched(corner + sides * centres, np.concatenate(tried), np.concatenate(all_losses))
 
