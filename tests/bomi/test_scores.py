@@ -69,6 +69,27 @@ def test_no_baseline_sees_the_trial_that_it_predicts(subject):
     assert errors["path_error"].over(np.arange(240) == 100).value > 139
 
 
+def test_gaps_do_not_weaken_the_baselines(subject):
+    observed = Observed.of(subject.people[0])
+    fitted = observed.fitted_trials(2)
+    gapped = observed.path.copy()
+    gapped[:360:3, 13:23] = gapped[:360:7, :7] = np.nan
+    whole, holed = (
+        baseline_scores(replace(observed, path=path), fitted, subject.interface)
+        for path in (observed.path, gapped)
+    )
+    for name in ("minimum-jerk", "bowed line", "template"):
+        for score in ("path_error", "crps_path", "crps_reaching_error"):
+            expected = whole[name][score].over(~fitted).value
+            assert holed[name][score].over(~fitted).value == pytest.approx(expected, rel=0.1)
+
+
+def test_lines_predict_no_measure_that_lies_outside_the_window(subject):
+    observed = Observed.of(subject.people[0], (0.3, 1.0))
+    scores = baseline_scores(observed, observed.fitted_trials(2), subject.interface)
+    assert list(scores["bowed line"]) == ["path_error", "crps_path"]
+
+
 def test_the_template_is_left_out_where_reaches_do_not_repeat():
     targets = np.random.default_rng(0).uniform(0, 5, (30, 2)).tolist()
     protocol = {"targets": targets, "sessions": 1, "trial_duration": 3}

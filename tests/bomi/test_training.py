@@ -189,6 +189,14 @@ def test_several_models_are_ranked_together_and_alike_on_any_workers():
     assert_allclose(one.trials_to_criterion.sel(model="pierella"), alone)
 
 
+def test_a_gain_does_not_survive_for_a_model_that_could_not_be_ranked():
+    study = STUDY | {"model": ["hml", "pierella"], "set": {}, "grid": {"order": ["worst"]}}
+    result = ml.sweep(study | {"protocol": {"sessions": 2}})
+    assert "an unknown share for hml" in result.finding
+    assert "gain survives" not in result.finding
+    assert any("trial_duration" in caution for caution in result.cautions)
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [

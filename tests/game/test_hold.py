@@ -74,6 +74,18 @@ def test_a_cursor_that_turns_back_or_circles_is_not_captured(rate):
     assert capture_time(lambda t: (0.1 * np.cos(9 * t), 0.1 * np.sin(9 * t)), rate) is None
 
 
+def test_neither_a_brief_hold_nor_a_shaking_hand_makes_movement_pass_for_jitter():
+    random = np.random.default_rng(0)
+
+    def captured(speed):
+        path = lambda t: random.normal((speed * (t - 0.5), 0), 0.02)  # noqa: E731
+        return [capture_time(path, 60, 1, hold_time=0.1) is not None for _ in range(30)]
+
+    assert np.mean(captured(1)) < 0.2
+    assert np.mean(captured(0)) > 0.9
+    assert capture_time(lambda t: (0.2 * np.cos(31 * t), 0.2 * np.sin(31 * t)), 60) is None
+
+
 def test_the_target_fills_while_it_is_held_but_not_while_it_is_crossed():
     held, crossed = Hold((0, 0), GameProtocol()), Hold((0, 0), GameProtocol())
     for time in np.arange(16) / 100:

@@ -19,6 +19,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from motorlearn.analysis.estimates import RANGE_ONLY, noted
 from motorlearn.core.arrays import Booleans, Floats, Integers
 from motorlearn.core.draws import FittedValues
 from motorlearn.core.result import Result
@@ -175,15 +176,19 @@ def check_view(residuals: Residuals, view: View, group: str = "") -> Check | Non
     return Check(view.name, group, where, share, _verdict(share))
 
 
-def of_failed_fits(*sources: object) -> tuple[str, ...]:
-    """Return a caution for each of these that is a fit whose model failed its check."""
+def inherited_cautions(*sources: object) -> tuple[str, ...]:
+    """Return what anything that is predicted from these, if they are fits, inherits from them."""
     fits = [source.fit if isinstance(source, FittedValues) else source for source in sources]
     checked = [fit for fit in fits if isinstance(fit, Result) and "checks" in fit.tables]
-    return tuple(
-        f"These values come from a fit that fails a check ({fit.title}). See that fit's report."
-        for fit in checked
-        if (fit.checks["verdict"] == FAILS).any()
-    )
+    cautions = []
+    if failed := [fit.title for fit in checked if (fit.checks["verdict"] == FAILS).any()]:
+        cautions.append(f"These values come from a fit that fails a check: {listed(failed)}.")
+    if ranges := [fit.title for fit in checked if noted(fit.parameters, RANGE_ONLY).any()]:
+        cautions.append(
+            f"The uncertainty of {listed(ranges)} is only a range of good fits, so any band or "
+            "interval that is made from it has no measured coverage."
+        )
+    return tuple(cautions)
 
 
 def _verdict(share: float) -> str:

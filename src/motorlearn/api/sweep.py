@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
-from motorlearn.analysis.checks import of_failed_fits
+from motorlearn.analysis.checks import inherited_cautions
 from motorlearn.analysis.options import SweepOptions
 from motorlearn.analysis.sweep.designs import rank_designs
 from motorlearn.analysis.sweep.files import StudyFiles
@@ -79,7 +79,7 @@ def _plan(study: Study, files: StudyFiles) -> tuple[Plan, list[str]]:
     protocol = _protocol(study, like, model, files)
     plan = make_plan(study, entrants, protocol, partial(_read_setting, model, files))
     questions = [] if like is None else like.questions(models)
-    return plan, [*as_cautions(questions), *of_failed_fits(*(one.fit for one in entrants))]
+    return plan, [*as_cautions(questions), *inherited_cautions(*(one.fit for one in entrants))]
 
 
 def _entrants(study: Study, files: StudyFiles) -> list[Entrant]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar, Unpack
 
-from motorlearn.analysis.checks import of_failed_fits
+from motorlearn.analysis.checks import inherited_cautions
 from motorlearn.analysis.options import MAX_RUNS, NoOptions
 from motorlearn.api import catalogue
 from motorlearn.api.call import Call
@@ -188,7 +188,7 @@ def simulate(
     check_count("`runs`", call.options["runs"], 1, MAX_RUNS // len(sets))
     result = marked_as_synthetic(call.run(learner, plan, sets))
     result = replace(
-        result, cautions=(*of_failed_fits(options.get("parameters")), *result.cautions)
+        result, cautions=(*inherited_cautions(options.get("parameters")), *result.cautions)
     )
     if like:  # Nothing is estimated here, but the replayed schedule may be a misread one.
         result = _with_questions(result, like, [learner])

@@ -59,14 +59,17 @@ def rank_designs(
         else:
             savings = _over_runs(pooled(own), pooled(base), 1 - (1 - level) / design_count)
     columns = xr.Dataset({"mean": pooled(own)["mean"], "baseline": pooled(base)["mean"], **savings})
-    capped = unfolded(plan, totals, protocol.capped_outcome)
-    columns["capped"] = pooled(capped)["mean"]
-    columns["diverged"] = 1 - np.minimum(pooled(own)["scored"], pooled(base)["scored"]) / plan.runs
+    columns["capped"] = np.maximum(
+        pooled(unfolded(plan, totals, protocol.capped_outcome))["mean"],
+        pooled(unfolded(plan.baseline, baseline_totals, protocol.capped_outcome))["mean"],
+    )
+    scored = np.minimum(pooled(own)["scored"], pooled(base)["scored"])
+    columns["unscored"] = 1 - scored / plan.runs
     # The baseline meets the same noise wherever it is run, so in the grid it gives the same totals.
     is_baseline = ((own["mean"] == base["mean"]) & (own["squares"] == base["squares"])).all(DRAW)
     columns["is_baseline"] = is_baseline & (columns["capped"] < 1)
-    table = columns.to_dataframe([*designs, *others]).reset_index().dropna(subset="saving")
-    if table.empty:
+    table = columns.to_dataframe([*designs, *others]).reset_index()
+    if table["saving"].isna().all():
         return None
     table = _judged(_best_first(table, designs))
 
@@ -90,6 +93,7 @@ def _over_draws(own: xr.Dataset, base: xr.Dataset, level: float) -> dict[str, xr
     savings = (100 * (1 - own["mean"] / base["mean"])).where(own["scored"] * base["scored"] > 0)
     median, lower, upper = range_over_draws(savings, level)
     agree = (np.sign(savings) == np.sign(median)).sum(DRAW) / savings.sizes[DRAW]
+    agree = agree.where(abs(median) > 0)  # No saving has no sign to agree with.
     return {"saving": median, "lower": lower, "upper": upper, "agree": agree}
 
 
@@ -123,7 +127,7 @@ def _judged(table: pd.DataFrame) -> pd.DataFrame:
     is_baseline = table.pop("is_baseline")
     table.loc[is_baseline, ["lower", "upper", "agree"]] = np.nan
     # Where many runs diverged, those that are left may be the lucky ones.
-    is_biased = table["diverged"] > _MANY_RUNS
+    is_biased = table["unscored"] > _MANY_RUNS
     conditions = [is_baseline, is_biased, table["lower"] > 0, table["upper"] < 0]
     return table.assign(verdict=np.select(conditions, [BASELINE, TIE, FASTER, SLOWER], TIE))
 
@@ -139,7 +143,8 @@ def _finding(plan: Plan, table: pd.DataFrame, others: list[str], against: str) -
     def saving(row: "pd.Series[str]") -> str:
         interval = "" if pd.isna(row["lower"]) else f" [{row['lower']:z.0f}, {row['upper']:z.0f}]"
         where = f" for {name_of(row, others)}" if others else ""
-        return f"{row['saving']:z.0f}%{interval}{where}"
+        share = "an unknown share" if pd.isna(row["saving"]) else f"{row['saving']:z.0f}%"
+        return f"{share}{interval}{where}"
 
     savings = listed([saving(row) for _, row in best.iterrows()], _MOST_NAMED_CELLS)
     sentence = f"Against {against}, {name} does best. Of the {measure} it saves {savings}."
@@ -148,7 +153,7 @@ def _finding(plan: Plan, table: pd.DataFrame, others: list[str], against: str) -
     if unsure.empty:
         return f"{sentence} The gain survives {doubt}."
     if best["saving"].max() <= 0:
-        return f"No design teaches faster than {against}. The nearest, {name}, saves {savings}."
+        return f"No design is seen to beat {against}. The nearest, {name}, saves {savings}."
     cells = listed([name_of(row, others) for _, row in unsure.iterrows()], _MOST_NAMED_CELLS)
     where = f" for {cells}" if len(unsure) < len(best) else ""
     return f"{sentence} The gain does not survive {doubt}{where}."
@@ -158,8 +163,14 @@ def _cautions(plan: Plan, table: pd.DataFrame) -> Iterator[str]:
     assert plan.baseline is not None
     if (table["capped"] > _MANY_RUNS).any():
         yield (
-            f"Up to {table['capped'].max():.0%} of a design's runs never met the criterion. They "
-            "count as taking every trial, which pulls savings towards zero. Allow more trials."
+            f"Up to {table['capped'].max():.0%} of a design's or its baseline's runs never met the "
+            "criterion. They count as taking every trial, which pulls savings towards zero. Allow "
+            "more trials."
+        )
+    if table["saving"].isna().any():
+        yield plan.protocols[0].why_unranked() or (
+            "Some cells have no saving: their model takes no test, or never moves before the "
+            "error is read, or diverged in every run."
         )
     if plan.draws == 1:
         yield "These savings hold for the given parameters alone. A fit's draws would test them."

@@ -28,6 +28,8 @@ _REPEATS_OTHERWISE = 4
 """With too few repeats among the nearest trials, a template takes this many from all of them."""
 _LEAST_REPEATED_SHARE = 0.9
 """The template is left out unless this share of the trials have two fitted repeats."""
+_MOST_OF_THE_STRAYING = 0.85
+"""The lines predict straightness only if the person's paths show this share of it in the window."""
 
 
 class Members(NamedTuple):
@@ -51,11 +53,22 @@ def with_residuals(observed: Observed, fitted: Booleans, mean_path: Floats) -> E
     with np.errstate(all="ignore"):
         shares = (_points(observed.path) - mean) / np.where(reach == 0, np.nan, reach)[:, None]
 
+    # Members exist only within the window, which may miss the part of a reach that strays most.
+    own = _measured(observed, np.arange(len(observed)), _points(observed.path)[..., None])
+    within_window = np.nansum(own.straightness)
+    shows_straightness = within_window >= _MOST_OF_THE_STRAYING * np.nansum(observed.straightness)
+
     def members(trials: Integers) -> Members:
         donors = _nearest(trials, fitted)
-        paths = mean[trials, :, None] + reach[trials, None, None] * shares[donors].T
+        # A gap in a donor is a gap in its member. At a time that hardly any has, the line is bare.
+        is_seen = np.isfinite(shares[donors]).sum(axis=0) >= _ENOUGH_REPEATS
+        residuals = np.where(is_seen, shares[donors], 0).T
+        paths = mean[trials, :, None] + reach[trials, None, None] * residuals
         np.copyto(paths, np.nan, where=(donors == trials[:, None])[:, None])
-        return _measured(observed, trials, _held_over_gaps(paths))
+        found = _measured(observed, trials, paths)
+        if not shows_straightness:
+            found.straightness[:] = np.nan
+        return found
 
     return members
 
@@ -64,7 +77,7 @@ def template(observed: Observed, fitted: Booleans, otherwise: Ensemble) -> Ensem
     """Take the recorded paths with the same start and target, or None if reaches do not repeat.
 
     Each is moved to this trial's first position, by less and less as it nears the target, and keeps
-    its recorded errors. The few trials without repeats get the ensemble `otherwise`.
+    its recorded errors. What fewer than two repeats show comes from the ensemble `otherwise`.
     """
     schedule = observed.schedule
     ends = np.hstack([schedule.start, schedule.target]).round(6)
@@ -72,7 +85,7 @@ def template(observed: Observed, fitted: Booleans, otherwise: Ensemble) -> Ensem
     repeats = np.bincount(reach_of[fitted], minlength=len(observed))[reach_of] - fitted
     if np.mean(repeats >= 2) < _LEAST_REPEATED_SHARE:
         return None
-    path = _held_over_gaps(_points(observed.path))
+    path = _points(observed.path)
     first = _points(observed.first_position)
     left = np.abs(path - _points(schedule.target)[:, None])
     weight = np.minimum(left / np.maximum(schedule.distance, 1e-9)[:, None], 1).astype(np.float32)
@@ -91,8 +104,10 @@ def template(observed: Observed, fitted: Booleans, otherwise: Ensemble) -> Ensem
             moved = path[donors] + weight[donors] * (first[trial] - first[donors])[:, None]
             recorded = (moved.T, observed.reaching_error[donors], observed.straightness[donors])
             for of_trials, own in zip(found, recorded, strict=True):
-                of_trials[row] = np.nan
-                of_trials[row, ..., : len(donors)] = own
+                padded = np.full_like(of_trials[row], np.nan)
+                padded[..., : len(donors)] = own
+                is_shown = np.isfinite(own).sum(axis=-1, keepdims=True) >= 2
+                np.copyto(of_trials[row], padded, where=is_shown)
         return found
 
     return members
@@ -149,13 +164,6 @@ def _measured(observed: Observed, trials: Integers, paths: Points) -> Members:
     if not times[0] <= np.median(schedule.error_time) <= times[-1] + np.diff(times).max(initial=0):
         error[:] = np.nan
     return Members(paths, error, straightness)
-
-
-def _held_over_gaps(paths: Points) -> Points:
-    """Keep each path where it last was, once its own trial has ended or while it has a gap."""
-    for time in range(1, paths.shape[1]):
-        np.copyto(paths[:, time], paths[:, time - 1], where=np.isnan(paths[:, time]))
-    return paths
 
 
 def _nearest(trials: Integers, fitted: Booleans) -> Integers:

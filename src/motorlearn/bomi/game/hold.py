@@ -41,6 +41,8 @@ _BEND_TO_DRIFT = 2.0
 """How much faster than it may drift the cursor may turn back, as it does when it settles."""
 _JITTERS_BEYOND_RIM = 3.0
 """A cursor that rests on the target's rim strays over it by up to so many times the jitter."""
+_MOST_JITTER = 0.5
+"""Scatter of more than this share of the radius is a shaking hand, or too poor a sensor to use."""
 _FARTHEST_RADII = 1.15
 """However much it jitters, a cursor beyond this has left the target."""
 
@@ -130,13 +132,13 @@ class Hold:
 
     def _is_still(self, positions: Sequence[_Position]) -> bool:
         if self._protocol.hold_speed is None:
-            return _only_jitters(positions, self._protocol.target_radius)
+            return _only_jitters(positions, self._protocol.target_radius, self._span)
         times, xs, ys = zip(*positions, strict=True)
         speed = math.hypot(linear_regression(times, xs).slope, linear_regression(times, ys).slope)
         return speed < self._protocol.hold_speed
 
 
-def _only_jitters(positions: Sequence[_Position], radius: float) -> bool:
+def _only_jitters(positions: Sequence[_Position], radius: float, span: float) -> bool:
     """Return whether a cursor rests within a radius, as far as its jitter lets one tell.
 
     A parabola in time is fitted, as three orthogonal terms: a place, a steady drift and a bend. The
@@ -153,6 +155,9 @@ def _only_jitters(positions: Sequence[_Position], radius: float) -> bool:
     # Both are scaled as the slope of a line is, so they are speeds. Two samples show no bend.
     drift, bend = (np.linalg.norm(weights[n : n + 1]) / np.linalg.norm(times) for n in (1, 2))
     standard_error = jitter / (times.std() * math.sqrt(min(count, _MOST_INDEPENDENT)))
+    # A briefer hold would be noisier and so allow more speed. It gets only what a full one would.
+    standard_error *= (span / _JITTER_SPAN) ** 1.5
     limit = max(_STILL_SPEED, _STANDARD_ERRORS * standard_error)
     is_inside = np.linalg.norm(cursor, axis=1).max() <= radius + _JITTERS_BEYOND_RIM * jitter
-    return bool(is_inside and drift < limit and bend < _BEND_TO_DRIFT * limit)
+    is_jitter = jitter < _MOST_JITTER * radius
+    return bool(is_inside and is_jitter and drift < limit and bend < _BEND_TO_DRIFT * limit)

@@ -103,7 +103,8 @@ def compare(data: CursorData, models: Sequence[CursorModel], options: CompareOpt
             f"spread from the residuals of the nearest {NEAREST_TRIALS} fitted trials, and the "
             "template is those trials' own paths between the same targets. The bowed line and the "
             "template are told each trial's first position, if targets were usually captured. "
-            "A difference is paired, "
+            "A baseline is left out of a score that these trials or this window do not let it "
+            "give. A difference is paired, "
             f"over people if there are {FEWEST_PEOPLE} or more, else over batches of trials."
         ),
         citations=prose.fit_citations(models),

@@ -19,7 +19,7 @@ The weights were chosen on one person, subject 1 of Kamboj et al. (2024). The ma
 and `benchmarks/hml_subject.py` shows that searches of this length agree from seed to seed.
 """
 
-from math import prod
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -47,10 +47,14 @@ _POINTS_A_STRETCH = 32
 _LONGEST_STRETCH = 0.7
 _JUDGED_GENERATIONS = 4
 """A search is judged by the lower quartile of its losses in this many of its latest generations."""
-_SEARCH_BLOCKS = sum(map(prod, _GENERATIONS.items())) * _POPULATION // _POINTS_A_BLOCK
+_SEARCH_BLOCKS = sum(map(math.prod, _GENERATIONS.items())) * _POPULATION // _POINTS_A_BLOCK
 _STRETCH_BLOCKS = _STRETCHES * _POINTS_A_STRETCH // _POINTS_A_BLOCK
 RUNS = WIDTH * (_SEARCH_BLOCKS + _RESCORING_BLOCKS + _STRETCH_BLOCKS)
 """The most runs that this stage takes."""
+
+_DRAWS_OF_GOOD_FITS = 300
+_FIRST_STAGE_SHARE = 1 / 3
+"""For each good fit among the draws there are so many of the first stage's: a quarter of all."""
 
 _WEIGHTS = {"path": 0.5, "reaching_error": 0.25, "straightness": 0.25}
 _MARGIN = np.log(1.03)
@@ -92,9 +96,11 @@ def refine(simulator: Simulator, first: Estimate) -> Estimate:
 
     # The range also spans the first stage's intervals, so that a misfit never narrows them.
     lower, upper = first.interval
-    inside = ((first.draws >= lower) & (first.draws <= upper)).all(axis=1)
-    draws = np.vstack([good_fits, first.draws[inside]])
-    spanned = np.vstack([first.interval, draws])
+    inside = first.draws[((first.draws >= lower) & (first.draws <= upper)).all(axis=1)]
+    # Predictions are made from the draws, so they must fill that range, and not crowd its best.
+    spread = _far_apart(good_fits, _DRAWS_OF_GOOD_FITS)
+    draws = np.vstack([spread, inside[: math.ceil(len(spread) * _FIRST_STAGE_SHARE)]])
+    spanned = np.vstack([first.interval, good_fits])
     interval = np.array([spanned.min(axis=0), spanned.max(axis=0)])
     return Estimate(point, interval, draws, first.misfit, is_range=True)
 
@@ -150,6 +156,16 @@ def _stretch(simulator: Simulator, good_fits: Floats, good_enough: float) -> Flo
         is_good = _loss(simulator, points, same_noise=True) <= good_enough
         good_fits = np.vstack([good_fits, points[is_good]])
     return good_fits
+
+
+def _far_apart(points: Floats, count: int) -> Floats:
+    """Choose up to so many points, each as far as can be from those that are chosen already."""
+    chosen = [len(points) - 1]
+    nearest = np.full(len(points), np.inf)
+    for _ in range(min(count, len(points)) - 1):
+        nearest = np.minimum(nearest, ((points - points[chosen[-1]]) ** 2).sum(axis=1))
+        chosen.append(int(nearest.argmax()))
+    return points[chosen]
 
 
 def _box(simulator: Simulator, first_point: Floats) -> tuple[Floats, Floats]:

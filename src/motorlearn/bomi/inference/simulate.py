@@ -54,7 +54,7 @@ def simulate(
         tables={"summary": summary},
         arrays=arrays.assign_attrs(error_floor=model.error_floor(protocol.interface)),
         shown={"summary": "Means over runs, in the last eighth of the trials (early: the first)"},
-        cautions=tuple(_cautions(arrays, model, protocol)),
+        cautions=(*_if_one_run_of_a_fit(options), *_cautions(arrays, model, protocol)),
         methods=_methods(model, protocol, arrays.sizes["trial"], bool(draws)),
         citations=citations([model]),
         data=recordings_to_dataset(people) if people else None,
@@ -170,6 +170,11 @@ def _methods(model: CursorModel, protocol: GameProtocol, trials: int, has_draws:
         f"interface of {interface.joints} joints. {runs if has_draws else ''}"
         f"Within a run, all parameter sets met the same noise. {model.scaling(interface)}"
     )
+
+
+def _if_one_run_of_a_fit(options: SimulateOptions) -> Iterator[str]:
+    if options["runs"] == 1 and options["draws"] and draws_of(options.get("parameters"), 1):
+        yield "One run shows only the estimates. Give more `runs` to see the fit's uncertainty."
 
 
 def _cautions(arrays: xr.Dataset, model: CursorModel, protocol: GameProtocol) -> Iterator[str]:
