@@ -35,9 +35,10 @@ from .bomi.movement import GameTrial as GameTrial
 from .bomi.movement import Movement as Movement
 from .bomi.movement import RunNoise as RunNoise
 from .bomi.protocol import GameProtocol as GameProtocol
-from .bomi.protocol import Schedule as Schedule
 from .bomi.recording import Recording as Recording
 from .bomi.recording import Recordings as Recordings
+from .bomi.schedule import Schedule as Schedule
+from .core.cluster import cluster as cluster
 from .core.errors import InputError as InputError
 from .core.model import Data as Data
 from .core.model import Model as Model

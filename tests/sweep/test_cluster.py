@@ -16,7 +16,6 @@ import xarray as xr
 
 import motorlearn as ml
 from motorlearn.core import cluster as cluster_module
-from motorlearn.core.cluster import connected
 
 IS_WINE = sys.platform == "win32" and hasattr(ctypes.cdll.ntdll, "wine_get_version")
 if IS_WINE and sys.version_info < (3, 13):
@@ -93,7 +92,7 @@ def test_cursor_recordings_are_fitted_as_they_are_locally(cluster):
     data = ml.read(ml.simulate("hml", short, runs=2, trajectories=True))
     options = {"method": "nsga2", "generations": 1}
     local, before = ml.fit(data, **options), tasks_done(cluster)
-    with connected(cluster.address) as executor:
+    with ml.cluster(cluster.address) as executor:
         remote = ml.fit(data, executor=executor, **options)
     assert tasks_done(cluster) == before + 2
     pd.testing.assert_frame_equal(remote.parameters, local.parameters, check_exact=True)
@@ -101,7 +100,7 @@ def test_cursor_recordings_are_fitted_as_they_are_locally(cluster):
 
 def test_recovery_is_as_it_is_locally(cluster):
     local, before = ml.recover("single-rate", participants=4), tasks_done(cluster)
-    with connected(cluster.address) as executor:
+    with ml.cluster(cluster.address) as executor:
         remote = ml.recover("single-rate", participants=4, executor=executor)
     assert tasks_done(cluster) > before
     for name, table in local.tables.items():
@@ -141,7 +140,7 @@ def test_a_killed_worker_changes_no_number(cluster, tmp_path):
     def saved():
         return len(list(tmp_path.glob("*/*.chunk")))
 
-    with connected(cluster.address) as executor, ThreadPoolExecutor(1) as background:
+    with ml.cluster(cluster.address) as executor, ThreadPoolExecutor(1) as background:
         remote = background.submit(ml.sweep, study, executor=executor, partial=tmp_path)
         wait_for(lambda: remote.done() or saved() >= 2)
         cluster.workers[0].kill()
@@ -176,7 +175,7 @@ def test_an_answer_that_is_lost_with_the_scheduler_is_not_awaited(monkeypatch):
         monkeypatch.setattr(cluster_module, "_CONNECT_SECONDS", 0.5)
         with (
             pytest.raises(ml.InputError, match="went away"),
-            connected(scheduler.scheduler_address) as executor,
+            ml.cluster(scheduler.scheduler_address) as executor,
         ):
             executor.submit(abs, -1).result(timeout=20)
 
@@ -186,11 +185,11 @@ def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
     with socket.socket() as ours:  # Bound, so that nobody else has the port, but not listening.
         ours.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
-        with pytest.raises(ml.InputError, match=f"answers at {address}"), connected(address):
+        with pytest.raises(ml.InputError, match=f"answers at {address}"), ml.cluster(address):
             pass
 
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(ml.InputError, match=r"\.\[cluster\]"), connected(""):
+    with pytest.raises(ml.InputError, match=r"\.\[cluster\]"), ml.cluster(""):
         pass

@@ -68,7 +68,7 @@ class ClusterOptions(WorkerOptions, total=False):
     """The options of every verb that can run on a cluster."""
 
     executor: Annotated[Executor, Option(in_shell=False, recorded=False)]
-    """Somewhere else to run the work, such as a Dask client's `get_executor()`."""
+    """Somewhere else to run the work, such as what `cluster` yields."""
 
 
 class RunOptions(WorkerOptions, total=False):

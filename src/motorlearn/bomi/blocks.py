@@ -14,7 +14,8 @@ import numpy as np
 import xarray as xr
 
 from motorlearn.bomi.order import WorstFirst
-from motorlearn.bomi.protocol import GameProtocol, Schedule
+from motorlearn.bomi.protocol import GameProtocol
+from motorlearn.bomi.schedule import Schedule
 from motorlearn.core.arrays import Booleans, Floats, Integers
 from motorlearn.core.errors import InputError
 from motorlearn.core.lanes import WIDTH

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from motorlearn.bomi.protocol import Schedule
 from motorlearn.bomi.recording import LONGEST_BRIDGED_GAP, Recording
+from motorlearn.bomi.schedule import Schedule
 from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.errors import InputError
 from motorlearn.core.parsing import check_count

@@ -27,8 +27,9 @@ from motorlearn.bomi.derived import end_points, paths
 from motorlearn.bomi.derived.batch import Batch, Mover
 from motorlearn.bomi.interface import Interface
 from motorlearn.bomi.movement import GameTrial, Movement, RunNoise
-from motorlearn.bomi.protocol import GameProtocol, Schedule
+from motorlearn.bomi.protocol import GameProtocol
 from motorlearn.bomi.recording import LONGEST_BRIDGED_GAP
+from motorlearn.bomi.schedule import Schedule
 from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.errors import InputError
 from motorlearn.core.lanes import WIDTH

@@ -1,7 +1,6 @@
 """What happens to a player of the target game."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
 from typing import Annotated, ClassVar, Literal, Self
@@ -11,7 +10,8 @@ from pydantic import Field, InstanceOf, field_validator, model_validator
 
 from motorlearn.bomi.interface import Interface
 from motorlearn.bomi.order import NO_TARGET, WorstFirst, cycles, listed_order, random_order
-from motorlearn.core.arrays import Booleans, Floats, Integers
+from motorlearn.bomi.schedule import Schedule
+from motorlearn.core.arrays import Floats, Integers
 from motorlearn.core.errors import InputError, unknown
 from motorlearn.core.model import Protocol
 from motorlearn.core.seeds import stream
@@ -40,70 +40,11 @@ _SET_BY_A_RECORDING = {
     "error_time",
 }
 """The settings that a replay would ignore."""
-_SAME_POINT = 1e-6
-"""Points nearer than this differ only by rounding."""
 _LONGEST_CYCLE = 100
 _MOST_WALKS = 100_000
 """Cycles are picked from all walks among the targets. This many leave some 10,000 cycles."""
 _SAME_GAIN = 0.05
 """Gains within this share of each other count as equal. A judgement."""
-
-
-@dataclass(frozen=True, eq=False)
-class Schedule:
-    """One player's trials, in order.
-
-    Attributes:
-        session: Each trial's session.
-        start: Nominal start points, one row a trial.
-        target: Target centres.
-        duration: Seconds until each trial ends.
-        error_time: Seconds at which each trial's reaching error is read.
-        nominal_error_time: The time that was asked for; a recording's samples fall just after it.
-        entry_radius: If above 0, a trial ends early once the cursor is this near its target.
-    """
-
-    session: Integers
-    start: Floats
-    target: Floats
-    duration: Floats
-    error_time: Floats
-    nominal_error_time: float
-    entry_radius: float = 0.0
-
-    def __len__(self) -> int:
-        return len(self.session)
-
-    @property
-    def resets(self) -> Booleans:
-        """For each trial, whether a model's cursor is put on `start` or stays where it is.
-
-        It is put there in a session's first trial, and in any that starts off the last target.
-        """
-        elsewhere = np.linalg.norm(self.start[1:] - self.target[:-1], axis=1) > _SAME_POINT
-        return np.append(True, elsewhere | (np.diff(self.session) != 0))
-
-    @property
-    def direction(self) -> Floats:
-        """Unit vectors from start to target; NaN where they coincide."""
-        with np.errstate(invalid="ignore"):
-            return (self.target - self.start) / self.distance[:, None]
-
-    @property
-    def distance(self) -> Floats:
-        """Each trial's distance from start to target."""
-        return np.asarray(np.linalg.norm(self.target - self.start, axis=1))
-
-    def first(self, count: int) -> "Schedule":
-        """Return the first `count` trials."""
-        return replace(
-            self,
-            session=self.session[:count],
-            start=self.start[:count],
-            target=self.target[:count],
-            duration=self.duration[:count],
-            error_time=self.error_time[:count],
-        )
 
 
 class GameProtocol(Protocol):

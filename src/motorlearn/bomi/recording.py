@@ -8,13 +8,8 @@ from typing import ClassVar, TypeAlias
 import numpy as np
 
 from motorlearn.bomi.interface import Interface, UnknownInterface
-from motorlearn.bomi.protocol import (
-    ERROR_TIME,
-    MAX_TRIAL_SECONDS,
-    MAX_TRIALS,
-    GameProtocol,
-    Schedule,
-)
+from motorlearn.bomi.protocol import ERROR_TIME, MAX_TRIAL_SECONDS, MAX_TRIALS, GameProtocol
+from motorlearn.bomi.schedule import Schedule
 from motorlearn.bomi.units import doubt_of_grid_units, fault_of_scale, unit_question
 from motorlearn.core.arrays import Booleans, Floats, Integers
 from motorlearn.core.errors import InputError

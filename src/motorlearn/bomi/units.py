@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from motorlearn.bomi.protocol import SCREEN, Schedule
+from motorlearn.bomi.protocol import SCREEN
+from motorlearn.bomi.schedule import Schedule
 from motorlearn.core.questions import Answer, Question
 
 _MARGIN = 1.05

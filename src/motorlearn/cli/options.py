@@ -108,7 +108,7 @@ def on_cluster(scheduler: str | None) -> Iterator[dict[str, Any]]:
     if scheduler is None:
         yield {}
         return
-    from motorlearn.core.cluster import connected
+    from motorlearn.core.cluster import cluster
 
-    with connected(scheduler) as executor:
+    with cluster(scheduler) as executor:
         yield {"executor": executor}

@@ -46,10 +46,24 @@ class _Watched(Executor):
 
 
 @contextmanager
-def connected(address: str) -> Iterator[Executor]:
-    """Yield an executor on the Dask scheduler at an address such as tcp://HOST:8786.
+def cluster(address: str) -> Iterator[Executor]:
+    """Connect to a Dask scheduler for the length of a `with` block.
 
-    Inside the block, the loss of the scheduler or of its workers becomes an `InputError`.
+    Inside the block, the loss of the scheduler or of its workers becomes an `InputError`, where a
+    Dask client's own executor could wait for ever.
+
+    Args:
+        address: What `dask scheduler` printed, such as tcp://HOST:8786.
+
+    Yields:
+        The `executor` that `fit`, `compare`, `recover` and `sweep` take.
+
+    Example:
+        <!-- not run -->
+        ```python
+        with ml.cluster("tcp://HOST:8786") as executor:
+            ml.recover("hml", participants=200, executor=executor)
+        ```
     """
     require_extra("distributed", "cluster", "Running on a cluster")
     from distributed import Client, KilledWorker

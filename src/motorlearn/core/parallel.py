@@ -47,7 +47,7 @@ def running(workers: int | None, executor: object = None) -> Iterator[None]:
     number of cores. That reaches only the libraries that are loaded, so import the work first.
     """
     if not isinstance(executor, Executor | None):
-        raise InputError("`executor` must be an Executor, such as a Dask client's get_executor().")
+        raise InputError("`executor` must be an Executor, such as what ml.cluster yields.")
     with using_workers(workers), threadpool_limits(1, "blas"):
         yield
 

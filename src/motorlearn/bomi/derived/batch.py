@@ -17,7 +17,8 @@ from motorlearn.bomi.blocks import FAR, Block
 from motorlearn.bomi.interface import Interface
 from motorlearn.bomi.movement import GameTrial, Movement, RunNoise
 from motorlearn.bomi.order import WorstFirst, choose_next
-from motorlearn.bomi.protocol import SCREEN, Schedule
+from motorlearn.bomi.protocol import SCREEN
+from motorlearn.bomi.schedule import Schedule
 from motorlearn.core.arrays import Floats, Integers
 from motorlearn.core.errors import InputError, unknown
 from motorlearn.core.lanes import WIDTH

@@ -5,7 +5,8 @@ import xarray as xr
 
 from motorlearn.bomi.blocks import FAR, Measures, Played, Samples, by_lane
 from motorlearn.bomi.derived.batch import Batch
-from motorlearn.bomi.protocol import GameProtocol, Schedule
+from motorlearn.bomi.protocol import GameProtocol
+from motorlearn.bomi.schedule import Schedule
 from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
 

@@ -16,9 +16,10 @@ from motorlearn.bomi.calibration import cursor_at
 from motorlearn.bomi.game.hold import ROUNDING, Hold
 from motorlearn.bomi.interface import Interface
 from motorlearn.bomi.order import choose_next
-from motorlearn.bomi.protocol import GameProtocol, Schedule
+from motorlearn.bomi.protocol import GameProtocol
 from motorlearn.bomi.reading.played import Outcome, Phase, Segment, Stage
 from motorlearn.bomi.reading.samples import TIME_DECIMALS
+from motorlearn.bomi.schedule import Schedule
 from motorlearn.core.arrays import Floats
 
 # Kamboj et al. (2024) give no formula for the score, so this one is ours. It only spurs the player

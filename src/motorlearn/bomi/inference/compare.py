@@ -31,7 +31,19 @@ _HEADLINES = {
     "crps_reaching_error": "Reaching error is",
 }
 """The scores that the finding speaks of, and how each one's sentence begins."""
+_OVER_TRIALS = "With so few participants, the intervals are over trials and speak of them alone."
 _RANKING_COLUMNS = ["score", "model", "fitted", "held_out", "behind", "lower", "upper", "verdict"]
+_METHODS = (
+    "Each contender was fitted to the earlier trials and scored, running free, on those and on any "
+    "later ones. A model with paths was fitted to all measures at once, and the others only to "
+    "what they are scored on, which favours them. The exponential curve and the constant scatter "
+    "as the fitted trials did. The two lines take their spread from the residuals of the "
+    f"nearest {NEAREST_TRIALS} fitted trials, and the template is those trials' own paths between "
+    "the same targets. The bowed line and the template are told each trial's first position, if "
+    "targets were usually captured. A baseline is left out of a score that these trials or this "
+    f"window do not let it give. A difference is paired, over people if there are {FEWEST_PEOPLE} "
+    "or more, else over batches of trials."
+)
 
 
 class _Contender(NamedTuple):
@@ -91,22 +103,11 @@ def compare(data: CursorData, models: Sequence[CursorModel], options: CompareOpt
         },
         cautions=(
             *left_out,
-            *_cautions(len(people), models),
+            *([_OVER_TRIALS] if len(people) < FEWEST_PEOPLE else []),
             *cautions.if_synthetic(data.people),
             *cautions.of_recordings(data.people),
         ),
-        methods=(
-            f"{prose.fit_methods([fits[0] for fits in people])} "
-            "Each contender was fitted to the earlier trials "
-            "and scored, running free, on those and on any later ones. The exponential curve and "
-            "the constant scatter as the fitted trials did around them. The two lines take their "
-            f"spread from the residuals of the nearest {NEAREST_TRIALS} fitted trials, and the "
-            "template is those trials' own paths between the same targets. The bowed line and the "
-            "template are told each trial's first position, if targets were usually captured. "
-            "A baseline is left out of a score that these trials or this window do not let it "
-            "give. A difference is paired, "
-            f"over people if there are {FEWEST_PEOPLE} or more, else over batches of trials."
-        ),
+        methods=f"{prose.fit_methods([fits[0] for fits in people])} {_METHODS}",
         citations=prose.fit_citations(models),
     )
 
@@ -214,13 +215,3 @@ def _finding(ranking: pd.DataFrame) -> str:
     text = " ".join(sentences)
     which = "the fitted" if ranking["held_out"].isna().all() else "held-out"
     return f"On {which} trials, {text[0].lower()}{text[1:]}"
-
-
-def _cautions(people: int, models: Sequence[CursorModel]) -> Iterator[str]:
-    if people < FEWEST_PEOPLE:
-        yield "With so few participants, the intervals are over trials and speak of them alone."
-    if any(model.has_paths for model in models):
-        yield (
-            "A model with paths is fitted to paths, reaching error and straightness at once; the "
-            "others are fitted only to what they are scored on, which favours them."
-        )

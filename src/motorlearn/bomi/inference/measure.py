@@ -8,16 +8,13 @@ import pandas as pd
 from motorlearn.analysis.options import NoOptions
 from motorlearn.bomi.inference import cautions
 from motorlearn.bomi.metrics import reaching_error, straightness
-from motorlearn.bomi.recording import InterfaceOnly, Recording, Recordings
-from motorlearn.core.errors import InputError
+from motorlearn.bomi.recording import CursorData, Recording
 from motorlearn.core.results import Measurement
 from motorlearn.core.words import counted, who
 
 
-def measure(data: Recordings | InterfaceOnly, options: NoOptions) -> Measurement:
+def measure(data: CursorData, options: NoOptions) -> Measurement:
     """Measure every trial, and average each person's sessions."""
-    if isinstance(data, InterfaceOnly):
-        raise InputError("This is an interface, with no trials to measure. Use inspect.")
     people = data.people
     trials = trial_table(people)
     by_session = trials.drop(columns="trial").groupby(["participant", "session"], sort=False)

@@ -29,6 +29,7 @@ _LATE_MEASURES = (
     "test_error",
 )
 """The summary gives the late mean of those of these that the model has."""
+_OF_WHOLE_RUNS = ("trials_to_criterion", "missed_criterion")
 
 
 def simulate(
@@ -54,7 +55,7 @@ def simulate(
         tables={"summary": summary},
         arrays=arrays.assign_attrs(error_floor=model.error_floor(protocol.interface)),
         shown={"summary": "Means over runs, in the last eighth of the trials (early: the first)"},
-        cautions=(*_if_one_run_of_a_fit(options), *_cautions(arrays, model, protocol)),
+        cautions=(*_if_one_run_of_a_fit(options), *_cautions(arrays, protocol)),
         methods=_methods(model, protocol, arrays.sizes["trial"], bool(draws)),
         citations=citations([model]),
         data=recordings_to_dataset(people) if people else None,
@@ -125,9 +126,7 @@ def _summary(arrays: xr.Dataset, sets: pd.DataFrame) -> pd.DataFrame:
             "early_error": mean("reaching_error", early),
             "late_error": mean("reaching_error", late),
             **{measure: mean(measure, late) for measure in _LATE_MEASURES if measure in arrays},
-            **{
-                name: arrays[name].mean("run") for name in ["trials_to_criterion"] if name in arrays
-            },
+            **{name: arrays[name].mean("run") for name in _OF_WHOLE_RUNS if name in arrays},
             "diverged": arrays["diverged"].to_numpy().sum(axis=1),
         }
     )
@@ -177,7 +176,7 @@ def _if_one_run_of_a_fit(options: SimulateOptions) -> Iterator[str]:
         yield "One run shows only the estimates. Give more `runs` to see the fit's uncertainty."
 
 
-def _cautions(arrays: xr.Dataset, model: CursorModel, protocol: GameProtocol) -> Iterator[str]:
+def _cautions(arrays: xr.Dataset, protocol: GameProtocol) -> Iterator[str]:
     def count(outcome: str) -> int:
         return int(arrays[outcome].sum()) if outcome in arrays else 0
 
@@ -191,11 +190,7 @@ def _cautions(arrays: xr.Dataset, model: CursorModel, protocol: GameProtocol) ->
             f"{timed_out:,} of {arrays['timed_out'].size:,} trials reached the time limit "
             "before their target. They count as they stood then, and their learning is kept."
         )
-    if missed := count("missed_criterion"):
-        yield f"{counted(missed, 'run')} never met the criterion, and count as taking every trial."
     if never_froze := count("never_froze"):
         runs = counted(never_froze, "run")
         yield f"{runs} never reached freeze_at, so there is no success to score."
     yield from protocol.cautions()
-    if model.has_paths and "cursor" not in arrays:
-        yield "No trajectories were kept, so these runs cannot be fitted."

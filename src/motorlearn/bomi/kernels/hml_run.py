@@ -22,7 +22,8 @@ from motorlearn.bomi.kernels.hml_layout import AXES, Logs, Task
 from motorlearn.bomi.kernels.hml_step import BOW_SECONDS, Rates, body_in, rotated_basis
 from motorlearn.bomi.kernels.noise import Noise, noise_for
 from motorlearn.bomi.order import WorstFirst
-from motorlearn.bomi.protocol import SCREEN, Schedule
+from motorlearn.bomi.protocol import SCREEN
+from motorlearn.bomi.schedule import Schedule
 from motorlearn.core.arrays import Booleans, Floats, Integers
 from motorlearn.core.errors import InputError
 from motorlearn.core.lanes import WIDTH

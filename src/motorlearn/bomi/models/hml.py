@@ -24,7 +24,8 @@ from motorlearn.bomi.model import (
     by_lane,
     check_trajectory_size,
 )
-from motorlearn.bomi.protocol import GameProtocol, Schedule
+from motorlearn.bomi.protocol import GameProtocol
+from motorlearn.bomi.schedule import Schedule
 from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.errors import InputError
 from motorlearn.core.lanes import WIDTH

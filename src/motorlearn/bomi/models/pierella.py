@@ -13,7 +13,8 @@ from motorlearn.bomi.interface import Interface
 from motorlearn.bomi.kernels.noise import Noise, draw, noise_for
 from motorlearn.bomi.model import Block, CursorModel, Measures, Played
 from motorlearn.bomi.order import WorstFirst, choose_next
-from motorlearn.bomi.protocol import GameProtocol, Schedule
+from motorlearn.bomi.protocol import GameProtocol
+from motorlearn.bomi.schedule import Schedule
 from motorlearn.core.arrays import Floats
 from motorlearn.core.compiled import inlined, kernel
 from motorlearn.core.lanes import WIDTH, full, lane, load, rows, spectral_norm, sqrt, store

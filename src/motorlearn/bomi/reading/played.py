@@ -147,6 +147,7 @@ def read_played(folder: Path) -> Recording:
             cursor=np.concatenate(cursors),
             joints=np.concatenate(joints),
             error_time=protocol.error_time,
+            screen=protocol.screen,
             remarks=_remarks(len(stages), planned, interrupted, skipped),
         )
 

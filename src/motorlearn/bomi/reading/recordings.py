@@ -105,11 +105,10 @@ def _is_long_table(path: Path) -> bool:
 
 
 def _read_folder(folder: Path) -> tuple[_Held, list[Path]]:
-    from motorlearn.bomi.reading.played import played_files, read_played, read_settings
+    from motorlearn.bomi.reading.played import played_files, read_played
 
     if files := played_files(folder):
-        protocol, _ = read_settings(folder)
-        return [replace(read_played(folder), screen=protocol.screen)], files
+        return [read_played(folder)], files
     for name in _OWN_FILES:
         path = folder / name
         if path.exists():
