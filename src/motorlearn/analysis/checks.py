@@ -183,10 +183,10 @@ def inherited_cautions(*sources: object) -> tuple[str, ...]:
     cautions = []
     if failed := [fit.title for fit in checked if (fit.checks["verdict"] == FAILS).any()]:
         cautions.append(f"These values come from a fit that fails a check: {listed(failed)}.")
-    if ranges := [fit.title for fit in checked if noted(fit.parameters, RANGE_ONLY).any()]:
+    if any(noted(fit.parameters, RANGE_ONLY).any() for fit in checked):
         cautions.append(
-            f"The uncertainty of {listed(ranges)} is only a range of good fits, so any band or "
-            "interval that is made from it has no measured coverage."
+            "The draws of a model that misfits are only a range of good fits, so these bands and "
+            "intervals have no measured coverage."
         )
     return tuple(cautions)
 

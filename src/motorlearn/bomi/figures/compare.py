@@ -16,7 +16,8 @@ from motorlearn.report import style
 def draw_comparison(result: Comparison) -> Iterator[style.ReportFigure]:
     """Draw each contender's scores, best first, with a panel for each score."""
     by_score = result.ranking.groupby("score", sort=False)
-    figure, panels = style.grid(len(by_score), most_columns=2)
+    height = 0.9 + 0.22 * by_score.size().max()
+    figure, panels = style.grid(len(by_score), most_columns=2, height=height)
     for panel, (score, contenders) in zip(panels, by_score, strict=True):
         _draw_ranking(panel, contenders)
         panel.set_xlabel(_score_label(str(score)))
