@@ -10,7 +10,6 @@ import xarray as xr
 
 from motorlearn.bomi.blocks import (
     FAR,
-    LABELS,
     Assembly,
     BatchPlayer,
     Block,
@@ -26,6 +25,7 @@ from motorlearn.bomi.blocks import (
 from motorlearn.bomi.derived import end_points, paths
 from motorlearn.bomi.derived.batch import Batch, Mover
 from motorlearn.bomi.interface import Interface
+from motorlearn.bomi.labels import LABELS
 from motorlearn.bomi.movement import GameTrial, Movement, RunNoise
 from motorlearn.bomi.protocol import GameProtocol
 from motorlearn.bomi.recording import LONGEST_BRIDGED_GAP

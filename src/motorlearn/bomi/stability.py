@@ -15,10 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motorlearn.bomi.interface import Interface
-from motorlearn.bomi.models.hml import HML
+from motorlearn.bomi.paper import PUBLISHED
 from motorlearn.core.arrays import Floats
-
-NOMINAL_TIME_STEP: float = HML.model_fields["dt"].default
 
 _DIGITS = 12
 """Figures are rounded to this many places, so that mere rounding error shows as 0."""
@@ -53,11 +51,10 @@ class Learnability(NamedTuple):
 
 def learnability(interface: Interface) -> Learnability:
     """Assess an interface with HML's default parameters."""
-    defaults = {parameter.name: parameter.default for parameter in HML.parameters}
-    gains = {name: defaults[name] for name in ("eta", "mu", "k_p")}
+    gains = {name: PUBLISHED[name][0] for name in ("eta", "mu", "k_p")}
     cursor_map = interface.cursor_map
     learned = interface.learnable_map()
-    radius = convergence_radius(cursor_map, defaults["mu"])
+    radius = convergence_radius(cursor_map, gains["mu"])
     nearest = np.linalg.norm(cursor_map - learned, axis=1)
     return Learnability(
         joints=interface.joints,

@@ -8,7 +8,6 @@ import xarray as xr
 
 from motorlearn.bomi.blocks import (
     FAR,
-    SPEED_SECONDS,
     Measures,
     Played,
     Samples,
@@ -16,6 +15,7 @@ from motorlearn.bomi.blocks import (
     check_trajectory_size,
 )
 from motorlearn.bomi.derived.batch import Batch, sample_times
+from motorlearn.bomi.labels import SPEED_SECONDS
 from motorlearn.bomi.movement import GameTrial
 from motorlearn.bomi.protocol import GameProtocol
 from motorlearn.core.arrays import Booleans, Floats, Integers

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from motorlearn.bomi.model import LABELS
+from motorlearn.bomi.labels import LABELS
 from motorlearn.bomi.scores import SCORE_NAMES
 from motorlearn.core.intervals import percent
 from motorlearn.core.results import Comparison

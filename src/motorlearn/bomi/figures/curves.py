@@ -2,7 +2,7 @@
 
 from matplotlib.axes import Axes
 
-from motorlearn.bomi.model import LABELS
+from motorlearn.bomi.labels import LABELS
 from motorlearn.report import style
 
 _NO_FLOOR = 1e-6

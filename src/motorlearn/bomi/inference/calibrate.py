@@ -11,9 +11,9 @@ import xarray as xr
 from scipy.spatial import ConvexHull
 
 from motorlearn.bomi.calibration import FIRST_SYNERGY_LENGTH, CalibratedInterface, calibration
-from motorlearn.bomi.citation import CITATION
 from motorlearn.bomi.datasets import interface_to_dataset
 from motorlearn.bomi.options import CalibrateOptions
+from motorlearn.bomi.paper import CITATION
 from motorlearn.bomi.protocol import GameProtocol
 from motorlearn.bomi.reading.postures import read_postures
 from motorlearn.bomi.reading.protocol import PROTOCOLS

@@ -6,8 +6,9 @@ import numpy as np
 
 from motorlearn.analysis.people import grouped_notes
 from motorlearn.bomi.interface import UnknownInterface
+from motorlearn.bomi.paper import TIME_STEP
 from motorlearn.bomi.recording import LONGEST_BRIDGED_GAP, Recording
-from motorlearn.bomi.stability import NOMINAL_TIME_STEP, Learnability
+from motorlearn.bomi.stability import Learnability
 from motorlearn.core.words import counted, who
 
 _HIGH_FLOOR = 0.3
@@ -55,7 +56,7 @@ def of_interface(learner: Learnability) -> Iterator[str]:
         )
     if learner.growth_rate >= 0:
         yield "With these synergies a learner cannot steer the cursor in every direction. Use more."
-    elif learner.longest_time_step < NOMINAL_TIME_STEP:
+    elif learner.longest_time_step < TIME_STEP:
         advised = learner.longest_time_step / _STEP_MARGIN
         yield f"The usual step is too long. Set dt={advised:.1g}."
 

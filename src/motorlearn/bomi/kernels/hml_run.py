@@ -13,7 +13,7 @@ from functools import cached_property
 
 import numpy as np
 
-from motorlearn.bomi.blocks import FAR, SPEED_SECONDS, Block, Columns
+from motorlearn.bomi.blocks import FAR, Block, Columns
 from motorlearn.bomi.interface import Interface
 from motorlearn.bomi.kernels import hml_layout as fields
 from motorlearn.bomi.kernels.hml_frozen import LOOP_FIELDS, remaining_share
@@ -21,6 +21,7 @@ from motorlearn.bomi.kernels.hml_kernel import play_block
 from motorlearn.bomi.kernels.hml_layout import AXES, Logs, Task
 from motorlearn.bomi.kernels.hml_step import BOW_SECONDS, Rates, body_in, rotated_basis
 from motorlearn.bomi.kernels.noise import Noise, noise_for
+from motorlearn.bomi.labels import SPEED_SECONDS
 from motorlearn.bomi.order import WorstFirst
 from motorlearn.bomi.protocol import SCREEN
 from motorlearn.bomi.schedule import Schedule

@@ -10,7 +10,6 @@ import xarray as xr
 from pydantic import Field, model_validator
 
 from motorlearn.bomi.blocks import chosen_targets
-from motorlearn.bomi.citation import CITATION
 from motorlearn.bomi.criterion import TestReaches, reaches_between
 from motorlearn.bomi.interface import MAX_JOINTS, Interface
 from motorlearn.bomi.kernels.hml_run import Learner, Outcome, untaken_steps
@@ -24,22 +23,13 @@ from motorlearn.bomi.model import (
     by_lane,
     check_trajectory_size,
 )
+from motorlearn.bomi.paper import CITATION, PUBLISHED, TIME_STEP
 from motorlearn.bomi.protocol import GameProtocol
 from motorlearn.bomi.schedule import Schedule
 from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.errors import InputError
 from motorlearn.core.lanes import WIDTH
 from motorlearn.core.parameters import Parameter
-
-PUBLISHED = {
-    "gamma": (0.06638312, 0.00302845, 0.04560625, 0.13975294, 0.00127168, 0.12519652),
-    "eta": (3.17414901, 3.14480612, 1.53826924, 1.98565370, 2.49159204, 0.71310447),
-    "mu": (2.45812435, 3.30565657, 3.30723253, 3.57353247, 3.53825520, 3.97435408),
-    "k_p": (1.30978218, 1.59646841, 3.27134663, 1.89765196, 1.55688299, 2.25149752),
-    "sigma_u": (0.87637697, 1.01647669, 1.00814878, 0.95556190, 1.97490096, 0.92981486),
-    "sigma_q": (0.13695541, 0.54508928, 0.05076906, 0.01692007, 0.71182446, 0.00643546),
-}
-"""The paper's Table 1: its six subjects. The first gives the defaults."""
 
 _LEARNING_MEASURES = ("reaching_error", "straightness", "forward_model_error", "weight_error")
 _EFFORTS = ("driving_effort", "exploratory_effort")
@@ -88,7 +78,7 @@ class HML(CursorModel):
 
     synergies: Annotated[int, Field(ge=1, le=MAX_JOINTS)] | Literal["joints"] | None = None
     """How many synergies to use; "joints" for Phi = I. By default the interface's own number."""
-    dt: float = Field(0.01, ge=1e-4, le=0.1)
+    dt: float = Field(TIME_STEP, ge=1e-4, le=0.1)
     """The time step, in seconds."""
     perception_rate: float = Field(10.0, gt=0)
     """The equations' a: how fast the sense of joint movement fades, in 1/s."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 import motorlearn as ml
-from motorlearn.bomi.models.hml import PUBLISHED
+from motorlearn.bomi.paper import PUBLISHED
 
 _SUBJECT_NUMBERS = range(1, len(PUBLISHED["eta"]) + 1)
 # Two of the paper's sessions. It is a judgement: the claims compare a first and a last session.
