@@ -210,6 +210,11 @@ def test_short_phases_shrink_the_windows_and_say_so():
     assert "cycles 1 to 3" in result.methods
 
 
+def test_early_learning_needs_an_end():
+    with pytest.raises(ml.InputError, match="needs its last cycle"):
+        measured(people([block(12), block(32, 30)]), early="5:")
+
+
 def test_mirrored_people_and_shuffled_rows_change_nothing():
     table = people([block(12), block(40, 30), block(10)])
     flipped = table.copy()
@@ -231,7 +236,8 @@ def test_groups_are_lined_up_by_phase_and_a_control_group_borrows_them():
     assert set(first) == {21}
     late = result.measures.query("measure == 'late'").groupby("group")["value"].mean()
     assert abs(late["control"]) < 3 < 15 < late["short"]
-    assert "control - short" in result.finding
+    assert "(control - long)" in result.finding
+    assert "control - short" in set(result.differences["group"])
 
 
 def test_a_column_names_the_phases():
@@ -307,7 +313,8 @@ def test_one_person_has_measures_and_no_tests(tmp_path):
     assert result.tests["p"].isna().all()
     assert result.clusters.empty
     ml.save(result, tmp_path / "one")
-    assert list(ml.plot(ml.load(tmp_path / "one"))) == ["trials", "measures"]
+    assert list(ml.plot(ml.load(tmp_path / "one"))) == ["trials"]
+    assert not any("interval" in heading for heading in result.shown.values())
 
 
 def test_the_seed_gives_the_same_numbers_on_any_number_of_workers():

@@ -313,7 +313,7 @@ def test_a_matrix_is_asked_about_and_every_unused_column_is_listed(tmp_path):
     savemat(tmp_path / "a.mat", content)
     data = ml.read(tmp_path / "a.mat")
     assert {"feedback": "glow"} in offered(data)
-    assert all(name in data.reading["unused columns"] for name in list(matrices)[2:])
+    assert all(name in data.reading["other columns"] for name in list(matrices)[2:])
     assert_same(ml.read(tmp_path / "a.mat", feedback="glow"), HIDDEN)
 
 

@@ -160,3 +160,52 @@ def test_the_shell_repeats_both_flags_and_records_the_joined_file(shared, tmp_pa
         "aiming_reaches.csv",
         "aiming_aiming.csv",
     }
+
+
+@pytest.mark.parametrize(
+    ("dropped", "kept"),
+    [("rot-30", "rot+30"), ("A-", "A+"), ("x1.5", "x15"), ("1_1", "11"), (10**17 + 1, 10**17)],
+)
+def test_labels_that_differ_in_a_sign_or_a_digit_are_told_apart(dropped, kept):
+    table = interleaved(CLEAN)
+    table["kind"] = table["kind"].map({"probe": dropped, "main": kept})
+    assert_as_clean(ml.read(table, drop=f"kind={dropped}"))
+
+
+def test_a_dropped_row_that_comes_first_among_shuffled_blocks_frees_its_number():
+    table = in_blocks(interleaved(CLEAN))
+    assert_as_clean(ml.read(table.loc[[5, *table.index.drop(5)]], drop="kind=probe"))
+
+
+@pytest.mark.parametrize("name", ["original_trial", "rows dropped before"])
+def test_a_file_may_have_the_columns_that_drop_adds(name):
+    assert_as_clean(ml.read(interleaved(CLEAN).assign(**{name: 1}), drop="kind=probe"))
+    wide = CLEAN.pivot(index="participant", columns="trial", values="response").assign(**{name: 1})
+    assert_as_clean(ml.read(wide, schedule=CLEAN[["perturbation"]][:40]))
+
+
+@pytest.mark.parametrize("column", ["response", "perturbation"])
+def test_the_largest_float_is_refused_by_its_line(column):
+    table = CLEAN.assign(**{column: CLEAN[column].mask(CLEAN.index == 4, 3.4e38)})
+    with pytest.raises(ml.InputError, match=r"line 5: .* not a plain number"):
+        ml.read(table)
+
+
+def test_a_schedule_without_trial_numbers_on_some_rows_is_refused():
+    schedule = CLEAN[["trial", "perturbation"]][:40].replace({"trial": {7: np.nan}})
+    with pytest.raises(ml.InputError, match="whole trial number"):
+        ml.read(CLEAN, schedule=schedule)
+
+
+def test_a_file_that_lacks_the_others_feedback_is_named():
+    first, second = CLEAN[:40].assign(lit=1), CLEAN[40:].assign(feedback=1)
+    assert "`feedback` in 1, though" in ml.read([first, second]).cautions[0]
+
+
+def test_a_fixed_break_length_is_refused_only_where_times_replace_it():
+    table = CLEAN[:40].assign(rest=np.where(TRIAL[:40] == 25, 60, 2))
+    with pytest.raises(ml.InputError, match="forgets by time"):
+        ml.fit(ml.read(table, gap_after="rest"), "single-rate", fix={"break_length": 5})
+    flagged = ml.read(table.assign(rest=table["rest"] > 2), breaks="rest")
+    fit = ml.fit(flagged, "single-rate", fix={"break_length": 5}, method="least-squares")
+    assert list(fit.summary.query("parameter == 'break_length'")["estimate"]) == [5]

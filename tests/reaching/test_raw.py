@@ -272,7 +272,7 @@ def test_a_table_of_samples_is_not_taken_for_a_glove():
     bare = ROWS.drop(columns="rotation")
     with pytest.raises(ml.InputError, match="cursor recordings or raw reaches"):
         ml.read(bare)
-    with pytest.raises(ml.InputError, match="needs its interface"):
+    with pytest.raises(ml.InputError, match="no column for target_x"):
         ml.read(bare.assign(q1=0.0))
     ends = ROWS.groupby(["subject", "trial"], as_index=False).last().assign(hand_angle=ANGLES)
     assert isinstance(ml.read(ends), ml.Trials)
@@ -288,3 +288,41 @@ def test_too_long_a_distance_is_not_blamed_on_the_targets():
     data = ml.read(ROWS, distance=25)
     assert not data.questions()
     assert "Check `distance`" in " ".join(data.cautions)
+
+
+def test_numbers_in_options_may_be_typeset():
+    assert_as_made(measured(ROWS.assign(x=ROWS["x"] - 1), home="−1,0", go="−0,0"))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"target": "1e999"}, "1e999"),
+        ({"participant": "subject,x"}, "'x' would play two roles"),
+        ({"participant": "trial"}, "'trial' would play two roles"),
+        ({"go": "blank"}, "holds no number"),
+        ({"home": "blank,blank"}, "no reach has a home"),
+    ],
+)
+def test_options_that_name_nothing_usable_are_refused(options, message):
+    with pytest.raises(ml.InputError, match=message):
+        measured(ROWS.assign(blank=np.nan), **options)
+
+
+def test_the_largest_float_in_a_list_is_a_lost_sample():
+    lost = [np.where(np.arange(len(x)) == 6, 3.4e38, x) for x in LISTS["x"]]
+    angles = measured(LISTS.assign(x=lost))["hand_angle"]
+    np.testing.assert_allclose(angles, ANGLES, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("time", "message"),
+    [
+        (ROWS["time"].mask(ROWS.index == 20, 1e9), "trial 1 of participant s0 lasts 1e.09 s"),
+        (ROWS["time"] * 1e-12, "almost no time apart"),
+    ],
+)
+def test_times_that_cannot_be_resampled_are_refused(time, message):
+    table = ROWS.drop(columns="rotation").assign(time=time, field="curl", strength=15)
+    with pytest.raises(ml.InputError, match=message):
+        measured(table, length_unit="cm", positions="hand")

@@ -22,6 +22,9 @@ MISSING = (
 )
 """What programs, spreadsheets and people put in a cell that has no value."""
 
+LARGEST_NUMBER = 1e30
+"""No measurement comes near this. A larger number is a fault, or a rig's code for no value."""
+
 UNCALCULATED = "a formula that was never calculated"
 """What stands for a spreadsheet's formula that has no saved value."""
 _ERROR = re.compile(rf"#[A-Z/0]+[!?]$|#N/A$|{UNCALCULATED}$")
@@ -105,6 +108,13 @@ def parse_numbers(texts: Iterable[str], mark: str) -> Floats:
         mark: The decimal mark, or "" if it is unknown.
     """
     return np.array([_parse_number(text, mark) for text in texts], dtype=float)
+
+
+def number_in(given: object) -> float | None:
+    """Return the number that an option gives, or None if it is anything else, such as a column."""
+    text = str(given).strip()
+    number = _parse_number(text, decimal_mark([text]))
+    return number if abs(number) < LARGEST_NUMBER else None
 
 
 def _parse_number(text: str, mark: str) -> float:

@@ -7,6 +7,7 @@ or ask the user. Patterns are regular expressions for a whole name as `normal_na
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from typing import TypeVar
 
@@ -59,6 +60,11 @@ SENSOR_TIME = (
     "(time|timestamp|elapsed)s?|ts|(time|timestamp|elapsed|t)?(sec|seconds|ms|millis|us|micros)"
 )
 """Names for a sensor's own clock. A bare "t" is not one, since it may be a glove's thumb."""
+
+POSITION = "position in the file"
+"""The column that numbers the people of a MATLAB or R file, which has none of its own."""
+CLASH = " (as read)"
+"""Added to the name of a user's column that would clash with one of ours."""
 
 _TIME_STEM = re.compile("^(timestamp|trialtime|time|elapsed|t)")
 _UNITS_PER_SECOND = {
@@ -117,6 +123,12 @@ def only_column(table: pd.DataFrame, role: str, candidates: Sequence[Name], reme
             f"{role.replace('_', ' ')}. {remedy}"
         )
     return first
+
+
+def check_one_role(taken: Sequence[str]) -> None:
+    """Refuse a column that is listed for two roles."""
+    if twice := [name for name, count in Counter(taken).items() if count > 1]:
+        raise InputError(f"the column {twice[0]!r} would play two roles. Give it one.")
 
 
 def _say_the_same(column: pd.Series, other: pd.Series, role: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,10 @@ _COLUMN_AND_VALUES = re.compile(r"(.+)=([^=()\[\]]+)")
 """The brackets tell this from a column's own name, such as "clamp (1=yes)"."""
 
 
+_SIGN_OR_POINT = re.compile(r"([+-](?=\d|$)|(?<=\d)[\W_](?=\d))")
+"""Punctuation that tells labels apart: rot+30 from rot-30, A+ from A-, and x1.5 from x15."""
+
+
 def labels_of(column: pd.Series) -> tuple[Integers, list[str]]:
     """Return each cell's position in a list of the column's labels, and that list.
 
@@ -32,11 +37,13 @@ def labels_of(column: pd.Series) -> tuple[Integers, list[str]]:
 
 def label_of(value: object) -> str:
     """Return one spelling for 360, 360.0 and "360", and for "No FB" and "no_fb"."""
-    text = unicodedata.normalize("NFKC", str(value)).strip()
-    try:
-        return as_text(float(text))
-    except ValueError:
-        return normal_name(text) or EMPTY
+    text = unicodedata.normalize("NFKC", str(value)).strip().replace("−", "-")
+    if "_" not in text:  # Python would read 1_1 as 11.
+        with suppress(ValueError):  # A long code has more digits than a float.
+            return str(int(text)) if text.isdecimal() else as_text(float(text))
+    parts = _SIGN_OR_POINT.split(text)
+    parts[::2] = map(normal_name, parts[::2])
+    return "".join(parts) or EMPTY
 
 
 class Mark(NamedTuple):

@@ -37,8 +37,8 @@ def _is_list_of_numbers(cell: object) -> bool:
     text = _plain(
         cell[:_JUDGED_LETTERS].rpartition(",")[0] if len(cell) > _JUDGED_LETTERS else cell
     )
-    has_words = re.search(r"[^\W\deE]|:", text)
-    return not has_words and bool(_OPENS_A_LIST.match(text) or _TWO_NUMBERS.search(text))
+    is_other = re.search(r"[^\W\deE]|:|^\([\d.]+\)$", text)  # Words, or an accountant's (1.5).
+    return not is_other and bool(_OPENS_A_LIST.match(text) or _TWO_NUMBERS.search(text))
 
 
 def listed_numbers(column: pd.Series) -> tuple[Floats, Integers]:
@@ -87,6 +87,8 @@ def _from_arrays(column: pd.Series) -> tuple[Floats, Integers]:
     arrays = []
     for row, (cell, is_empty) in enumerate(zip(column, column.isna(), strict=True)):
         try:
+            if np.iscomplexobj(cell):
+                raise TypeError
             arrays.append(np.asarray([] if is_empty else cell, dtype=float).ravel())
         except (TypeError, ValueError):
             if not isinstance(cell, str):

@@ -13,6 +13,7 @@ import pandas as pd
 from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
 from motorlearn.io.cells import (
+    LARGEST_NUMBER,
     LEADING_ZERO,
     LOST,
     MISSING,
@@ -115,12 +116,12 @@ def numbers(table: pd.DataFrame, column: Hashable, place: object) -> Floats:
     cells = table[column]
     if pd.api.types.is_numeric_dtype(cells) and not pd.api.types.is_complex_dtype(cells):
         values = cells.to_numpy(dtype=float, na_value=np.nan)
-        is_wrong = np.isinf(values)
+        is_wrong = (values > LARGEST_NUMBER) | (values < -LARGEST_NUMBER)
     else:
         positions, texts = distinct_texts(cells)
         parsed = parse_numbers(texts, decimal_mark(texts))
         values = np.append(parsed, np.nan)[positions]
-        is_wrong = np.append(~np.isfinite(parsed) & (texts != ""), False)[positions]
+        is_wrong = np.append(~(np.abs(parsed) <= LARGEST_NUMBER) & (texts != ""), False)[positions]
     if is_wrong.any():
         first = int(is_wrong.argmax())
         raise InputError(

@@ -16,6 +16,7 @@ from motorlearn.adaptation.figures.schedule import response_label, unit_of
 from motorlearn.analysis.significance import ANOVA, SIGNIFICANCE
 from motorlearn.core.intervals import percent
 from motorlearn.core.results import Measurement
+from motorlearn.core.words import capitalised
 from motorlearn.report import style
 from motorlearn.report.style import ReportFigure, short
 
@@ -23,9 +24,9 @@ from motorlearn.report.style import ReportFigure, short
 _MOST_PANELS = 12
 _MOST_PEOPLE = 200
 _MOST_BARS = 6
-_LETTERS_ACROSS = 88
+_LETTERS_ACROSS = 80
 
-_BAR_SPACING = 0.07
+_BAR_SPACING = 0.1
 """Clusters' bars lie this share of the panel's height apart."""
 
 
@@ -36,7 +37,7 @@ def draw_measurement(result: Measurement) -> Iterator[ReportFigure]:
     for (series, step), means in result.means.groupby(["series", "by"], sort=False):
         yield _curves(result, str(series), str(step), means)
     measures = result.measures[~result.measures["measure"].isin(result.single_trials["measure"])]
-    if len(measures):
+    if measures["participant"].nunique() > 1:  # One person's are only a column of the table.
         yield _measures(result, measures)
 
 
@@ -49,10 +50,11 @@ def _curves(result: Measurement, series: str, step: str, means: pd.DataFrame) ->
         means, x_label, response_label(result), "exponential" if is_finest else ""
     )
     style.legend(figure)
-    caption = (
-        f"The mean over people in each {noun}{f' of the {series}' if series else ''}, within one "
-        "standard error. Learning is positive. Below: the schedule."
-    )
+    where = f"in each {noun} of the {series}" if series else f"in each {noun}"
+    caption = f"The mean over people {where}, within one standard error."
+    if means["people"].max() == 1:
+        caption = f"The response {where}."
+    caption += " Learning is positive. Below: the schedule."
     clusters = result.clusters[result.clusters["phase"].isin(means["phase"])]
     if step == "cycle" and _draw_clusters(panel, clusters):
         caption += (
@@ -104,9 +106,9 @@ def _measures(result: Measurement, measures: pd.DataFrame) -> ReportFigure:
                 mean = tests.loc[[(phase, name, group)]].iloc[0]
                 _draw_group(panel, place, values, mean, colour, short(group))
         panel.set(xticks=[], xlim=(-0.6, len(colours) - 0.4))
-        panel.set_xlabel(short(phase, _LETTERS_ACROSS // min(len(shown), 4)))
         unit = "share" if name == "retention" else unit_of(result)
-        panel.set_title(style.axis_label(str(name).capitalize(), unit))
+        panel.set_ylabel(style.axis_label(str(name).capitalize(), unit))
+        panel.set_title(short(capitalised(str(phase)), _LETTERS_ACROSS // min(len(shown), 4)))
     style.legend(figure)
     caption = (
         f"Each person's measures, and the mean with its {percent(result.interval_level)} interval."

@@ -23,9 +23,10 @@ from motorlearn.adaptation.inference.formulas import design_of_formulas
 from motorlearn.adaptation.inference.methods import fit_methods
 from motorlearn.adaptation.inference.plan import Plan
 from motorlearn.adaptation.inference.prose import fit_finding
-from motorlearn.adaptation.model import TrialModel
+from motorlearn.adaptation.model import BREAK_LENGTH, TrialModel
 from motorlearn.adaptation.options import FitOptions
 from motorlearn.adaptation.parameters import NOISE
+from motorlearn.adaptation.protocol import GAP
 from motorlearn.adaptation.standalone import StandaloneModel, reports_of
 from motorlearn.adaptation.trials import Trials
 from motorlearn.analysis.checks import CHECKS
@@ -141,9 +142,19 @@ def _refuse_contradictions(plan: Plan) -> None:
         raise InputError("There are too few people to pool. Leave out `pool`.")
     for parameter in plan.space.declared:
         is_bounded = parameter not in plan.model.parameters
+        is_set = is_bounded or parameter.name in plan.space.fixed
+        if is_set and parameter.name == BREAK_LENGTH.name and _forgets_by_time(plan):
+            raise InputError(
+                "With the times between trials, the model forgets by time and has no "
+                "break_length. Set time_constant in its place, or leave the times out."
+            )
         is_wanted = is_bounded or parameter.name in design.differ
         if least_squares and parameter.name in NOISE and is_wanted:
             raise InputError(f"Least squares has no {parameter.name} to bound or to let differ.")
+
+
+def _forgets_by_time(plan: Plan) -> bool:
+    return GAP in plan.model.equations_for(plan.data.table).columns
 
 
 def _summary(parameters: pd.DataFrame) -> pd.DataFrame:

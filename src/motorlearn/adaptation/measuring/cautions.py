@@ -29,7 +29,7 @@ _MOST_UNPERTURBED = 0.1
 """A named exposure with a larger share of unperturbed trials holds part of another phase."""
 _SHARE_OF_USUAL_LENGTH = 0.8
 """A person with a shorter phase than this share of their group's is named."""
-_FEWEST_FOR_A_SIGNIFICANT_CLUSTER = 6
+_FEWEST_FOR_A_CLUSTER = 6
 """n people have 2^n flips, of which two give the observed mass: 2 / 2^5 is above 0.05."""
 _ON_EXPONENTIALS = {
     NOT_LEVEL: "a curve has not levelled off, so its exponential is an extrapolation",
@@ -68,18 +68,11 @@ def cautions(study: Study, tables: dict[str, pd.DataFrame]) -> Iterator[str]:
     for note, caution in _ON_EXPONENTIALS.items():
         if len(phases := own.loc[own["note"] == note, "phase"].unique()):
             yield f"In {listed(list(phases))}, {caution}."
-    if tables["tests"]["p"].notna().any():
+    if len(tables["clusters"]) and min(map(len, study.groups.values())) < _FEWEST_FOR_A_CLUSTER:
         yield (
-            "Nothing is corrected for the number of measures, so rely on the tests that you had "
-            "planned."
+            f"Within a group of fewer than {_FEWEST_FOR_A_CLUSTER} people, no cluster can be "
+            "significant."
         )
-    if len(tables["clusters"]):
-        yield "A cluster shows that curves differ somewhere. Its edges do not say when that began."
-        if min(map(len, study.groups.values())) < _FEWEST_FOR_A_SIGNIFICANT_CLUSTER:
-            yield (
-                f"Within a group of fewer than {_FEWEST_FOR_A_SIGNIFICANT_CLUSTER} people, no "
-                "cluster can be significant."
-            )
 
 
 def _on_unlike_people(study: Study) -> Iterator[str]:

@@ -46,7 +46,11 @@ def measure(data: Trials, options: MeasureOptions) -> Measurement:
         "preparation": pd.DataFrame(study.prepared.steps.items(), columns=["step", "done"]),
         "reading": reading_table(data),
     }
-    intervals = f"with {percent(options['level'])} intervals"
+    unit = f", in {data.unit}" if data.unit else ""
+    intervals = f", with {percent(options['level'])} intervals"
+    summary = f"Means over people{unit}{intervals} and uncorrected tests against zero"
+    if len(data.participants) == 1:
+        intervals, summary = "", f"Measures{unit}"
     return Measurement(
         kind="adaptation.measure",
         title="Measures of learning",
@@ -55,10 +59,10 @@ def measure(data: Trials, options: MeasureOptions) -> Measurement:
         arrays=axis_labels(data),
         shown={
             "phases": "Phases",
-            "summary": f"Means over people, {intervals} and tests against zero",
-            "differences": f"Differences between groups, {intervals}",
-            "clusters": "Clusters along the curves",
-            "exponentials": f"Exponential curves, {intervals}. Rates are per trial",
+            "summary": summary,
+            "differences": f"Differences between groups{unit}{intervals}",
+            "clusters": "Clusters along the curves. Their edges do not say when a difference began",
+            "exponentials": f"Exponential curves{intervals}. Rates are per trial",
             "preparation": "How the responses were prepared",
             **READING,
         },

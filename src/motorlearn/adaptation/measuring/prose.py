@@ -70,34 +70,28 @@ def finding(study: Study, tests: pd.DataFrame, clusters: pd.DataFrame) -> str:
         names = "after " + sizes
         sentences.append(f"Single-trial learning{unit}{intervals}: {_quoted(single, names)}.")
     if len(savings := own[own["measure"] == "savings"]):
-        names = "in " + savings["phase"]
-        sentences.append(f"Savings: {_quoted(savings, names)}.")
+        savings = savings[savings["phase"] == savings["phase"].iloc[0]]
+        sentences.append(f"Savings in {savings['phase'].iloc[0]}: {_quoted(savings, '')}.")
     if len(study.groups) > 1:
         sentences += _on_groups(tests[tests["p_holm"].notna()], clusters)
     return " ".join(sentences)
 
 
 def _on_groups(pairs: pd.DataFrame, clusters: pd.DataFrame) -> Iterator[str]:
-    corrected = f"p < {SIGNIFICANCE:g}, corrected for pairs of groups"
+    corrected = f"p < {SIGNIFICANCE:g}, corrected for pairs of groups only"
     differing = pairs[pairs["p_holm"] < SIGNIFICANCE].sort_values("p_holm")
     if len(differing):
-        has_several_phases = pairs["phase"].nunique() > 2
-        where = " of " + differing["phase"] if has_several_phases else ""
-        names = "in " + differing["measure"] + where
+        first = next(differing.itertuples())
         yield (
-            f"Groups differ in {len(differing)} of {len(pairs)} comparisons ({corrected}): "
-            f"{_quoted(differing, names)}."
+            f"Groups differ in {len(differing)} of {len(pairs)} comparisons ({corrected}), most "
+            f"clearly in {first.measure} of {first.phase}: {with_interval(first, _FIGURES)} "
+            f"({first.group})."
         )
     elif len(pairs):
         yield f"None of {len(pairs)} comparisons shows that groups differ ({corrected})."
     between = clusters[clusters["test"] == BETWEEN_GROUPS]
-    if len(significant := between[between["p_holm"] < SIGNIFICANCE]):
-        named = [
-            f"{row.group} in {row.phase} (cycles {row.first_cycle} to {row.last_cycle}, "
-            + f"p = {_p_in_words(row.p_holm)})".replace("= <", "<")
-            for _, row in significant.iterrows()
-        ]
-        yield f"Clusters show that the curves differ for {listed(named, _MOST_QUOTED)}."
+    if phases := list(between.loc[between["p_holm"] < SIGNIFICANCE, "phase"].unique()):
+        yield f"Clusters show that groups' curves differ in {listed(phases, _MOST_QUOTED)}."
 
 
 def _quoted(rows: pd.DataFrame, what: "pd.Series[str] | str") -> str:
@@ -189,7 +183,9 @@ def _on_tests(study: Study) -> str:
         if len(study.groups) > 2:
             sentence += ", corrected over pairs by Holm's method, and with a one-way ANOVA"
         sentence += "."
-    return f"{sentence} All tests were two-sided."
+    return (
+        f"{sentence} All tests were two-sided, and none was corrected for the number of measures."
+    )
 
 
 def _on_clusters(study: Study) -> Iterator[str]:

@@ -23,7 +23,8 @@ from motorlearn.adaptation.measuring.preparation import Prepared
 from motorlearn.adaptation.options import EARLY, LATE, MeasureOptions
 from motorlearn.adaptation.trials import Trials
 from motorlearn.core.arrays import Floats, Integers
-from motorlearn.core.parsing import trial_span
+from motorlearn.core.errors import InputError
+from motorlearn.core.parsing import OPEN_END, trial_span
 
 CYCLES_BEFORE = 5
 """Savings count early learning from the mean of so many cycles before each exposure."""
@@ -48,7 +49,10 @@ class Windows(NamedTuple):
     @classmethod
     def asked_for(cls, options: MeasureOptions) -> "Windows":
         """Return them as the options give them, before any is shrunk."""
-        return cls(*trial_span("`early`", options.get("early", EARLY)), options.get("late", LATE))
+        first, last = trial_span("`early`", options.get("early", EARLY))
+        if last == OPEN_END:
+            raise InputError(f"`early` needs its last cycle too, as in {first}:{first + 4}.")
+        return cls(first, last, options.get("late", LATE))
 
     @classmethod
     def within(cls, cycles: int, options: MeasureOptions) -> "Windows":

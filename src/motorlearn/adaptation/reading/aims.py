@@ -5,10 +5,10 @@ import pandas as pd
 from motorlearn.adaptation.options import ReadOptions
 from motorlearn.adaptation.protocol import AIM, NO_AIM
 from motorlearn.adaptation.reading.codes import is_placeholder, read_flags
-from motorlearn.adaptation.reading.notes import CLASH, IS_SYNTHETIC, LINE, SKIPPED, TARGET, Notes
+from motorlearn.adaptation.reading.notes import IS_SYNTHETIC, LINE, SKIPPED, TARGET, Notes
 from motorlearn.adaptation.reading.responses import relative_angles
 from motorlearn.core.errors import InputError
-from motorlearn.io.columns import ANGLE_UNIT, holds_numbers, matching_columns, normal_name
+from motorlearn.io.columns import ANGLE_UNIT, CLASH, holds_numbers, matching_columns, normal_name
 from motorlearn.io.labels import Mark, is_marked
 from motorlearn.io.tables import numbers
 

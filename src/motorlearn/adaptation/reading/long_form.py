@@ -12,7 +12,6 @@ from motorlearn.adaptation.reading.codes import Codes
 from motorlearn.adaptation.reading.groups import files_as_groups
 from motorlearn.adaptation.reading.measured import with_known_columns
 from motorlearn.adaptation.reading.notes import (
-    CLASH,
     DROPPED_BEFORE,
     LINE,
     MAX_ROWS,
@@ -22,7 +21,6 @@ from motorlearn.adaptation.reading.notes import (
 )
 from motorlearn.adaptation.reading.roles import (
     ORDER,
-    POSITION,
     SCHEDULE_ROLES,
     Roles,
     columns_of,
@@ -41,7 +39,7 @@ from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
 from motorlearn.core.parsing import names
 from motorlearn.core.words import listed
-from motorlearn.io.columns import holds_numbers
+from motorlearn.io.columns import CLASH, POSITION, holds_numbers
 from motorlearn.io.files import located
 from motorlearn.io.rows.arranging import tables_to_join, without_ignored
 from motorlearn.io.rows.dropping import ORIGINAL_TRIAL
@@ -73,11 +71,13 @@ def read_long_table(
         join_and_drop(opened, [] if are_late else to_join, codes, notes)
     opened = [one for one in opened if len(one.table)]  # A whole file may have been dropped.
     tables = []
-    are_wide = []
+    roles = []
     for one in opened:
         with located(one.place):
             tables.append(_read_one(one, codes, notes))
-        are_wide.append(_has_column_a_person(notes.roles) or POSITION in notes.roles["participant"])
+        roles.append(notes.roles)
+    _note_unlike_files(opened, roles, notes)
+    are_wide = [_has_column_a_person(own) or POSITION in own["participant"] for own in roles]
     with located(place_of(*sources)):
         if len(tables) > 1 and all(are_wide) and options.get("block") is None:
             tables = files_as_groups(tables, [one.name for one in opened], notes)
@@ -105,7 +105,7 @@ def _read_one(opened: Opened, codes: Codes, notes: Notes) -> pd.DataFrame:
     options = opened.options
     place = opened.place
     # What `drop` added is set aside, lest a wide table's numbers pass for another person's.
-    of_drop = opened.table.filter([DROPPED_BEFORE, ORIGINAL_TRIAL])
+    of_drop = opened.table.filter([DROPPED_BEFORE, ORIGINAL_TRIAL] if options.get("drop") else [])
     table = opened.table.drop(columns=of_drop.columns)
     table, roles = _with_responses_found(table, options, place, notes)
     if len(table) * len(roles["response"]) > MAX_ROWS:
@@ -241,6 +241,17 @@ def _note_roles(roles: Roles, has_own_schedule: bool, notes: Notes) -> None:
             notes.reading[role.replace("_", " ")] = f"column {listed(columns, 4)}"
     if _has_column_a_person(roles):
         notes.reading["response"] = f"one column a person: {listed(roles['response'], 4)}"
+
+
+def _note_unlike_files(opened: Sequence[Opened], roles: Sequence[Roles], notes: Notes) -> None:
+    """Name the files that lack a column which the others have, perhaps under another name."""
+    for role in ("feedback", "clamp", "no_feedback", "breaks", "target"):
+        lacking = [one.name for one, own in zip(opened, roles, strict=True) if not own.get(role)]
+        if 0 < len(lacking) < len(opened):
+            notes.cautions.append(
+                f"No column was taken for `{role}` in {listed(lacking, 4)}, though one was in the "
+                "other files. If it has another name there, rename it."
+            )
 
 
 def _note_possible_people(wide: pd.DataFrame, roles: Roles, notes: Notes) -> None:

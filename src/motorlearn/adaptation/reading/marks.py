@@ -13,11 +13,12 @@ from motorlearn.adaptation.options import ReadOptions
 from motorlearn.adaptation.protocol import STANDARD
 from motorlearn.adaptation.reading.codes import Codes
 from motorlearn.adaptation.reading.feedback import CLAMP, NONE, feedback_kinds
-from motorlearn.adaptation.reading.notes import CLASH, LINE, SKIPPED, Notes
+from motorlearn.adaptation.reading.notes import LINE, SKIPPED, Notes
 from motorlearn.adaptation.reading.roles import Roles, columns_of
 from motorlearn.core.arrays import Booleans, Integers
 from motorlearn.core.errors import InputError
 from motorlearn.core.words import counted, listed
+from motorlearn.io.columns import CLASH
 from motorlearn.io.labels import Mark, is_marked
 
 ALL_SEEN = "normal"

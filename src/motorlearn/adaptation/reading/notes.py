@@ -38,8 +38,6 @@ WORKING_COLUMNS = (
     WRITTEN_PERTURBATION,
 )
 """The columns that are needed only while reading."""
-CLASH = " (as read)"
-"""Added to the name of a user's column that would clash with one of ours."""
 
 
 @dataclass

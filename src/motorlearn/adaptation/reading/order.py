@@ -14,10 +14,8 @@ from motorlearn.core.words import listed
 from motorlearn.io.cells import distinct_texts
 from motorlearn.io.columns import as_text
 from motorlearn.io.rows.blocks import numbered_through_blocks
-from motorlearn.io.rows.keys import is_repeat
+from motorlearn.io.rows.keys import is_repeat, is_trial_number
 
-_LARGEST_TRIAL_NUMBER = 1e9
-"""A larger one is a time stamp or a code."""
 _SHARE_OF_RUNS = 0.4
 """Cycles of two trials give a half, and a few rows that were pasted twice far less."""
 
@@ -49,7 +47,7 @@ def in_order(table: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.Data
 
 def _numbered_from_one(table: pd.DataFrame, notes: Notes) -> Integers:
     trial = table["trial"].to_numpy()
-    is_valid = (trial >= 0) & (trial < _LARGEST_TRIAL_NUMBER) & (trial == np.floor(trial))
+    is_valid = is_trial_number(trial)
     if not is_valid.all():
         raise InputError(
             f"line {table[LINE].iloc[is_valid.argmin()]} has no whole trial number of at least 0. "

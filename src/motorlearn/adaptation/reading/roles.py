@@ -19,6 +19,7 @@ from motorlearn.io.columns import (
     NUMBERED,
     PERTURBATION,
     TARGET_ANGLE,
+    check_one_role,
     column_named,
     holds_numbers,
     matching_columns,
@@ -31,9 +32,8 @@ Roles: TypeAlias = dict[str, list[str]]
 ROLES = tuple(ColumnOptions.__annotations__)
 """Each role has an option of its name, with which the user can name its column."""
 SCHEDULE_ROLES = ("perturbation", "feedback", "clamp", "clamp_value", "no_feedback", "breaks")
-POSITION = "position in the file"
 ORDER = "order in the matrix"
-"""The columns that number the people and the trials of a MATLAB or R file, which has no such."""
+"""The column that numbers the trials of a matrix."""
 _ROLES_OF_SEVERAL_COLUMNS = ("participant", "block", "response")
 
 # Each role's names, surest first. The terse ones come from files that are headed like
@@ -104,9 +104,7 @@ def _named_roles(table: pd.DataFrame, options: ColumnOptions) -> Roles:
         if wanted:
             columns = [column_named(table, name, f"`{role}`") for name in wanted]
             roles[role] = list(dict.fromkeys(columns))
-    taken = columns_of(roles)
-    if twice := [name for name in taken if taken.count(name) > 1]:
-        raise InputError(f"two options name the column {twice[0]!r}. Give it one role.")
+    check_one_role(columns_of(roles))
     return roles
 
 

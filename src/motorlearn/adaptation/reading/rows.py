@@ -100,7 +100,7 @@ def join_and_drop(
     first = 0
     for one, own, person in zip(opened, roles, people, strict=True):
         part = slice(first, first := first + len(one.table))
-        table = pd.concat([one.table, added.iloc[part].set_axis(one.table.index)], axis=1)
+        table = one.table.assign(**{str(name): new.array[part] for name, new in added.items()})
         if marks:
             table = _without_rows(table, own, person.codes, is_dropped[part], codes, one.place)
             if has_numbers:

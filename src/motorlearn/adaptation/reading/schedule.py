@@ -19,7 +19,7 @@ from motorlearn.adaptation.reading.roles import Roles
 from motorlearn.core.arrays import Booleans, Floats, Integers
 from motorlearn.core.errors import InputError
 from motorlearn.core.words import listed
-from motorlearn.io.cells import LOST, is_number
+from motorlearn.io.cells import LARGEST_NUMBER, LOST, is_number
 from motorlearn.io.columns import as_text
 from motorlearn.io.labels import EMPTY, labels_of
 from motorlearn.io.tables import numbers
@@ -89,7 +89,7 @@ def decode_schedule(
 
     _check_no_codes_remain(table, column, perturbation, codes, responses)
     return {
-        "perturbation": np.nan_to_num(perturbation),
+        "perturbation": np.where(np.abs(perturbation) > 1 / LARGEST_NUMBER, perturbation, 0.0),
         "feedback": np.where(kinds == UNSAID, NORMAL, kinds).astype(np.int8),
         "break_follows": _breaks(table, roles),
         UNSTATED: is_unstated,

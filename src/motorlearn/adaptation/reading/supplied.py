@@ -18,6 +18,7 @@ from motorlearn.adaptation.reading.sources import open_table
 from motorlearn.core.arrays import Integers
 from motorlearn.core.errors import InputError
 from motorlearn.io.files import fingerprint, located
+from motorlearn.io.rows.keys import is_trial_number
 from motorlearn.io.sources import TableSource, place_of
 
 _SHORTEST_CYCLE = 2
@@ -58,12 +59,16 @@ def with_schedule(
     span = trial_range(options)
     people_keys = _columns_that_choose_people(table, schedule)
     schedule = _numbered_from_one(schedule, people_keys)
+    keys = [*people_keys, "trial"]
+    if not is_trial_number(schedule["trial"].to_numpy()).all():
+        raise InputError("the schedule lacks a whole trial number on some row. Fill it in.")
+    if schedule.duplicated(keys).any():
+        raise InputError("the schedule repeats a trial. Number its trials from first to last.")
     numbers = _trials_as_scheduled(table, int(schedule["trial"].max()), notes)
     # The schedule need not reach beyond the chosen range, unless a baseline may lie there.
     if span and options.get("baseline") is None:
         _, last_chosen = span
         table = table[table["trial"] <= last_chosen]
-    keys = [*people_keys, "trial"]
     rows = _matching_rows(table.assign(trial=numbers), schedule, keys)
 
     scheduled = int(schedule["trial"].max())
@@ -127,8 +132,6 @@ def _numbered_from_one(schedule: pd.DataFrame, people_keys: list[str]) -> pd.Dat
 def _matching_rows(table: pd.DataFrame, schedule: pd.DataFrame, keys: list[str]) -> Integers:
     """Return the position in the schedule of each of the table's trials."""
     index = pd.MultiIndex.from_frame(schedule[keys])
-    if index.has_duplicates:
-        raise InputError("the schedule repeats a trial. Number its trials from first to last.")
     rows = index.get_indexer(pd.MultiIndex.from_frame(table[keys]))
     if (rows < 0).any():
         row = table.iloc[(rows < 0).argmax()]

@@ -43,7 +43,6 @@ from motorlearn.adaptation.reading.synthetic import with_synthetic_marked
 from motorlearn.adaptation.reading.units import with_converted_perturbations
 from motorlearn.adaptation.reading.unused import column_questions, unused_columns
 from motorlearn.adaptation.trials import Trials
-from motorlearn.core.words import listed
 from motorlearn.io.files import located
 from motorlearn.io.rows.people import chosen_people
 from motorlearn.io.sources import Content, TableSource, place_of
@@ -112,4 +111,4 @@ def _as_trials(table: pd.DataFrame) -> Trials:
 def _note_unused_columns(table: pd.DataFrame, notes: Notes) -> None:
     """List them all, and last, now that it is known which of the other columns had a use."""
     if unused := unused_columns(table, notes):
-        notes.reading["unused columns"] = listed(unused, len(unused))
+        notes.reading["other columns"] = f"kept, outside the schedule: {', '.join(unused)}"

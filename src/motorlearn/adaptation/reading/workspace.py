@@ -19,8 +19,8 @@ from motorlearn.adaptation.reading.companions import (
     design_columns,
     each_persons_part,
 )
-from motorlearn.adaptation.reading.notes import CLASH, MAX_ROWS, Notes
-from motorlearn.adaptation.reading.roles import ORDER, POSITION, ROLES, SCHEDULE_ROLES, recognised
+from motorlearn.adaptation.reading.notes import MAX_ROWS, Notes
+from motorlearn.adaptation.reading.roles import ORDER, ROLES, SCHEDULE_ROLES, recognised
 from motorlearn.adaptation.reading.samples import sampling_clock
 from motorlearn.adaptation.reading.saved_responses import (
     find_responses,
@@ -31,6 +31,7 @@ from motorlearn.core.arrays import Integers
 from motorlearn.core.errors import InputError
 from motorlearn.core.parsing import names
 from motorlearn.core.words import listed
+from motorlearn.io.columns import CLASH, POSITION
 from motorlearn.io.workspace.arrays import as_table, is_cell_array, is_matrix, is_vector, joined
 from motorlearn.io.workspace.flattening import Address
 from motorlearn.io.workspace.variables import Workspace, dotted, read_workspace

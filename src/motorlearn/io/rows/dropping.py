@@ -16,7 +16,7 @@ from motorlearn.core.parsing import names
 from motorlearn.io.columns import column_named
 from motorlearn.io.labels import Mark, is_marked
 from motorlearn.io.rows.blocks import numbered_through_blocks
-from motorlearn.io.rows.keys import Keys, is_repeat
+from motorlearn.io.rows.keys import Keys, is_repeat, is_trial_number
 
 ORIGINAL_TRIAL = "original_trial"
 """The column that keeps the file's own trial numbers, where dropping rows changed them."""
@@ -73,16 +73,16 @@ def closed_up(table: pd.DataFrame, keys: Keys, is_dropped: Booleans) -> Numberin
     """Number the trials that remain, on through any blocks in which the count restarts."""
     person = keys.person.codes
     trial = keys.trial_or_order
-    is_whole = (trial >= 0) & (trial == np.floor(trial))
+    is_whole = is_trial_number(trial)
     if not is_whole[~is_dropped].all():  # The reader will say which line is at fault.
         return Numbering(trial, np.zeros(len(trial), dtype=int))
     trial = trial + (trial[~is_dropped].min() == 0)
     if not is_dropped.any() and not is_repeat(person, trial).any():
         return Numbering(trial, np.zeros(len(trial), dtype=int))
     # Practice may be numbered 0, -1 or not at all, or have a count of its own.
-    counts = is_whole & (trial > 0) & ~_is_opening_count(person, trial, is_dropped)
-    trial = np.where(counts, trial, np.nan)
     blocks = keys.columns["block"]
+    counts = is_whole & (trial > 0) & ~_is_opening_count(person, trial, table[blocks], is_dropped)
+    trial = np.where(counts, trial, np.nan)
     if blocks and is_repeat(person[~is_dropped], trial[~is_dropped]).any():
         labels = table[blocks].ffill()[counts]
         trial[counts] = numbered_through_blocks(labels, person[counts], trial[counts].astype(int))
@@ -98,13 +98,20 @@ def closed_up(table: pd.DataFrame, keys: Keys, is_dropped: Booleans) -> Numberin
     return Numbering(trial - before["freed"].to_numpy(), before["dropped"].to_numpy())
 
 
-def _is_opening_count(person: Integers, trial: Floats, is_dropped: Booleans) -> Booleans:
+def _is_opening_count(
+    person: Integers, trial: Floats, blocks: pd.DataFrame, is_dropped: Booleans
+) -> Booleans:
     """Mark the dropped rows that open a person's trials, after which the count starts again."""
     numbers = pd.Series(trial).groupby(person)
     restarts = (numbers.diff() < 0) & (trial <= numbers.transform("first"))
     is_opening = restarts.groupby(person).cumsum() == 0
     is_all_dropped = (~is_opening | is_dropped).groupby(person).transform("all")
-    # Shuffled rows fall just so, but their numbers do not come again.
-    is_taken_again = pd.DataFrame({"person": person, "trial": trial}).duplicated(keep="last")
+    # Shuffled rows fall just so, but their numbers do not come again, except in other blocks.
+    rows = pd.DataFrame({"person": person, "trial": trial, "dropped": is_dropped})
+    labels = [pd.factorize(column)[0] for _, column in blocks.items()]
+    in_blocks = rows.groupby([person, *labels])
+    block = in_blocks.ngroup().where(~in_blocks["dropped"].transform("all"))
+    is_taken_again = rows.assign(block=block).duplicated(["person", "trial", "block"], keep="last")
+    is_taken_again |= block.isna() & rows.duplicated(["person", "trial"], keep="last")
     comes_again = (is_taken_again & is_opening).groupby(person).transform("any")
     return np.asarray(is_opening & is_all_dropped & comes_again)

@@ -76,6 +76,11 @@ def trial_numbers(column: pd.Series) -> Floats:
     return np.append(parse_numbers(texts, "."), np.nan)[positions]
 
 
+def is_trial_number(trial: Floats) -> Booleans:
+    """Mark the whole numbers from 0 that are too small to be a time stamp or a code."""
+    return np.asarray((trial >= 0) & (trial < 1e9) & (trial == np.floor(trial)))
+
+
 def is_repeat(person: Integers, trial: np.ndarray) -> Booleans:
     """Mark the rows whose person and trial an earlier row has too."""
     return pd.DataFrame({"person": person, "trial": trial}).duplicated().to_numpy()

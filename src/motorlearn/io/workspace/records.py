@@ -3,14 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from motorlearn.io.columns import POSITION
 from motorlearn.io.tidying import numbers_or_text
 from motorlearn.io.workspace.arrays import is_cell_array
 from motorlearn.io.workspace.flattening import Address
 from motorlearn.io.workspace.values import cells_of
 from motorlearn.io.workspace.variables import Workspace, only_table
-
-OUTER_POSITION = "position in the file"
-"""The column that numbers a struct matrix's rows, or the outer of two nested struct arrays."""
 
 _AXES = ("x", "y", "z")
 _FEWEST_SAMPLES = 4
@@ -42,7 +40,7 @@ def records(workspace: Workspace, sheet: str | None) -> pd.DataFrame | None:
         if array.size == 1 and address[:-1] == holder[: len(address) - 1]:
             columns.setdefault(address, array.ravel().repeat(rows))
 
-    table: dict[str, object] = {} if position is None else {OUTER_POSITION: position + 1}
+    table: dict[str, object] = {} if position is None else {POSITION: position + 1}
     for address, cells in columns.items():
         for name, column in _by_axis(_name(address, list(columns)), cells).items():
             table.setdefault(name, column)

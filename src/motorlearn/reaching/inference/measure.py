@@ -18,6 +18,7 @@ from motorlearn.analysis.options import NoOptions
 from motorlearn.core.errors import InputError
 from motorlearn.core.results import Inspection, Measurement
 from motorlearn.core.words import counted, listed, who
+from motorlearn.io.columns import CLASH
 from motorlearn.reaching.landmarks import (
     ARRIVAL,
     ONSET,
@@ -28,7 +29,6 @@ from motorlearn.reaching.landmarks import (
 )
 from motorlearn.reaching.options import METRES
 from motorlearn.reaching.reaches import Reaches
-from motorlearn.reaching.reading.trials import AS_READ
 
 NOT_RECORDED = "it has no samples"
 
@@ -117,7 +117,7 @@ def _measured(data: Reaches) -> _Measures:
     if data.movements:
         measures |= data.movements.measures(METRES[data.length_unit])
         measures["feedback"] = np.where(data.movements.fields.channel, "clamp", "normal")
-        trials = trials.rename(columns={name: name + AS_READ for name in IN_A_FIELD})
+        trials = trials.rename(columns={name: name + CLASH for name in IN_A_FIELD})
     table = trials.assign(**measures, **{MEASURED_AS: f"{FROM_THE_TARGET}, {data.rule}"})
     table["participant"] = table["participant"].astype("str")
     first = ["participant", "trial", *measures]

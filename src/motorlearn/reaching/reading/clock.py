@@ -8,10 +8,9 @@ import pandas as pd
 from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.errors import InputError
 from motorlearn.core.questions import Answer
-from motorlearn.io.cells import is_number
 from motorlearn.io.columns import normal_name
 from motorlearn.reaching.options import ReadOptions
-from motorlearn.reaching.reading.columns import column_for, numbers_of_trials, recognised
+from motorlearn.reaching.reading.columns import number_or_column, recognised
 from motorlearn.reaching.reading.notes import Notes
 from motorlearn.reaching.samples import Samples
 
@@ -115,13 +114,11 @@ def _go_times(samples: Samples, trials: pd.DataFrame, options: ReadOptions, note
                 f"Reaction times count from {said}. If {unused[0]!r} is the time of the go signal, "
                 f"add `go={unused[0]!r}`."
             )
-    elif is_number(str(given)):
-        go = np.full(len(trials), float(str(given).replace(",", ".")))
-        said = f"time {go[0]:g}"
     else:
-        name = str(column_for(trials, "go", given))
-        go = numbers_of_trials(trials, name)
-        said = f"column {name}"
+        go, column = number_or_column(trials, "go", given)
+        said = f"column {column}" if column else f"time {go[0]:g}"
+        if np.isnan(go[is_recorded]).all():
+            raise InputError(f"`go` names {column!r}, which holds no number.")
     # A small time before the first sample of a running clock must be counted within the trial.
     is_small = np.nanmedian(go) < np.nanmedian(last - first)
     if runs_on and (given is None or (is_small and np.mean((go < first)[is_recorded]) > 0.5)):

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 
 from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
 from motorlearn.core.words import listed
+from motorlearn.io.cells import LARGEST_NUMBER, number_in
 from motorlearn.io.columns import (
     ANGLE_UNIT,
     PERTURBATION,
@@ -93,7 +95,17 @@ def numbers_of_trials(trials: pd.DataFrame, column: str) -> Floats:
     if not pd.api.types.is_numeric_dtype(trials[column]):
         whose = " of participant " + trials["participant"].astype(str)
         trials = trials.set_axis("of trial " + trials["trial"].astype(str) + whose)
-    return numbers(trials, column, "among the trials")
+    values = numbers(trials, column, "among the trials")
+    return np.where(np.abs(values) < 1 / LARGEST_NUMBER, 0.0, values)
+
+
+def number_or_column(trials: pd.DataFrame, role: str, given: object) -> tuple[Floats, str]:
+    """Return each trial's value of an option, and its column, which is "" for one number."""
+    number = number_in(given)
+    if number is not None:
+        return np.full(len(trials), number), ""
+    column = column_named(trials, given, f"`{role}`")
+    return numbers_of_trials(trials, column), column
 
 
 def length_unit_of(name: str) -> str:

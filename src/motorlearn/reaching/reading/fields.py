@@ -159,7 +159,7 @@ def _numbers(trials: pd.DataFrame, *patterns: str) -> Floats:
     columns = matching_columns(trials.columns, patterns)
     if not columns:
         return np.full(len(trials), np.nan)
-    return numbers_of_trials(trials, columns[0]).copy()
+    return numbers_of_trials(trials, columns[0])
 
 
 def _refuse(trials: pd.DataFrame, is_faulty: np.ndarray, fault: str) -> None:

@@ -12,7 +12,6 @@ from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.errors import InputError
 from motorlearn.core.questions import Answer
 from motorlearn.core.words import listed
-from motorlearn.io.cells import is_number
 from motorlearn.io.columns import normal_name
 from motorlearn.reaching import kinematics
 from motorlearn.reaching.fields import Fields, sideways_push
@@ -20,12 +19,17 @@ from motorlearn.reaching.landmarks import find_landmarks
 from motorlearn.reaching.movements import Movements
 from motorlearn.reaching.options import METRES, ReadOptions
 from motorlearn.reaching.reaches import Reaches
-from motorlearn.reaching.reading.columns import column_for, numbers_of_trials
+from motorlearn.reaching.reading.columns import number_or_column
 from motorlearn.reaching.reading.notes import Notes
+from motorlearn.reaching.samples import Samples
 
 ONSET_COLUMN = "onset_s"
 """A column of this name gives the onsets, as the option `onset` does."""
 
+_SHORTEST_INTERVAL = 1e-5
+"""Seconds. Robots take up to about 10,000 samples a second."""
+_MOST_FILLED_IN = 20
+"""Resampling may give this many samples for each that was recorded."""
 _REACH_METRES = (0.02, 1.0)
 """What an arm can reach, and a robot can measure."""
 _EXTENT = (0.7, 1.5)
@@ -52,6 +56,7 @@ def read_movements(
         return None
     if force_column and "force_y" not in samples.signals:
         _check_is_lateral(force_column, data.direction[samples.counts > 0])
+    _check_can_be_resampled(samples, data.trials)
     samples, usable = kinematics.with_velocities(*kinematics.resampled(samples))
     notes.reading["velocity"] = f"from positions filtered at {kinematics.CUTOFF_HZ} Hz"
     if used := [name for name in usable if usable[name]]:
@@ -112,6 +117,21 @@ def _metres(data: Reaches, notes: Notes) -> float | None:
     return METRES[data.length_unit]
 
 
+def _check_can_be_resampled(samples: Samples, trials: pd.DataFrame) -> None:
+    """Stop at times that would ask for millions of even samples, as one stray value does."""
+    steps = np.diff(samples["time"])
+    interval = _median(steps, steps > 0)
+    if not interval >= _SHORTEST_INTERVAL:
+        raise InputError("the samples lie almost no time apart. Check `time` and `time_unit`.")
+    durations = np.nan_to_num(samples.last("time") - samples.first("time"))
+    if durations.sum() > _MOST_FILLED_IN * interval * samples.counts.sum():
+        row = trials.iloc[durations.argmax()]
+        raise InputError(
+            f"trial {row['trial']} of participant {row['participant']} lasts {durations.max():.3g} "
+            f"s, with samples that are usually {interval:.3g} s apart. Correct its times."
+        )
+
+
 def _check_is_lateral(column: str, direction: Floats) -> None:
     if normal_name(column).removesuffix("n").endswith("x") and np.ptp(direction) > 1:
         raise InputError(
@@ -127,13 +147,10 @@ def _given_onsets(data: Reaches, options: ReadOptions, notes: Notes) -> Floats |
             f"where forward velocity passes {kinematics.ONSET_SHARE:.0%} of its peak"
         )
         return None
-    if is_number(str(given)):
-        onset = np.full(len(data.trials), float(str(given).replace(",", ".")))
-        notes.reading["onset"] = f"{onset[0]:g} s after the go signal, as given"
-    else:
-        column = str(column_for(data.trials, "onset", given))
-        onset = numbers_of_trials(data.trials, column)
-        notes.reading["onset"] = f"column {column}"
+    onset, column = number_or_column(data.trials, "onset", given)
+    notes.reading["onset"] = (
+        f"column {column}" if column else f"{onset[0]:g} s after the go signal, as given"
+    )
     if np.mean((onset < data.samples.last("time"))[data.samples.counts > 0]) < 0.5:
         raise InputError("`onset` lies after the last sample of most trials. Give it in seconds.")
     return onset

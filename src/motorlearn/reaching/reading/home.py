@@ -9,10 +9,8 @@ from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
 from motorlearn.core.parsing import names
 from motorlearn.core.questions import Answer
-from motorlearn.io.cells import is_number
-from motorlearn.io.columns import column_named
 from motorlearn.reaching.options import ReadOptions
-from motorlearn.reaching.reading.columns import column_for, numbers_of_trials
+from motorlearn.reaching.reading.columns import column_for, number_or_column, numbers_of_trials
 from motorlearn.reaching.reading.notes import Notes
 from motorlearn.reaching.samples import Samples
 
@@ -43,11 +41,8 @@ def point_in(trials: pd.DataFrame, role: str, given: object) -> Point | None:
     ]
     if len(parts) != 2:
         return None
-    if all(map(is_number, parts)):
-        return Point(np.full(len(trials), complex(*map(float, parts))), [])
-    columns = [column_named(trials, name, f"`{role}`") for name in parts]
-    x, y = (numbers_of_trials(trials, name) for name in columns)
-    return Point(x + 1j * y, columns)
+    (x, y), columns = zip(*(number_or_column(trials, role, part) for part in parts), strict=True)
+    return Point(x + 1j * y, [name for name in columns if name])
 
 
 def find_home(samples: Samples, trials: pd.DataFrame, options: ReadOptions, notes: Notes) -> Point:
@@ -64,6 +59,8 @@ def find_home(samples: Samples, trials: pd.DataFrame, options: ReadOptions, note
     notes.reading["home"] = f"columns {said}" if home and home.columns else said
     home = home or Point(np.zeros(len(trials), complex), [])
 
+    if np.isnan(starts - home.place).all():
+        raise InputError(f"no reach has a home in {said}. Give it with `home`.")
     # Each person is looked at, since each may have had a screen of their own.
     offsets = starts - home.place
     usual = (
@@ -125,7 +122,7 @@ def find_distances(
         distance = np.abs(targets)
         said = "from each target's x and y"
     elif column := column_for(trials, "distance"):
-        distance = numbers_of_trials(trials, column).copy()
+        distance = numbers_of_trials(trials, column)
         said = f"column {column}"
     else:
         distance = np.full(len(trials), np.nan)

@@ -107,6 +107,8 @@ def from_rows(
         notes: They gain what was done with the other columns.
     """
     notes.reading["layout"] = "one row a sample"
+    mixed = [name for name in table if pd.api.types.infer_dtype(table[name]) == "mixed"]
+    table = table.astype(dict.fromkeys(mixed, "str"))  # Lists in cells cannot be compared.
     table, starts = _sorted_into_reaches(table, signals, keys, place)
     values = {role: numbers(table, name, place) for role, name in signals.items()}
     samples = Samples(values, np.append(np.flatnonzero(starts), len(table)))

@@ -14,6 +14,8 @@ from motorlearn.core.arrays import Floats
 from motorlearn.core.errors import InputError
 from motorlearn.core.parsing import names
 from motorlearn.core.words import counted
+from motorlearn.io.cells import LARGEST_NUMBER
+from motorlearn.io.columns import CLASH
 from motorlearn.io.files import located
 from motorlearn.io.rows.arranging import tables_to_join
 from motorlearn.io.rows.joining import SecondTable
@@ -22,7 +24,7 @@ from motorlearn.reaching.landmarks import AngleRule, find_landmarks, measured_po
 from motorlearn.reaching.options import DEFAULT_FRACTION, ReadOptions
 from motorlearn.reaching.reaches import Reaches
 from motorlearn.reaching.reading.clock import counted_frames, in_seconds, runs_backwards
-from motorlearn.reaching.reading.columns import column_for, length_unit_of
+from motorlearn.reaching.reading.columns import FURTHER_SIGNALS, column_for, length_unit_of
 from motorlearn.reaching.reading.cursor import before_learning, turn_of_cursor
 from motorlearn.reaching.reading.fields import read_fields, schedule_of_protocol
 from motorlearn.reaching.reading.forces import read_movements
@@ -30,7 +32,7 @@ from motorlearn.reaching.reading.home import find_distances, find_home, point_in
 from motorlearn.reaching.reading.notes import Notes
 from motorlearn.reaching.reading.sources import read_sources
 from motorlearn.reaching.reading.targets import Headings, targets_at_angles, targets_at_points
-from motorlearn.reaching.reading.trials import AS_READ, arranged
+from motorlearn.reaching.reading.trials import arranged
 from motorlearn.reaching.samples import Samples
 
 _HALFWAY = AngleRule(0.5)
@@ -142,12 +144,13 @@ def _complete_samples(samples: Samples, notes: Notes) -> Samples:
     """Give samples a time if they have none, and leave out those that lack a number."""
     if "time" not in samples.signals:
         samples = samples.changed(time=counted_frames(samples))
-    needed = [samples[name] for name in ("time", "x", "y")]
-    if all(np.isfinite(signal.sum()) and signal.size for signal in needed):
-        return samples
     is_incomplete = np.zeros(samples.edges[-1], dtype=bool)
-    for signal in needed:
-        is_incomplete |= ~np.isfinite(signal)
+    for name, signal in samples.signals.items():
+        # Some rigs write the largest float where the tracker lost the hand.
+        if not -LARGEST_NUMBER < signal.min(initial=0) <= signal.max(initial=0) < LARGEST_NUMBER:
+            is_lost = ~(np.abs(signal) < LARGEST_NUMBER)
+            samples = samples.changed(**{name: np.where(is_lost, np.nan, signal)})
+            is_incomplete |= is_lost & (name not in FURTHER_SIGNALS)
     if is_incomplete.all():
         raise InputError("no sample has a time, an x and a y. Check `x`, `y` and `time`.")
     if is_incomplete.any():
@@ -183,7 +186,7 @@ def _rotations(trials: pd.DataFrame, options: ReadOptions) -> Floats | None:
 def _with_standard_columns(trials: pd.DataFrame, target: Floats) -> pd.DataFrame:
     """Add the target, and make way for the measures."""
     ours = ("target", HAND_ANGLE, *TIMES, MEASURED_AS)
-    trials = trials.rename(columns={name: name + AS_READ for name in ours})
+    trials = trials.rename(columns={name: name + CLASH for name in ours})
     trials.insert(2, "target", target)
     # A file's name is worth a column only where it may stand for a group or a session.
     if "file" in trials:

@@ -10,7 +10,7 @@ from pandas.api.types import union_categoricals
 from motorlearn.core.errors import InputError
 from motorlearn.core.parsing import names
 from motorlearn.core.words import listed
-from motorlearn.io.columns import normal_name
+from motorlearn.io.columns import POSITION, check_one_role, normal_name
 from motorlearn.io.files import existing_file, located
 from motorlearn.io.frames import as_if_from_file
 from motorlearn.io.labels import Mark
@@ -21,7 +21,6 @@ from motorlearn.io.rows.joining import SecondTable
 from motorlearn.io.rows.keys import Keys, key_columns, on_every_row, participants, trial_numbers
 from motorlearn.io.sources import TableSource, fingerprint_as, place_of, source_names
 from motorlearn.io.tables import read_table
-from motorlearn.io.workspace.records import OUTER_POSITION
 from motorlearn.reaching.options import ReadOptions
 from motorlearn.reaching.reading.columns import FURTHER_SIGNALS, column_for, needed_column
 from motorlearn.reaching.reading.layouts import from_lists, from_rows
@@ -114,11 +113,15 @@ def _read_one(
     signals = _signal_columns(table, options)
     roles = ("participant", "trial", "block")
     columns = {role: key_columns(table, role, options.get(role)) for role in roles}
-    if OUTER_POSITION in table and not columns["participant"] and "block" not in options:
-        columns["participant"] = [OUTER_POSITION]
+    if "block" not in options:
+        taken = [*columns["participant"], *columns["trial"]]
+        columns["block"] = [one for one in columns["block"] if one not in taken]
+    check_one_role([*signals.values(), *(one for own in columns.values() for one in own)])
+    if POSITION in table and not columns["participant"] and "block" not in options:
+        columns["participant"] = [POSITION]
         notes.cautions.append(
             f"Each row of the struct array in {name} was taken for a person. If the rows are one "
-            f"person's blocks, add `block={OUTER_POSITION!r}`."
+            f"person's blocks, add `block={POSITION!r}`."
         )
     marks = marks_to_drop(options.get("drop"))
     if holds_lists(table[signals["x"]]):
@@ -157,8 +160,6 @@ def _signal_columns(table: pd.DataFrame, options: ReadOptions) -> dict[str, str]
         signals["time"] = needed_column(table, "time", options.get("time"), otherwise)
     elif time := column_for(table, "time", options.get("time")):
         signals["time"] = time
-    if len(set(signals.values())) < len(signals):
-        raise InputError("`x`, `y` and `time` must name different columns.")
     return signals | _further_signals(table, holds_lists(table[signals["x"]]), options)
 
 

@@ -15,10 +15,9 @@ import pandas as pd
 from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.errors import InputError
 from motorlearn.core.questions import Answer
-from motorlearn.io.cells import is_number
 from motorlearn.reaching.landmarks import wrapped
 from motorlearn.reaching.options import SENSES, SIDES, ReadOptions
-from motorlearn.reaching.reading.columns import column_for, numbers_of_trials
+from motorlearn.reaching.reading.columns import column_for, number_or_column
 from motorlearn.reaching.reading.home import Point
 from motorlearn.reaching.reading.notes import Notes
 
@@ -119,22 +118,19 @@ def targets_at_angles(
     trials: pd.DataFrame, headings: Headings, options: ReadOptions, notes: Notes
 ) -> Targets:
     """Take targets that are angles, and find how those are counted."""
-    given = options.get("target")
-    columns = []
-    if given is not None and is_number(str(given)):
-        angles = np.full(len(trials), float(given))
-        notes.reading["target"] = f"always at {angles[0]:g} degrees, as given"
-    elif column := column_for(trials, "target", given):
-        columns = [column]
-        angles = numbers_of_trials(trials, column)
+    given = options.get("target") if "target" in options else column_for(trials, "target")
+    if given is None:
+        return _straight_ahead(headings, options, notes)
+    angles, column = number_or_column(trials, "target", given)
+    notes.reading["target"] = f"always at {angles[0]:g} degrees, as given"
+    if column:
         notes.reading["target"] = f"column {column}"
         if np.isnan(angles).all():
             raise InputError(f"{column!r} is empty. Name the targets' column with `target`.")
         if _are_radians(angles, column, headings):
             angles = np.degrees(angles).round(6)
             notes.reading["target"] += ", in radians"
-    else:
-        return _straight_ahead(headings, options, notes)
+    columns = [column] if column else []
     convention = _convention(angles, headings, options, notes)
     return Targets(angles, convention.directions(angles), _y_sign(convention.y_axis), columns)
 

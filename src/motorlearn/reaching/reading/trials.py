@@ -9,19 +9,14 @@ import pandas as pd
 from motorlearn.core.arrays import Booleans, Integers
 from motorlearn.core.errors import InputError
 from motorlearn.core.words import listed
+from motorlearn.io.columns import CLASH
 from motorlearn.io.rows.arranging import ReadingNotes, joined_and_marked, renumbered
 from motorlearn.io.rows.dropping import ORIGINAL_TRIAL, dropped_rows, has_column
 from motorlearn.io.rows.joining import SecondTable
-from motorlearn.io.rows.keys import Keys, is_repeat
+from motorlearn.io.rows.keys import Keys, is_repeat, is_trial_number
 from motorlearn.io.rows.people import chosen_people
 from motorlearn.reaching.options import ReadOptions
 from motorlearn.reaching.reading.sources import Recorded
-
-AS_READ = " (as read)"
-"""Added to the name of a user's column that would clash with one of ours."""
-
-_LARGEST_TRIAL_NUMBER = 1e9
-"""A larger one is a time stamp or a code."""
 
 
 class Arranged(NamedTuple):
@@ -53,7 +48,7 @@ def arranged(
     people = keys.columns["participant"]
     # Of "group,id", the group is still of use.
     table = table.drop(columns=[*keys.columns["trial"], *(people if len(people) == 1 else [])])
-    table = table.rename(columns={name: name + AS_READ for name in ("participant", "trial")})
+    table = table.rename(columns={name: name + CLASH for name in ("participant", "trial")})
     table.insert(0, "participant", pd.Series(keys.person))
     table.insert(1, "trial", np.where(is_kept, trial, 0).astype(np.int64))
     table = table[is_kept]
@@ -114,7 +109,7 @@ def _texts(table: pd.DataFrame) -> list[str]:
 
 def _check_numbers(trial: np.ndarray, keys: Keys, is_kept: Booleans, lines: Integers) -> None:
     person = keys.person[is_kept]
-    is_valid = (trial >= 0) & (trial < _LARGEST_TRIAL_NUMBER) & (trial == np.floor(trial))
+    is_valid = is_trial_number(trial)
     if not is_valid.all():
         row = is_valid.argmin()
         raise InputError(
