@@ -4,11 +4,17 @@ import os
 import signal
 import subprocess
 import sys
+from collections import Counter
 
 import pandas as pd
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from typer.testing import CliRunner
 
 import motorlearn as ml
+from motorlearn.cli import app
+from motorlearn.cli.terminal import print_table
 
 NUMERICAL = {"numpy", "pandas", "scipy", "numba", "xarray", "matplotlib"}
 
@@ -89,3 +95,40 @@ def test_ctrl_c_leaves_nothing_behind(recording, tmp_path):
 
 def test_models_lists_what_can_be_set(command):
     assert "Exploration noise" in command("models", "hml").stdout
+
+
+def test_only_inspect_explains_the_reading_options_but_the_others_name_them():
+    fit, inspect = (CliRunner().invoke(app, [name, "--help"]).stdout for name in ("fit", "inspect"))
+    assert "--response-is-error" in fit
+    assert "--gain-of DISTANCE" in inspect
+    assert "--gain-of DISTANCE" not in fit
+
+
+WORDS = st.lists(st.text("abc0.-", min_size=1, max_size=12), max_size=15).map(" ".join)
+
+
+@settings(max_examples=30, deadline=None, suppress_health_check=list(HealthCheck))
+@given(
+    width=st.integers(40, 120),
+    rows=st.integers(1, 9).flatmap(
+        lambda n: st.lists(st.lists(WORDS, min_size=n, max_size=n), min_size=1, max_size=3)
+    ),
+)
+def test_a_table_fits_the_terminal_and_loses_or_cuts_no_word(width, rows, monkeypatch, capsys):
+    monkeypatch.setenv("COLUMNS", str(width))
+    print_table("Heading", [f"standard_error_{n}" for n in range(len(rows[0]))], rows)
+    printed = capsys.readouterr().out
+    assert max(map(len, printed.splitlines())) <= width
+    assert Counter(" ".join(map(" ".join, rows)).split()) <= Counter(printed.split())
+
+
+def test_read_expands_a_pattern_as_the_shell_does(tmp_path):
+    for name, table in ml.simulate("two-rate", runs=2).data.groupby("participant"):
+        table.to_csv(tmp_path / f"{name}.csv", index=False)
+    assert len(ml.read(str(tmp_path / "*.csv")).participants) == 2
+
+
+def test_a_pilot_is_not_put_through_a_protocol_that_nobody_chose():
+    pilot = ml.fit(ml.simulate("single-rate", "gradual"), "single-rate")
+    with pytest.raises(ml.InputError, match="which experiment you plan"):
+        ml.recover("single-rate", typical=pilot)

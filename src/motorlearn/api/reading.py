@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from glob import glob
+from os.path import lexists
 from typing import TypeAlias, Unpack
 
 import pandas as pd
@@ -39,7 +41,8 @@ def read(source: DataLike, /, **options: Unpack[ReadOptions]) -> Data:
     name the options that settle the matter.
 
     Args:
-        source: A file, a DataFrame or a result that holds data, or a list of them.
+        source: A file, a DataFrame or a result that holds data, or a list of them. A * in a
+            name matches any text, as in "raw/*.csv".
 
     Returns:
         `Trials` for a table of trials, `Reaches` for raw reaches, or `Recordings` for cursor
@@ -56,7 +59,8 @@ def read(source: DataLike, /, **options: Unpack[ReadOptions]) -> Data:
         if given:
             raise InputError(f"These data are already read. Give `{min(given)}` with their file.")
         return source
-    sources = [Source(one) for one in (source if isinstance(source, list | tuple) else [source])]
+    named = source if isinstance(source, list | tuple) else [source]
+    sources = [Source(one) for pattern in named for one in _matches(pattern)]
     owners = [_owner(one, given) for one in sources]
     subjects = sorted({family.subject for family in owners})
     if len(subjects) != 1:
@@ -86,6 +90,13 @@ def marked_as_synthetic(result: Simulation) -> Simulation:
     if reader is None or reader.mark_synthetic is None:
         return result
     return replace(result, data=reader.mark_synthetic()(table))
+
+
+def _matches(source: object) -> Sequence[object]:
+    """Expand a pattern such as "raw/*.csv" as a shell would, unless a file has that very name."""
+    if isinstance(source, str) and "*" in source and not lexists(source):
+        return sorted(glob(source)) or [source]  # noqa: PTH207 (pathlib takes no absolute pattern)
+    return [source]
 
 
 def _owner(source: Source, options: Mapping[str, object]) -> AnyFamily:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from os import PathLike
+from os.path import isdir
 from typing import TypeVar, Unpack
 
 from motorlearn.analysis.checks import inherited_cautions
@@ -227,6 +229,11 @@ def recover(
     """
     learners = [model.fitted_form() for model in catalogue.models_of_one_family(models)]
     call = Call(learners[0].family, "recover", options)
+    if protocol is None and _is_a_fit(options.get("typical")):
+        raise InputError(
+            "A pilot says who the people are, but not which experiment you plan. Give that too, "
+            "as `protocol`."
+        )
     handed = _data_of(protocol, learners[0])
     like = handed.data if handed else None
     plan = call.protocol(learners[0], like or protocol)
@@ -269,6 +276,10 @@ def _why_added(reasons: Mapping[str, str]) -> Iterator[str]:
 def _data_of(protocol: object, model: Model) -> Handed | None:
     """Return the data that were given in place of a protocol, if any."""
     return handed_to(model.family, read(protocol)) if isinstance(protocol, Result | Data) else None
+
+
+def _is_a_fit(typical: object) -> bool:
+    return isinstance(typical, Result) or (isinstance(typical, str | PathLike) and isdir(typical))  # noqa: PTH112
 
 
 def _with_questions(result: AnyResult, data: Data, models: Sequence[Model] = ()) -> AnyResult:

@@ -13,6 +13,7 @@ from motorlearn.cli.calibrate import calibrate
 from motorlearn.cli.compare import compare
 from motorlearn.cli.demo import demo
 from motorlearn.cli.fit import fit
+from motorlearn.cli.help import Command
 from motorlearn.cli.inspect import inspect
 from motorlearn.cli.measure import measure
 from motorlearn.cli.models import models
@@ -29,9 +30,15 @@ _COMMANDS = (
     *(sweep, reproduce, calibrate, play, models),
 )
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 for _command in _COMMANDS:
-    app.command()(_command)
+    app.command(cls=Command, short_help=_command.__doc__)(_command)
 
 
 def _print_version(wanted: bool) -> None:

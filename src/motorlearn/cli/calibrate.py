@@ -18,7 +18,10 @@ _CALIBRATING = Flags(declarations(CalibrateOptions).values())
 @taking(SAVING, _CALIBRATING)
 def calibrate(
     postures: Annotated[
-        Path, typer.Argument(help="A table with one column a channel, or a folder from `play`.")
+        Path,
+        typer.Argument(
+            metavar="POSTURES", help="A table with one column a channel, or a folder from `play`."
+        ),
     ],
     protocol: ProtocolName = None,
     out: Out = None,

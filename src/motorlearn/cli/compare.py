@@ -17,7 +17,11 @@ _COMPARING = Flags(options_of("compare"))
 def compare(
     data: DataFiles,
     model: Annotated[
-        list[str] | None, typer.Option(help="Repeat for each model. Default: the built-in ones.")
+        list[str] | None,
+        typer.Option(
+            metavar="MODEL",
+            help="Give it once for each model. By default the usual ones for the kind of data.",
+        ),
     ] = None,
     scheduler: Scheduler = None,
     out: Out = None,

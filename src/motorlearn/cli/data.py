@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import motorlearn as ml
 from motorlearn.api.families import options_of
+from motorlearn.cli.help import READING_HEADING
 from motorlearn.cli.options import Flags
 from motorlearn.core.errors import InputError
 
 if TYPE_CHECKING:
     from motorlearn.core.model import Data
 
-READING = Flags(options_of("read"), "Reading")
+READING = Flags(options_of("read"), READING_HEADING)
 
 
 def read_data(files: list[Path], options: Mapping[str, Any]) -> "Data":
@@ -28,6 +29,11 @@ def chosen_protocol(
         raise InputError("Give either --like or --protocol, not both.")
     if like:
         return read_data([like], options)
-    if unused := READING.given(options):
-        raise InputError(f"`{min(unused)}` says how to read the data of --like. Give that too.")
+    refuse_reading_options("--like", options)
     return protocol
+
+
+def refuse_reading_options(absent: str, options: Mapping[str, Any]) -> None:
+    """Stop if options say how to read data, though the flag that names the data is absent."""
+    if unused := READING.given(options):
+        raise InputError(f"`{min(unused)}` says how to read the data of {absent}. Give that too.")

@@ -20,7 +20,11 @@ _DEFAULTS = ", ".join(f"{f.default_model} for {f.subject}" for f in FAMILIES if 
 def fit(
     data: DataFiles,
     model: Annotated[
-        str | None, typer.Option(help=f"A name, or file.py:Name. Default: {_DEFAULTS}.")
+        str | None,
+        typer.Option(
+            metavar="MODEL",
+            help=f"A name from `motorlearn models`, or file.py:Name. Default: {_DEFAULTS}.",
+        ),
     ] = None,
     settings: Set = None,
     scheduler: Scheduler = None,

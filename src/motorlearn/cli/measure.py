@@ -1,5 +1,6 @@
 """`motorlearn measure`."""
 
+import sys
 from typing import Any
 
 import motorlearn as ml
@@ -13,6 +14,9 @@ _MEASURING = Flags(options_of("measure"))
 
 @taking(SAVING, _MEASURING, READING)
 def measure(data: DataFiles, out: Out = None, **options: Any) -> None:
-    """Measure without a model: raw reaches as trials, and trials as cycles, measures and tests."""
+    """Turn raw reaches into trials, and trials into curves and statistics, with no model."""
     with output_of("measure", out, options) as output:
-        output.deliver(ml.measure(read_data(data, options), **_MEASURING.given(options)))
+        result = ml.measure(read_data(data, options), **_MEASURING.given(options))
+        output.deliver(result)
+        if result.data is not None and "tests" not in result.tables:
+            print(f"For curves and tests: motorlearn measure {output.folder}", file=sys.stderr)

@@ -16,7 +16,10 @@ from motorlearn.core.words import capitalised
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
-DataFiles = Annotated[list[Path], typer.Argument(metavar="DATA", help="One or more data files.")]
+DataFiles = Annotated[
+    list[Path],
+    typer.Argument(metavar="DATA", help="One or more files, or the folder of an earlier result."),
+]
 Like = Annotated[Path | None, typer.Option(metavar="DATA", help="Use the protocol of these data.")]
 ProtocolName = Annotated[
     str | None, typer.Option(metavar="FILE.toml", help="A protocol's file or built-in name.")
@@ -37,6 +40,7 @@ _REPEATED: dict[str, Callable[[list[str]], object]] = {
     "formula": list,
 }
 """Options whose flag is given once for each entry, with the function that gathers them."""
+_METAVARS = {bool: None, int: "N", float: "NUMBER", str: "WORD"}
 
 
 class Flags:
@@ -71,7 +75,7 @@ class Flags:
             declaration = typer.Option(
                 names,
                 help=option.description,
-                metavar=option.details.metavar,
+                metavar=option.details.metavar or _METAVARS[kind],
                 rich_help_panel=capitalised(f"{self._heading} {option.applies_to}".strip()) or None,
             )
             if _gatherer(option):

@@ -2,21 +2,19 @@
 
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from rich import box
-from rich.console import Console
-from rich.table import Column, Table
 
 import motorlearn as ml
 from motorlearn.analysis.options import SaveOptions
 from motorlearn.cli.options import Flags
 from motorlearn.cli.spelling import in_shell_spelling
+from motorlearn.cli.terminal import print_table, print_text, waiting
 from motorlearn.core.errors import InputError
 from motorlearn.core.options import checked, declarations
 
@@ -27,12 +25,12 @@ if TYPE_CHECKING:
 Out = Annotated[
     Path | None,
     typer.Option(
-        metavar="DIR", help="The folder for the result and its report.", rich_help_panel="Output"
+        metavar="DIR",
+        help="The folder for the result and its report. By default a new one, motorlearn-COMMAND.",
+        rich_help_panel="Output",
     ),
 ]
 SAVING = Flags(declarations(SaveOptions).values(), "Output")
-
-_PIPED_WIDTH = 160
 
 
 @dataclass(frozen=True)
@@ -54,7 +52,8 @@ class Output:
 
         result = for_the_shell(result)
         try:
-            report = publish(result, self.destination, self.figure_format)
+            with waiting("Writing the report..."):
+                report = publish(result, self.destination, self.figure_format)
         except CannotWriteError as error:
             kept = self._keep_elsewhere(result)
             with suppress(OSError):  # Standard output may be a log on the same full disk.
@@ -88,12 +87,13 @@ def output_of(command: str, out: Path | None, options: Mapping[str, Any]) -> Ite
         out: What --out gave. By default the first free of motorlearn-COMMAND, -2, -3 and so on.
         options: The command's flags.
     """
-    from motorlearn.io.folder import claimed, first_free
+    with waiting("Working..."):
+        from motorlearn.io.folder import claimed, first_free
 
-    saving = checked(SaveOptions, SAVING.given(options))
-    claim = claimed(out, saving["overwrite"]) if out else first_free(Path(f"motorlearn-{command}"))
-    with claim as destination:
-        yield Output(destination, saving.get("figures"))
+        saving = checked(SaveOptions, SAVING.given(options))
+        default = Path(f"motorlearn-{command}")
+        with claimed(out, saving["overwrite"]) if out else first_free(default) as destination:
+            yield Output(destination, saving.get("figures"))
 
 
 def for_the_shell(result: "Result") -> "Result":
@@ -104,26 +104,8 @@ def for_the_shell(result: "Result") -> "Result":
 
 def print_summary(result: "Result") -> None:
     """Print the finding, the main tables and the cautions."""
-    _console().print(result.finding, style="bold", soft_wrap=True)
+    print_text(result.finding, "bold")
     for heading, rows in result.readable_tables():
-        print_table(heading, rows.columns, rows.itertuples(index=False))
+        print_table(heading, rows.columns, rows.map(in_shell_spelling).itertuples(index=False))
     for caution in result.cautions:
-        _console().print(f"\nCaution: {caution}", soft_wrap=True)
-
-
-def print_table(heading: str, columns: Iterable[str], rows: Iterable[Iterable[str]]) -> None:
-    """Print text in columns that wrap to the terminal."""
-    headers = (Column(str(name), overflow="fold") for name in columns)
-    table = Table(
-        *headers, box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 1, 0, 0)
-    )
-    for row in rows:
-        table.add_row(*row)
-    _console().print(f"\n{heading}", style="bold", soft_wrap=True)
-    _console().print(table)
-
-
-def _console() -> Console:
-    # Without markup, a participant called [bold] stays text.
-    width = None if sys.stdout.isatty() else _PIPED_WIDTH
-    return Console(markup=False, emoji=False, highlight=False, width=width)
+        print_text(f"\nCaution: {caution}")

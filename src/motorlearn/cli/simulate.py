@@ -16,7 +16,10 @@ _SIMULATING = Flags(options_of("simulate"))
 
 @taking(SAVING, _SIMULATING, READING)
 def simulate(
-    model: Annotated[str, typer.Argument(help="A name from `motorlearn models`, or file.py:Name.")],
+    model: Annotated[
+        str,
+        typer.Argument(metavar="MODEL", help="A name from `motorlearn models`, or file.py:Name."),
+    ],
     like: Like = None,
     protocol: ProtocolName = None,
     settings: Set = None,

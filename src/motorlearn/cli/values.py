@@ -29,15 +29,12 @@ def assignments(flag: str, entries: list[str] | None) -> dict[str, Any]:
 def ranges(entries: list[str]) -> dict[str, tuple[float, float]]:
     """Parse the NAME=LOW:HIGH entries of --bound."""
     bounds = {}
-    for entry in entries:
-        name, _, ends = entry.partition("=")
+    for name, ends in assignments("--bound", entries).items():
         try:
-            low, high = map(float, ends.split(":"))
+            low, high = map(float, str(ends).split(":"))
         except ValueError:
-            raise InputError(f"--bound {entry}: write it as NAME=LOW:HIGH.") from None
-        if name.strip() in bounds:
-            raise InputError(f"--bound names {name.strip()} twice. Give it once.")
-        bounds[name.strip()] = (low, high)
+            raise InputError(f"--bound {name}={ends}: write it as NAME=LOW:HIGH.") from None
+        bounds[name] = (low, high)
     return bounds
 
 

@@ -19,6 +19,10 @@ class InputError(ValueError):
     command line shows the flag in its place.
     """
 
+    def _render_traceback_(self) -> list[str]:
+        """Have a notebook show the message alone, as the shell does."""
+        return [f"InputError: {self}"]
+
 
 def unknown(kind: str, name: object, valid: Iterable[str], place: str = "") -> InputError:
     """Build the error for a mistyped name, with the nearest valid one.
