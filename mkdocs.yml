@@ -37,21 +37,23 @@ validation:
   omitted_files: warn
 
 nav:
-  - Tutorial: index.md
+  - Home: index.md
+  - Tutorial: tutorial.md
+  - Questions: faq.md
+  - Five jobs:
+      - Raw reaches to statistics: how-to/measure-a-study.md
+      - Patients, controls and power: how-to/compare-groups.md
+      - COIN against two-rate: how-to/compare-models.md
+      - Force-field paths to models: how-to/fit-reaches.md
+      - Glove recording to training: how-to/design-training.md
   - How to:
-      - Measure a study: how-to/measure-a-study.md
       - Fit a table of trials: how-to/fit-trials.md
-      - Compare groups: how-to/compare-groups.md
-      - Covariates and crossed designs: how-to/covariates.md
-      - Aims and error size: how-to/aims-and-error-size.md
+      - Write a formula: how-to/covariates.md
       - Design a study: how-to/design-a-study.md
       - Write your own model: how-to/own-model.md
       - Fit a cursor recording: how-to/fit-a-recording.md
-      - Design training: how-to/design-training.md
       - Write your own cursor model: how-to/own-cursor-model.md
       - Run an experiment: how-to/run-an-experiment.md
-      - Fit reaches in a force field: how-to/fit-reaches.md
-      - Learn a curl field: how-to/curl-field.md
       - Sweep a grid: how-to/sweeps.md
   - Models:
       - Choosing a model: models/choosing.md
