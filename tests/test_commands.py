@@ -132,3 +132,14 @@ def test_a_pilot_is_not_put_through_a_protocol_that_nobody_chose():
     pilot = ml.fit(ml.simulate("single-rate", "gradual"), "single-rate")
     with pytest.raises(ml.InputError, match="which experiment you plan"):
         ml.recover("single-rate", typical=pilot)
+
+
+def test_names_with_numbers_do_not_make_a_csv_seem_separated_by_spaces(tmp_path):
+    trials = ml.simulate("single-rate", parameters={"rate": [0.1, 0.2]}).data
+    (tmp_path / "ages.csv").write_text("age,participant\n74,set 1 run 1\n60,set 2 run 1\n")
+    assert len(ml.read(trials, join=tmp_path / "ages.csv").participants) == 2
+
+
+def test_a_name_that_no_file_can_have_is_a_plain_mistake():
+    with pytest.raises(ml.InputError, match="too long"):
+        ml.load("x" * 300)

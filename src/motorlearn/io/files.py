@@ -17,6 +17,8 @@ MAX_FILE_BYTES = 2 * 2**30
 """A file is read into memory whole, and its table takes several times its size."""
 MAX_TOML_BYTES = 2**20
 """Far more than any protocol needs, so a larger file is data that were given by mistake."""
+_LONGEST_NAME = 255
+"""No common file system allows more letters."""
 
 _read_checks: ContextVar[tuple[Callable[[Path], None], ...]] = ContextVar("checks", default=())
 
@@ -25,7 +27,10 @@ def as_path(source: object) -> Path:
     """Return a file's or folder's name as a path, and refuse anything that cannot be one."""
     if not isinstance(source, str | PathLike) or source == "" or "\0" in str(source):
         raise InputError(f"Give the name of a file or folder, not {source!r:.60}.")
-    return Path(source)
+    path = Path(source)
+    if any(len(part) > _LONGEST_NAME for part in path.parts):
+        raise InputError(f"{source!s:.60}...: the name is too long for a file.")
+    return path
 
 
 def existing_file(source: FilePath, limit: int = MAX_FILE_BYTES) -> Path:

@@ -76,8 +76,10 @@ def find_separator(lines: list[str]) -> tuple[str, Rows]:
     splits = {separator: _split(lines, separator) for separator in _SEPARATORS}
     dividing = [separator for separator, rows in splits.items() if _width(rows) > 1]
     best = max(dividing, key=lambda separator: count_numbers(splits[separator]), default=",")
-    if best == " " and "\t" in dividing and _even_rows(splits["\t"]) > _even_rows(splits[" "]):
-        best = "\t"  # A name such as "Subject 1" yields a number too, but spoils the rows' widths.
+    if best == " ":  # A name such as "Subject 1" yields a number too, but spoils the rows' widths.
+        # Decimal commas can give even rows as well, but no first row of names that is as wide.
+        rivals = [s for s in dividing if s == "\t" or len(splits[s][0]) == _width(splits[s])]
+        best = max([" ", *rivals], key=lambda separator: _even_rows(splits[separator]))
     # Lists in cells yield yet more numbers, but no row of names is as wide as they are.
     best = next((one for one in dividing if _names_lists(splits[one])), best)
     return best, splits[best]
