@@ -112,7 +112,7 @@ def test_a_list_without_hashes_deletes_nothing_and_cannot_reach_outside(out):
         "fit out/data.csv",
         "fit out",
         "inspect responses.csv --schedule out/schedule.csv",
-        "recover single-rate --typical out",
+        "recover single-rate --protocol gradual --typical out",
         "simulate single-rate --parameters out",
         "sweep like.toml",
     ],
