@@ -16,6 +16,7 @@ from motorlearn.core.arrays import Booleans, Floats, Integers
 from motorlearn.core.errors import InputError
 from motorlearn.core.model import Data, Model
 from motorlearn.core.questions import Question
+from motorlearn.core.words import counted
 from motorlearn.io.columns import column_named
 from motorlearn.io.tables import numbers
 
@@ -160,7 +161,9 @@ class Trials(Data):
         return totals
 
     def __repr__(self) -> str:
-        return f"Trials({len(self.participants):,} participants, {len(self.table):,} trials)"
+        return (
+            f"Trials({counted(len(self.participants), 'participant')}, {len(self.table):,} trials)"
+        )
 
 
 def numeric_columns(table: pd.DataFrame, names: Sequence[str]) -> Floats:

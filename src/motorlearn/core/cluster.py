@@ -55,8 +55,8 @@ def cluster(address: str) -> Iterator[Executor]:
     Args:
         address: What `dask scheduler` printed, such as tcp://HOST:8786.
 
-    Yields:
-        The `executor` that `fit`, `compare`, `recover` and `sweep` take.
+    Returns:
+        A context whose value is the `executor` that `fit`, `compare`, `recover` and `sweep` take.
 
     Example:
         <!-- not run -->
