@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 import motorlearn as ml
 from motorlearn.papers.bian2020.laboratory import TRIALS
 from motorlearn.papers.bian2020.step_sizes import WASHOUT_TRIALS
-from motorlearn.papers.redrawn import Redrawn
 from motorlearn.reaching.figures import drawing
 from motorlearn.report import style
 from motorlearn.report.style import ReportFigure
@@ -33,62 +32,39 @@ _SAVINGS = (
 
 
 def draw(result: ml.Reproduction) -> Iterator[ReportFigure]:
-    """Draw each figure above the claims that are made of it."""
-    claims = result.claims
-    for redrawn in _redraw(result.arrays):
-        number = int(redrawn.source.removeprefix("Figure "))
-        yield redrawn.with_verdicts(claims, f"figure-{number:02}")
+    """Draw each figure under the paper's number for it."""
+    for number, description, figure in _redraw(result.arrays):
+        yield ReportFigure(f"figure-{number:02}", f"Figure {number}. {description}", figure)
 
 
-def _redraw(arrays: xr.Dataset) -> Iterator[Redrawn]:
-    yield Redrawn(
-        "Figure 1",
-        f"The divergent field: {_BY_STAGE}",
-        _paths_by_stage(arrays["divergent_paths"]),
-        ["Figures 1a, 2a", "Figures 1b, 2b", "Figures 1c, 2c"],
-    )
-    yield Redrawn(
-        "Figure 2", f"{_TIME_SERIES} 1.", _time_series(arrays["divergent_paths"]), ["Section 3.2.1"]
-    )
-    yield Redrawn(
-        "Figure 3",
+def _redraw(arrays: xr.Dataset) -> Iterator[tuple[int, str, Figure]]:
+    yield 1, f"The divergent field: {_BY_STAGE}", _paths_by_stage(arrays["divergent_paths"])
+    yield 2, f"{_TIME_SERIES} 1.", _time_series(arrays["divergent_paths"])
+    yield (
+        3,
         "Stiffness before and after 50 trials in the divergent field.",
         _stiffness(arrays["stiffness_gains"]),
     )
-    yield Redrawn(
-        "Figure 4",
-        f"The velocity field: {_BY_STAGE}",
-        _paths_by_stage(arrays["velocity_paths"]),
-        ["Figures 4a, 5a", "Figures 4b, 5b", "Figures 4c, 5c"],
-    )
-    yield Redrawn(
-        "Figure 5",
-        f"{_TIME_SERIES} 4.",
-        _time_series(arrays["velocity_paths"]),
-        ["Section 3.2.2", "Section 3.2.2, time"],
-    )
-    yield Redrawn(
-        "Figure 7",
+    yield 4, f"The velocity field: {_BY_STAGE}", _paths_by_stage(arrays["velocity_paths"])
+    yield 5, f"{_TIME_SERIES} 4.", _time_series(arrays["velocity_paths"])
+    yield (
+        7,
         f"The robust learner (gamma = 10) in the divergent field, with gamma0 = 0.1: {_BY_STAGE}",
         _paths_by_stage(arrays["robust_paths"]),
     )
-    yield Redrawn("Figure 8", f"{_TIME_SERIES} 7.", _time_series(arrays["robust_paths"]))
-    yield Redrawn(
-        "Figure 9",
+    yield 8, f"{_TIME_SERIES} 7.", _time_series(arrays["robust_paths"])
+    yield (
+        9,
         "Five reaches in the divergent field at each robust optimal gain, with x stretched.",
         _gain_grid(arrays["gain_paths"], arrays["gain_aborts"]),
     )
-    yield Redrawn(
-        "Figure 10",
+    yield (
+        10,
         "Learning the divergent field with steps of 1 / (k^c + b). Crosses mark divergence.",
         _step_sizes(arrays["step_size_errors"]),
     )
-    yield Redrawn(
-        "Figure 11", f"The velocity {_SAVINGS}", _savings(arrays, "velocity"), ["Figures 11, 12"]
-    )
-    yield Redrawn(
-        "Figure 12", f"The divergent {_SAVINGS}", _savings(arrays, "divergent"), ["Section 5.2"]
-    )
+    yield 11, f"The velocity {_SAVINGS}", _savings(arrays, "velocity")
+    yield 12, f"The divergent {_SAVINGS}", _savings(arrays, "divergent")
 
 
 def _stage_titles(paths: xr.DataArray) -> list[str]:

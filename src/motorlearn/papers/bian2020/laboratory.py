@@ -1,7 +1,7 @@
 """The few kinds of simulation from which all of the paper's studies are made."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 import pandas as pd
@@ -9,7 +9,8 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 import motorlearn as ml
-from motorlearn.papers.claims import Check, Claim
+from motorlearn.core.seeds import child_seed
+from motorlearn.papers.claims import Check, Claim, Contrast
 
 LEARNER = ml.ADP(restart_each_block=True)
 """The paper's learner. Its step count restarts at each block, so each is learned as quickly."""
@@ -47,6 +48,10 @@ class Laboratory:
     seed: int
     runs: int
     trials: int
+
+    def with_new_noise(self, repeat: int = 0) -> "Laboratory":
+        """Return a laboratory for a control that differs from the learner by its noise alone."""
+        return replace(self, seed=child_seed(self.seed, "control", repeat))
 
     def learn(
         self,
@@ -104,27 +109,37 @@ class Laboratory:
         parameters: Parameters | None = None,
     ) -> Check:
         """Check that nearly all runs end with a gain error below `within`."""
-        runs = self.learn((field, TRIALS), model=model, parameters=parameters, runs=self.runs)
-        errors = runs["gain_error"].sel(trial=TRIALS)
-        converged = int((errors < within).sum())
-        return Check(
+
+        def final_errors(step_scale: float) -> xr.DataArray:
+            values = {**(parameters or {}), "step_scale": step_scale}
+            runs = self.learn((field, TRIALS), model=model, parameters=values, runs=self.runs)
+            return runs["gain_error"].sel(trial=TRIALS)
+
+        return Contrast(final_errors(1), "steps a quarter as long", final_errors(0.25)).check(
             f"gain error below {100 * within:g}% after {TRIALS} trials in at least 99% of seeds",
-            f"{converged} of {self.runs}, median {100 * errors.median().item():.2g}%",
-            converged >= 0.99 * self.runs,
+            lambda errors: (errors < within).mean() >= 0.99,
+            lambda errors: (
+                f"{int((errors < within).sum())} of {self.runs}, "
+                f"median {100 * errors.median().item():.2g}%"
+            ),
         )
 
     def check_straighter_after_effect(
         self, model: ml.ADP = LEARNER, parameters: Parameters | None = None
     ) -> Check:
         """Check that the stiffness learned in the divergent field straightens reaches out of it."""
-        baseline = self.hold_gain("null", model=model, parameters=parameters)
-        adapted = self.hold_gain("null", adapted_to="divergent", model=model, parameters=parameters)
-        before = float(baseline["deviation"].mean())
-        after = float(adapted["deviation"].mean())
-        return Check(
+
+        def deviation(lab: Laboratory, adapted_to: str | None) -> float:
+            """Return it in millimetres."""
+            held = lab.hold_gain("null", adapted_to=adapted_to, model=model, parameters=parameters)
+            return 1e3 * float(held["deviation"].mean())
+
+        baseline = deviation(self, None)
+        unpractised = deviation(self.with_new_noise(), None)
+        return Contrast(deviation(self, "divergent"), "no practice", unpractised).check(
             "deviation in the null field below 0.6 of baseline",
-            f"{1e3 * after:.1f} against {1e3 * before:.1f} mm",
-            after < 0.6 * before,
+            lambda after: after < 0.6 * baseline,
+            lambda after: f"{after:.1f} against {baseline:.1f} mm",
         )
 
     def _simulate(

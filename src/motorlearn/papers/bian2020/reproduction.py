@@ -6,16 +6,17 @@ import xarray as xr
 
 import motorlearn as ml
 from motorlearn.api.reading import DataLike
+from motorlearn.core.intervals import DEFAULT_LEVEL, percent
 from motorlearn.core.progress import progress
 from motorlearn.core.record import recorded
-from motorlearn.papers.bian2020 import fields, people, robustness, step_sizes
+from motorlearn.papers.bian2020 import fields, matrices, people, robustness, step_sizes
 from motorlearn.papers.bian2020.laboratory import LEARNER, Laboratory, Study
-from motorlearn.papers.claims import claims_table, tally
+from motorlearn.papers.claims import HEADINGS, HOW_JUDGED, claim_tables, tally
 
 _STUDIES = (
     fields.divergent_field,
     fields.velocity_field,
-    fields.printed_matrices,
+    matrices.printed_matrices,
     robustness.theorem,
     robustness.robust_learning,
     robustness.gain_trade_off,
@@ -38,18 +39,21 @@ def reproduce(data: DataLike | None, *, quick: bool, seed: int) -> ml.Reproducti
             advance(1)
     studies.append(of_people)
 
-    claims = claims_table(claim for study in studies for claim in study.claims)
+    claims = [claim for study in studies for claim in study.claims]
     tables = {name: table for study in studies for name, table in study.tables.items()}
     arrays = {name: array for study in studies for name, array in study.arrays.items()}
     result = ml.Reproduction(
         kind="bian2020",
         title="Bian, Wolpert and Jiang (2020), reproduced",
         finding=tally(claims),
-        tables={"claims": claims, **tables},
+        tables=claim_tables(claims) | tables,
         arrays=xr.Dataset(arrays),
         shown={
-            "claims": "Claims",
-            "conditioning": "Table 2: condition number of the regression, as log10",
+            **HEADINGS,
+            "conditioning": (
+                "Table 2: condition number of the regression, as log10. Lower and upper hold "
+                f"{percent(DEFAULT_LEVEL)} of our single reaches"
+            ),
             "stability": "Theorem 3: the largest uncertainty gain (gamma0) that is stable",
             "matrices": "The printed matrices beside ours (entries that are not zero)",
             **dict.fromkeys(of_people.tables, "Mean error of people's paths, in cm"),
@@ -64,16 +68,8 @@ def reproduce(data: DataLike | None, *, quick: bool, seed: int) -> ml.Reproducti
 
 def _cautions(studies: Sequence[Study], quick: bool) -> Iterator[str]:
     yield (
-        "Algorithm 1 diverges as printed. Here its cost is taken on the realised input, its least "
-        "squares are in square-root form behind a rank gate, and it remembers one trial."
-    )
-    yield (
-        "The step count restarts at each block, which tells the learner of a change that the "
-        "paper's subjects are not told of. The simulate command does not do this by default."
-    )
-    yield (
-        "The paper omits its time step, target size and step sizes. Ours, and the criteria, were "
-        "chosen with simulations in view. Figures are judged by the words of the text."
+        "Algorithm 1 diverges as printed, so these verdicts are of our corrected learner, with a "
+        "time step, target and step sizes that the paper omits. See the methods."
     )
     for study in studies:
         yield from study.cautions
@@ -86,8 +82,12 @@ def _methods(lab: Laboratory) -> str:
         "The arm of Table 1 was simulated by Euler-Maruyama steps of 1 ms, in reaches of 25 cm "
         "to a target of radius 1.25 cm with a time limit of 1 s. The learner fitted each "
         "trial's 5 ms intervals and took one step of value iteration a trial, of size "
-        f"1 / (k + 50) unless stated. Convergence was counted over {lab.runs} seeds. Path "
+        "1 / (k + 50) unless stated. Unlike Algorithm 1, it took its cost on the realised input, "
+        "solved its least squares in square-root form behind a rank gate, and remembered one "
+        "trial. The count k restarted at each block, which tells the learner of a change that the "
+        "paper's subjects are not told of. Figures were judged by the words of the text. "
+        f"Convergence was counted over {lab.runs} seeds. Path "
         f"statistics are of {lab.trials} trials with the gain held at the Riccati solution. "
         "Deviation is the mean of each trial's largest lateral distance, and gain error is "
-        "|K - K*| / |K*| in the spectral norm."
+        f"|K - K*| / |K*| in the spectral norm. {HOW_JUDGED}"
     )

@@ -3,11 +3,15 @@
 The paper's gamma is the setting `robustness_gain`, and its gamma0 the parameter `uncertainty_gain`.
 """
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 import motorlearn as ml
+from motorlearn.core.arrays import Floats
+from motorlearn.core.intervals import DEFAULT_LEVEL, tails
 from motorlearn.papers.bian2020.laboratory import (
     LEARNER,
     MOST_RUNS_FOR_A_MEDIAN,
@@ -15,7 +19,7 @@ from motorlearn.papers.bian2020.laboratory import (
     Study,
     first_paths,
 )
-from motorlearn.papers.claims import Check, Claim
+from motorlearn.papers.claims import Check, Claim, Contrast
 from motorlearn.reaching import stability
 from motorlearn.reaching.metrics import CONVERGED
 from motorlearn.reaching.runs import Simulator
@@ -59,7 +63,7 @@ def robust_learning(lab: Laboratory) -> Study:
 def gain_trade_off(lab: Laboratory) -> Study:
     """Judge Figure 9, which sets the learner's caution against the size of the uncertainty."""
 
-    def cell(gamma: float, uncertainty_gain: float) -> xr.Dataset:
+    def cell(gamma: float, uncertainty_gain: float, lab: Laboratory = lab) -> xr.Dataset:
         trials = lab.hold_gain(
             "divergent",
             adapted_to="divergent",
@@ -78,12 +82,21 @@ def gain_trade_off(lab: Laboratory) -> Study:
     )
     over_gamma = grid["aborted"].sel(uncertainty_gain=2, robustness_gain=[10, 2, 1.1])
     over_uncertainty = grid["aborted"].sel(robustness_gain=10, uncertainty_gain=[2, 1, 0.1])
+    unchanged = np.array([cell(10, 2, lab.with_new_noise(n))["aborted"] for n in range(3)])
+
+    def aborts_fall(where: str, aborted: xr.DataArray) -> Check:
+        return Contrast(aborted.to_numpy(), "gamma = 10 and gamma0 = 2, thrice", unchanged).check(
+            f"aborts fall by over two standard errors at each step {where}",
+            lambda shares: _fall_clearly(shares, lab.trials),
+            lambda shares: ", ".join(f"{share:.0%}" for share in shares),
+        )
+
     claim = Claim(
         "Figure 9",
         "A smaller gamma, or a smaller gamma0, is steadier",
         [
-            _aborts_fall("over gamma = 10, 2, 1.1 at gamma0 = 2", over_gamma),
-            _aborts_fall("over gamma0 = 2, 1, 0.1 at gamma = 10", over_uncertainty),
+            aborts_fall("over gamma = 10, 2, 1.1 at gamma0 = 2", over_gamma),
+            aborts_fall("over gamma0 = 2, 1, 0.1 at gamma = 10", over_uncertainty),
         ],
     )
     return Study([claim], arrays={"gain_paths": grid["paths"], "gain_aborts": grid["aborted"]})
@@ -99,30 +112,37 @@ def conditioning(lab: Laboratory) -> Study:
     simulator = Simulator(_ROBUST_LEARNER, protocol)
     runs = range(min(lab.runs, MOST_RUNS_FOR_A_MEDIAN))
 
-    def median_log_condition(uncertainty_gain: float) -> float:
+    def log_conditions(uncertainty_gain: float, seed: int) -> Floats:
         # The Gram matrix's own eigenvalues drown in rounding, so square Psi's condition number.
         values = {"uncertainty_gain": uncertainty_gain}
-        psi = np.array([simulator.regressors(values, run, lab.seed) for run in runs])
-        return float(np.median(2 * np.log10(np.linalg.cond(psi))))
+        psi = np.array([simulator.regressors(values, run, seed) for run in runs])
+        return np.asarray(2 * np.log10(np.linalg.cond(psi)))
 
     printed = np.log10(list(_TABLE_2.values()))
-    ours = np.array([median_log_condition(uncertainty_gain) for uncertainty_gain in _TABLE_2])
-    gap = np.abs(ours - printed).max()
+    by_run = [log_conditions(uncertainty_gain, lab.seed) for uncertainty_gain in _TABLE_2]
+    ours = np.median(by_run, axis=1)
+    unchanged = [log_conditions(min(_TABLE_2), lab.with_new_noise(n).seed) for n in range(3)]
+    checks = [
+        Contrast(ours, "gamma0 = 0.001, thrice", np.median(unchanged, axis=1)).check(
+            "the median condition number falls at each step over gamma0 = 0.001, 0.1, 1, and "
+            "tenfold in all",
+            lambda logs: (np.diff(logs) < 0).all() and logs[0] - logs[-1] > 1,
+            lambda logs: "log10 of " + ", ".join(f"{value:.1f}" for value in logs),
+        ),
+        Contrast(ours, "ten times the printed values", printed + 1)
+        .map(lambda logs: 10 ** np.abs(logs - printed).max())
+        .check(
+            "each median within a factor of 3 of the printed value",
+            lambda factor: factor < 3,
+            "off by up to {:.0f} times".format,
+        ),
+    ]
     claim = Claim(
-        "Table 2",
-        "More uncertainty conditions the regression better",
-        [
-            Check(
-                "median log10 condition number falls over gamma0 = 0.001, 0.1, 1",
-                ", ".join(f"{value:.1f}" for value in ours),
-                bool((np.diff(ours) < 0).all()),
-            ),
-            Check("each within 2 of the printed log10", f"off by up to {gap:.1f}", gap < 2),
-        ],
+        "Table 2", "More uncertainty conditions the regression better, as printed", checks
     )
-    table = pd.DataFrame(
-        {"uncertainty_gain": list(_TABLE_2), "printed": printed, "our_median": ours}
-    )
+    lower, upper = np.quantile(by_run, tails(DEFAULT_LEVEL), axis=1)
+    columns = {"printed": printed, "our_median": ours, "lower": lower, "upper": upper}
+    table = pd.DataFrame({"uncertainty_gain": list(_TABLE_2), **columns})
     return Study([claim], tables={"conditioning": table})
 
 
@@ -146,34 +166,46 @@ def _stability_table() -> pd.DataFrame:
 
 
 def _optimum_tolerates_noise() -> Claim:
-    checks = []
-    for field in ("null", "divergent", "velocity"):
-        margin = stability.noise_margin(LEARNER.arm(), LEARNER.problem(field))
-        criterion = f"min eig(Q + K'(R - S)K) > 0, {field} field"
-        checks.append(Check(criterion, f"{margin:.4f}", margin > 0))
+    arm = LEARNER.arm()
+    noisy = arm._replace(noise_along=10 * arm.noise_along, noise_across=10 * arm.noise_across)
+    checks = [
+        Contrast(arm, "ten times the noise", noisy)
+        .map(partial(stability.noise_margin, problem=LEARNER.problem(field)))
+        .check(
+            f"min eig(Q + K'(R - S)K) > 0, {field} field",
+            lambda margin: margin > 0,
+            lambda margin: f"{margin:,.0f}" if abs(margin) > 1 else f"{margin:.4f}",
+        )
+        for field in ("null", "divergent", "velocity")
+    ]
     return Claim("Theorem 3.1", "The optimal gain tolerates the signal-dependent noise", checks)
 
 
 def _some_gamma_is_robust(stability_table: pd.DataFrame) -> Claim:
-    arm = LEARNER.arm(_UNCERTAINTY)
-    growth = stability.mean_square_growth(arm, _ROBUST_LEARNER.problem("divergent"))
+    arms = Contrast(_UNCERTAINTY, "gamma0 = 2", {"uncertainty_gain": 2.0}).map(LEARNER.arm)
+    problem = _ROBUST_LEARNER.problem("divergent")
     most_certified = stability_table["certified_up_to"].max()
     return Claim(
         "Theorem 3.2",
         "Some gamma gives robust stability under the paper's own uncertainty, gamma0 = 0.1",
         [
-            Check("mean-square stable at gamma = 10", f"growth {growth:.2f} /s", growth < 0),
-            Check(
+            arms.map(lambda arm: stability.mean_square_growth(arm, problem)).check(
+                "mean-square stable at gamma = 10",
+                lambda rate: rate < 0,
+                "growth {:+.2f} /s".format,
+            ),
+            arms.map(lambda arm: arm.uncertainty_gain).check(
                 "the proof's condition covers it at one of five gammas",
-                f"it covers gamma0 up to {most_certified:.3f}",
-                most_certified > arm.uncertainty_gain,
+                lambda gamma0: gamma0 < most_certified,
+                lambda gamma0: f"{gamma0:g} against a cover of {most_certified:.3f}",
             ),
         ],
     )
 
 
 def _endpoints_spread(lab: Laboratory) -> Claim:
-    def lateral_spread(parameters: dict[str, float]) -> float:
+    def lateral_spread(lab: Laboratory, parameters: dict[str, float]) -> float:
+        """Return it in millimetres."""
         trials = lab.hold_gain(
             "divergent",
             adapted_to="divergent",
@@ -182,18 +214,18 @@ def _endpoints_spread(lab: Laboratory) -> Claim:
             time_limit=_REACH_SECONDS,
             stop_at_target=False,
         )
-        return float(trials["endpoint_x"].std(ddof=1))
+        return 1e3 * float(trials["endpoint_x"].std(ddof=1))
 
-    without = lateral_spread({"uncertainty_gain": 0})
-    uncertain = lateral_spread(_UNCERTAINTY)
-    check = Check(
+    without = lateral_spread(lab, {})
+    again = lateral_spread(lab.with_new_noise(), {})
+    check = Contrast(lateral_spread(lab, _UNCERTAINTY), "no uncertainty, again", again).check(
         f"lateral SD at {_REACH_SECONDS} s at least twice that without uncertainty",
-        f"{1e3 * uncertain:.2f} against {1e3 * without:.2f} mm",
-        uncertain >= 2 * without,
+        lambda spread: spread >= 2 * without,
+        lambda spread: f"{spread:.2f} against {without:.2f} mm",
     )
     return Claim("Figure 8", "Dynamic uncertainty widens the spread of endpoints", [check])
 
 
-def _aborts_fall(where: str, aborted: xr.DataArray) -> Check:
-    measured = ", ".join(f"{share:.0%}" for share in aborted.to_numpy())
-    return Check(f"aborts fall {where}", measured, bool((np.diff(aborted) < 0).all()))
+def _fall_clearly(shares: Floats, trials: int) -> bool:
+    variances = shares * (1 - shares) / trials
+    return bool((-np.diff(shares) > 2 * np.sqrt(variances[:-1] + variances[1:])).all())

@@ -17,7 +17,7 @@ from motorlearn.papers.bian2020.laboratory import (
     Parameters,
     Study,
 )
-from motorlearn.papers.claims import Check, Claim
+from motorlearn.papers.claims import Claim, Contrast
 from motorlearn.reaching.metrics import CONVERGED, gain_adaptation, gain_norm
 
 WASHOUT_TRIALS = 5
@@ -30,7 +30,7 @@ _STEP_POWERS = [1.0, 0.5]
 _MULTIRATE = {"fast_share": 0.5, "fast_step_offset": 30, "step_offset": 100}
 _GAIN_OF_PROCESS = {"Net": "gain", "Slow": "slow_gain", "Fast": "fast_gain"}
 _FIGURE_OF_FIELD = {"velocity": "Figure 11", "divergent": "Figure 12"}
-# Savings is measured on this many trials at the start of each exposure.
+# Savings is measured on this many trials of each exposure.
 _EARLY_TRIALS = 10
 # The values that are commonly quoted for Smith et al. (2006). The paper gives none.
 _SMITH = {"retention_fast": 0.59, "retention_slow": 0.992, "rate_fast": 0.21, "rate_slow": 0.02}
@@ -46,12 +46,6 @@ class _Savings(NamedTuple):
 
     error: xr.DataArray
     adaptation: xr.DataArray
-
-    def early_errors(self) -> tuple[float, float]:
-        """Return the mean net error at the start of the first exposure, and of the second."""
-        first = self.error.sel(process="Net")
-        second = first[TRIALS + WASHOUT_TRIALS :]
-        return float(first[:_EARLY_TRIALS].mean()), float(second[:_EARLY_TRIALS].mean())
 
     def after_washout(self, process: str) -> float:
         """Return a process's adaptation after the last null trial."""
@@ -76,39 +70,60 @@ def single_rate(lab: Laboratory) -> Study:
 def multirate(lab: Laboratory) -> Study:
     """Judge Figures 11 and 12, in which a slow and a fast process give savings."""
     runs = {field: _run_savings(lab, field, _MULTIRATE) for field in _FIGURE_OF_FIELD}
-    claims = [_shows_savings(field, run) for field, run in runs.items()]
-    claims += [_slow_process_retains(runs), _fast_process_overshoots(runs)]
+    claims = [
+        *(_shows_savings(lab, field, run) for field, run in runs.items()),
+        _slow_process_retains(lab, runs),
+        _fast_process_overshoots(runs),
+    ]
     arrays = {"smith_adaptation": _two_rate_states()}
     for field, run in runs.items():
         arrays[f"{field}_error"] = run.error
         arrays[f"{field}_adaptation"] = run.adaptation
+    return Study(claims, arrays)
 
-    first, second = _run_savings(lab, "divergent", parameters={}).early_errors()
-    caution = (
-        "Savings here is adaptation left over after a short washout. A single-rate learner's "
-        f"early error in the divergent field goes from {first:.3f} to {second:.3f} as well."
-    )
-    return Study(claims, arrays, cautions=[caution])
+
+def relearning(errors: Floats) -> tuple[float, float]:
+    """Return the mean errors of the first exposure and of the second, from the same start.
+
+    Any learner keeps some adaptation through a short washout, and so begins the second exposure
+    ahead. Savings is learning faster from there. So the first exposure is taken from the moment at
+    which its error, which began at 1, had fallen to what the washout left.
+
+    Args:
+        errors: The error after each trial of exposure, washout and exposure.
+    """
+    relearned = TRIALS + WASHOUT_TRIALS
+    left = errors[relearned - 1]
+    first = np.append(1, errors[:TRIALS])
+    trials = np.arange(len(first))
+    level_at = np.interp(-left, -np.minimum.accumulate(first), trials)
+    matched = np.interp(level_at + trials[1 : _EARLY_TRIALS + 1], trials, first)
+    return float(matched.mean()), float(errors[relearned:][:_EARLY_TRIALS].mean())
 
 
 def variability(lab: Laboratory) -> Study:
     """Judge whether noise is needed (section 4.1), and whether more of it helps (section 6.3)."""
-    scales = np.array([0, 0.1, 2])
     usual = LEARNER.arm()
-    noise = {"noise_along": scales * usual.noise_along, "noise_across": scales * usual.noise_across}
     count = min(lab.runs, MOST_RUNS_FOR_A_MEDIAN)
-    runs = lab.learn(("divergent", TRIALS), parameters=noise, runs=count)
-    runs = runs.assign_coords(parameter_set=scales).rename(parameter_set="noise_scale")
 
-    fits = int((~runs["rejected"].sel(noise_scale=0)).sum())
-    is_needed = Check("no trial passes the rank gate without noise", f"{fits} passed", fits == 0)
-    errors = runs["gain_error"].median("run").mean("trial")
-    with_little = float(errors.sel(noise_scale=0.1))
-    with_much = float(errors.sel(noise_scale=2))
-    helps = Check(
+    def learn(lab: Laboratory, scale: float) -> xr.Dataset:
+        noise = {name: scale * getattr(usual, name) for name in ("noise_along", "noise_across")}
+        return lab.learn(("divergent", TRIALS), parameters=noise, runs=count)
+
+    def mean_error(runs: xr.Dataset) -> float:
+        return float(runs["gain_error"].median("run").mean("trial"))
+
+    with_little = learn(lab, 0.1)
+    without = Contrast(learn(lab, 0), "0.1 times the noise", with_little)
+    is_needed = without.map(lambda runs: int((~runs["rejected"]).sum())).check(
+        "no trial passes the rank gate without noise", lambda n: n == 0, "{:,} do".format
+    )
+    with_much = Contrast(learn(lab, 2), "0.1 times, again", learn(lab.with_new_noise(), 0.1))
+    slower = mean_error(with_little)
+    helps = with_much.map(mean_error).check(
         "mean gain error over 50 trials at least 10% lower at 2 than at 0.1 times the noise",
-        f"{with_much:.3f} against {with_little:.3f}",
-        with_much <= 0.9 * with_little,
+        lambda error: error <= 0.9 * slower,
+        lambda error: f"{error:.3f} against {slower:.3f}",
     )
     return Study(
         [
@@ -119,59 +134,83 @@ def variability(lab: Laboratory) -> Study:
 
 
 def _longer_steps_destabilise(runs: xr.Dataset) -> Claim:
-    slow, steady, rough = runs["gain_error"].sel(step_offset=[200, 30, 15]).to_numpy()
-    diverged = bool(runs["diverged"].sel(step_offset=10))
+    def offsets(own: float, control: float) -> Contrast[xr.Dataset]:
+        return Contrast(own, f"b = {control}", control).map(lambda b: runs.sel(step_offset=b))
+
+    def errors(own: float, control: float) -> Contrast[Floats]:
+        return offsets(own, control).map(lambda run: run["gain_error"].to_numpy())
+
+    def show(curve: Floats) -> str:
+        rise = np.diff(curve).max()
+        course = "falls" if rise < 0 else f"rises by {rise:.0%} in a trial, and falls"
+        return f"{course} to {100 * curve[-1]:.2g}%"
+
     return Claim(
         "Figure 10",
         "Longer steps are faster, then rough, then unstable (c = 1)",
         [
-            Check(
-                "b = 200 falls steadily but ends above 2%",
-                f"ends at {slow[-1]:.0%}",
-                np.diff(slow).max() <= 0 and slow[-1] > CONVERGED,
+            errors(200, control=30).check(
+                "with b = 200 the error falls steadily but ends above 2%",
+                lambda curve: np.diff(curve).max() < 0 and curve[-1] > CONVERGED,
+                show,
             ),
-            Check(
-                "b = 30 falls steadily to below 2%",
-                f"ends at {100 * steady[-1]:.1g}%",
-                np.diff(steady).max() <= 0 and steady[-1] < CONVERGED,
+            errors(30, control=15).check(
+                "with b = 30 it falls steadily to below 2%",
+                lambda curve: np.diff(curve).max() < 0 and curve[-1] < CONVERGED,
+                show,
             ),
-            Check(
-                "b = 15 rises on the way to below 2%",
-                f"largest rise {np.diff(rough).max():.0%}",
-                np.diff(rough).max() > 0 and rough[-1] < CONVERGED,
+            errors(15, control=30).check(
+                "with b = 15 it rises on the way to below 2%",
+                lambda curve: np.diff(curve).max() > 0 and curve[-1] < CONVERGED,
+                show,
             ),
-            Check("b = 10 diverges", "diverges" if diverged else "stays finite", diverged),
+            offsets(10, control=15).check(
+                "with b = 10 it diverges",
+                lambda run: run["diverged"],
+                lambda run: "diverges" if run["diverged"] else "stays finite",
+            ),
         ],
     )
 
 
-def _shows_savings(field: str, run: _Savings) -> Claim:
-    first, second = run.early_errors()
-    check = Check(
-        f"mean error of the first {_EARLY_TRIALS} trials at least 20% lower on re-exposure",
-        f"{first:.3f}, then {second:.3f}",
-        second <= 0.8 * first,
+def _shows_savings(lab: Laboratory, field: str, run: _Savings) -> Claim:
+    learners = Contrast(run, "a single-rate learner", _run_savings(lab, field, parameters={}))
+    check = learners.map(lambda one: relearning(one.error.sel(process="Net").to_numpy())).check(
+        f"from the same error, that of the next {_EARLY_TRIALS} trials is at least 20% lower in "
+        "the second exposure than in the first",
+        lambda errors: errors[1] <= 0.8 * errors[0],
+        "{0[0]:.3f}, then {0[1]:.3f}".format,
     )
     statement = f"The multirate learner shows savings, {field} field"
     return Claim(_FIGURE_OF_FIELD[field], statement, [check])
 
 
-def _slow_process_retains(runs: Mapping[str, _Savings]) -> Claim:
-    checks = []
-    for field, run in runs.items():
-        slow = run.after_washout("Slow")
-        fast = run.after_washout("Fast")
-        criterion = f"after washout, slow above 0.5 and fast below 0.15, {field} field"
-        checks.append(Check(criterion, f"{slow:.2f} and {fast:.2f}", slow > 0.5 and fast < 0.15))
+def _slow_process_retains(lab: Laboratory, runs: Mapping[str, _Savings]) -> Claim:
+    alike = _MULTIRATE | {"fast_step_offset": 50, "step_offset": 50}
+    checks = [
+        Contrast(run, "two processes of one rate", _run_savings(lab, field, alike))
+        .map(lambda one: (one.after_washout("Slow"), one.after_washout("Fast")))
+        .check(
+            f"after washout, slow above 0.5 and fast below 0.15, {field} field",
+            lambda left: left[0] > 0.5 and left[1] < 0.15,
+            "{0[0]:.2f} and {0[1]:.2f}".format,
+        )
+        for field, run in runs.items()
+    ]
     return Claim("Figures 11, 12", "The slow process keeps the memory through washout", checks)
 
 
 def _fast_process_overshoots(runs: Mapping[str, _Savings]) -> Claim:
-    checks = []
-    for field, run in runs.items():
-        fast = run.after_washout("Fast")
-        criterion = f"fast adaptation below 0 after washout, {field} field"
-        checks.append(Check(criterion, f"{fast:+.2f}", fast < 0))
+    checks = [
+        Contrast("Fast", "the slow process", "Slow")
+        .map(run.after_washout)
+        .check(
+            f"fast adaptation below 0 after washout, {field} field",
+            lambda left: left < 0,
+            "{:+.2f}".format,
+        )
+        for field, run in runs.items()
+    ]
     return Claim("Section 5.2", "The fast process overshoots in washout", checks)
 
 

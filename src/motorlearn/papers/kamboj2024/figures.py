@@ -1,4 +1,4 @@
-"""The paper's figures, redrawn. Each caption ends with the verdicts on its claims."""
+"""The paper's figures, redrawn."""
 
 from collections.abc import Iterator, Sequence
 
@@ -14,7 +14,6 @@ from motorlearn.papers.kamboj2024 import people_figures
 from motorlearn.papers.kamboj2024.parts import part
 from motorlearn.papers.kamboj2024.studies import EFFORTS
 from motorlearn.papers.kamboj2024.subjects import published_parameters
-from motorlearn.papers.redrawn import Redrawn
 from motorlearn.report import style
 from motorlearn.report.style import ReportFigure
 
@@ -38,12 +37,12 @@ def draw(result: ml.Reproduction) -> Iterator[ReportFigure]:
         figures += people_figures.replay_figures(people)
     if "table1" in tables:
         figures.append(people_figures.estimates_figure(tables["table1"]))
-    for redrawn in sorted(figures, key=lambda redrawn: redrawn.source):
-        yield redrawn.with_verdicts(tables["claims"], redrawn.source.lower().replace(" ", "-"))
+    for source, description, figure in sorted(figures, key=lambda drawn: drawn[0]):
+        yield ReportFigure(source.lower().replace(" ", "-"), f"{source}. {description}", figure)
 
 
-def _study_figures(arrays: xr.Dataset) -> Iterator[Redrawn]:
-    """Draw the figures that need no recordings."""
+def _study_figures(arrays: xr.Dataset) -> Iterator[tuple[str, str, Figure]]:
+    """Draw the figures that need no recordings, each with its place and its caption."""
     efforts = part(arrays, "figure4")
     description = (
         f"Effort at the peak of joint speed, against the inverse learning rate. {_ACROSS_TRIALS}"
@@ -53,13 +52,13 @@ def _study_figures(arrays: xr.Dataset) -> Iterator[Redrawn]:
             f" Any rise in driving effort beyond eta {_LARGEST_FAITHFUL_ETA} comes from the "
             "paper's time step of 0.01 s, which nears instability there."
         )
-    yield Redrawn("Figure 4", description, _trade_off(efforts, "eta", EFFORTS))
-    yield Redrawn(
+    yield ("Figure 4", description, _trade_off(efforts, "eta", EFFORTS))
+    yield (
         "Figure 5",
         f"Speed and accuracy against the control gain. {_ACROSS_TRIALS}",
         _trade_off(part(arrays, "figure5"), "k_p", ["speed", "accuracy"]),
     )
-    yield Redrawn(
+    yield (
         "Figure 6",
         "The share of trials, after learning is frozen, in which the cursor is within a radius of "
         f"the target at a given time. Bands are {DEFAULT_LEVEL:.0%} intervals of the mean over "
@@ -68,21 +67,20 @@ def _study_figures(arrays: xr.Dataset) -> Iterator[Redrawn]:
     )
     flexibility = part(arrays, "figure7")
     if flexibility:
-        yield Redrawn(
+        yield (
             "Figure 7",
             "Error after four sessions. A dot marks the best number of synergies at each noise.",
             _flexibility(flexibility),
         )
-    yield Redrawn(
+    yield (
         "Figure 8",
         f"Effort and the last error, against noise. {_ACROSS_TRIALS}",
         _trade_off(part(arrays, "figure8"), "sigma_u", [*EFFORTS, "weight_error"]),
     )
-    yield Redrawn(
+    yield (
         "Theorem 1",
-        "The model without synergies, with subject 1's parameters.",
+        "The model without synergies, with subject 1's parameters. On the right is Remark 2.",
         _theorem(part(arrays, "theorem")),
-        other_sources=["Remark 2"],
     )
 
 

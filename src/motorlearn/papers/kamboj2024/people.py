@@ -13,7 +13,8 @@ import xarray as xr
 
 import motorlearn as ml
 from motorlearn.bomi.metrics import smoothed
-from motorlearn.papers.claims import Check, Claim
+from motorlearn.core.arrays import Floats
+from motorlearn.papers.claims import Check, Claim, Contrast
 from motorlearn.papers.kamboj2024.replays import TRIAL_ERRORS
 from motorlearn.papers.kamboj2024.subjects import Subject, published_parameters
 
@@ -61,7 +62,7 @@ def replay_claims(replays: Sequence[xr.Dataset]) -> Iterator[Claim]:
         "The model fits reaching error better than that of Pierella et al.",
         for_everyone(
             partial(_hml_beats, "pierella", "it beats that model as the authors fit it"),
-            partial(_hml_beats, "tuned", "and as tuned on this score"),
+            partial(_hml_beats, "tuned", "it beats that model tuned on this score"),
         ),
     )
 
@@ -71,16 +72,20 @@ def timescale_claim(estimates: pd.DataFrame | None) -> Claim:
     checks = []
     if estimates is not None:
         ends = estimates.pivot(index="subject", columns="parameter", values=["lower", "upper"])
-        ratios = ends["lower", "eta"] / ends["upper", "gamma"]
-        for criterion, least_ratio in (
-            ("eta's interval lies above gamma's", 1),
-            ("by a factor of 10 or more", 10),
+        # The paper counts k_p among the fast rates, with eta.
+        rates = Contrast("gamma", "k_p in gamma's place", "k_p")
+
+        def is_above(factor: int, criterion: str, subject: str) -> Check:
+            own = ends.loc[subject]
+            return rates.map(lambda slow: own["lower", "eta"] / own["upper", slow]).check(
+                criterion, lambda ratio: ratio > factor, "nearest ends' ratio {:.2g}".format
+            )
+
+        for factor, criterion in (
+            (1, "eta's interval lies above gamma's"),
+            (10, "it does so by a factor of 10 or more"),
         ):
-            by_subject = {
-                str(name): Check(criterion, f"nearest ends' ratio {ratio:.2g}", ratio > least_ratio)
-                for name, ratio in ratios.items()
-            }
-            checks += _named(by_subject)
+            checks += _named({name: is_above(factor, criterion, name) for name in ends.index})
     return Claim("Table 1", "The fits show that gamma is far below eta", checks)
 
 
@@ -102,11 +107,11 @@ def cautions(replays: Sequence[xr.Dataset]) -> Iterator[str]:
     """Say what Figure 3's verdict leaves out."""
     for replay in replays:
         place = f"Figure 3, subject {int(replay['subject'])}"
-        check = _hml_beats("exponential", "it beats an exponential curve", replay)
-        if not check.passed:
+        found = _hml_beats("exponential", "it beats an exponential curve", replay).found
+        if not found.passed:
             yield (
                 f"{place}: the HML model's error is above a plain exponential curve's "
-                f"({check.measured})."
+                f"({found.measured})."
             )
         diverged = int(replay["curve_diverged"].sum())
         if diverged:
@@ -126,74 +131,97 @@ def _in_words(measure: str) -> str:
     return measure.replace("_", " ")
 
 
-def _session_means(measure: str, replay: xr.Dataset) -> tuple[np.ndarray, np.ndarray]:
+def _session_means(measure: str, replay: xr.Dataset) -> tuple[Floats, Floats]:
     """Return the person's mean of a measure in each session, and then the HML model's."""
     means = replay[f"session_{measure}"]
     return means.sel(who="person").to_numpy(), means.sel(who="hml").to_numpy()
 
 
+def _and_backwards(curve: Floats) -> Contrast[Floats]:
+    """Give a curve over time the control of a learner who gets worse."""
+    return Contrast(curve, "the same, backwards in time", curve[..., ::-1])
+
+
 def _sessions_correlate(measure: str, replay: xr.Dataset) -> Check:
     person, model = _session_means(measure, replay)
-    correlation = np.corrcoef(person, model)[0, 1]
-    return Check("session means correlate above 0.8", f"r = {correlation:.2f}", correlation > 0.8)
+    correlations = _and_backwards(model).map(lambda curve: np.corrcoef(person, curve)[0, 1])
+    return correlations.check(
+        f"session means of {_in_words(measure)} correlate above 0.8",
+        lambda r: r > 0.8,
+        "r = {:.2f}".format,
+    )
 
 
 def _sessions_agree(measure: str, replay: xr.Dataset) -> Check:
     person, model = _session_means(measure, replay)
-    miss = np.abs(model - person).mean() / person.mean()
-    return Check("they differ by under 25% of the mean, on average", f"{miss:.0%}", miss < 0.25)
+    curves = Contrast(
+        model, "the person's own mean, held flat", np.full_like(person, person.mean())
+    )
+    return curves.map(lambda curve: np.abs(curve - person).mean() / person.mean()).check(
+        "they differ by under 25% of the mean, on average",
+        lambda miss: miss < 0.25,
+        "{:.0%}".format,
+    )
 
 
 def _both_straighten(replay: xr.Dataset) -> Check:
-    person, model = _session_means("straightness", replay)
-    return Check(
+    return _and_backwards(np.array(_session_means("straightness", replay))).check(
         "both are straighter in the last session than in the first",
-        f"person {person[0]:.2f} to {person[-1]:.2f}, model {model[0]:.2f} to {model[-1]:.2f}",
-        person[-1] < person[0] and model[-1] < model[0],
+        lambda means: (means[:, -1] < means[:, 0]).all(),
+        lambda means: "person {:.2f} to {:.2f}, model {:.2f} to {:.2f}".format(
+            *means[:, [0, -1]].flat
+        ),
     )
 
 
 def _forward_model_improves(replay: xr.Dataset) -> Check:
-    error = replay["map_error"].sel(model="hml").to_numpy()
-    measured = f"{error[0]:.2f} to {error[-1]:.2f}"
-    return Check("the forward model error falls", measured, error[-1] < error[0])
+    own = replay["map_error"].sel(model="hml")
+    errors = Contrast(own, "gamma = 0", replay["map_error_without_learning"])
+    return errors.map(lambda error: error.to_numpy()[[0, -1]]).check(
+        "the forward model error falls by over a tenth",
+        lambda ends: ends[1] < 0.9 * ends[0],
+        "{0[0]:.2f} to {0[1]:.2f}".format,
+    )
 
 
 def _paths_match_a_line(replay: xr.Dataset) -> Check:
-    model = float(replay["path_error"])
     line = float(replay["line_path_error"])
-    return Check(
+    paths = Contrast("path_error", "a cursor that never moves", "still_path_error")
+    return paths.map(lambda name: float(replay[name])).check(
         "the mean path is as near the person's as a minimum-jerk line",
-        f"{model:.2f} against {line:.2f} units",
-        model <= line,
+        lambda error: error <= line,
+        lambda error: f"{error:.2f} against {line:.2f} units",
     )
 
 
 def _hml_beats(rival: str, criterion: str, replay: xr.Dataset) -> Check:
     """Check that the HML model has a lower score in Figure 3 than a rival."""
-    own = float(replay["curve_error"].sel(candidate="hml"))
-    rivals = float(replay["curve_error"].sel(candidate=rival))
-    return Check(criterion, f"{own:.2f} against {rivals:.2f}", own < rivals)
+    scores = replay["curve_error"].to_series()
+    return Contrast(scores["hml"], "the person's own mean, held flat", scores["constant"]).check(
+        criterion,
+        lambda score: score < scores[rival],
+        lambda score: f"{score:.2f} against {scores[rival]:.2f}",
+    )
 
 
 def _hml_follows_skill_better(replay: xr.Dataset) -> Iterator[Check]:
     """Compare the two models' forward model errors with how the person improved."""
-
-    def is_larger_for_hml(criterion: str, hml: float, pierella: float) -> Check:
-        return Check(criterion, f"{hml:.2f} against {pierella:.2f}", hml > pierella)
-
     errors = replay["map_error"].dropna("trial")
-    hml = errors.sel(model="hml").to_numpy()
-    pierella = errors.sel(model="pierella").to_numpy()
+    hml = _and_backwards(errors.sel(model="hml").to_numpy())
+
+    def is_larger_for_hml(criterion: str, measure: Callable[[Floats], float]) -> Check:
+        pierella = measure(errors.sel(model="pierella").to_numpy())
+        return hml.map(measure).check(
+            criterion, lambda own: own > pierella, lambda own: f"{own:.2f} against {pierella:.2f}"
+        )
+
+    def correlation(measure: str, error: Floats) -> float:
+        return float(np.corrcoef(replay[measure].sel(who="person"), smoothed(error))[0, 1])
+
     yield is_larger_for_hml(
         f"it falls further in the first {_EARLY_TRIALS} trials",
-        hml=hml[0] - hml[_EARLY_TRIALS - 1],
-        pierella=pierella[0] - pierella[_EARLY_TRIALS - 1],
+        lambda error: error[0] - error[_EARLY_TRIALS - 1],
     )
     for measure in TRIAL_ERRORS:
-        person = replay[measure].sel(who="person").to_numpy()
-        yield is_larger_for_hml(
-            f"it correlates better with {_in_words(measure)}",
-            hml=np.corrcoef(person, smoothed(hml))[0, 1],
-            pierella=np.corrcoef(person, smoothed(pierella))[0, 1],
-        )
+        criterion = f"it correlates better with {_in_words(measure)}"
+        yield is_larger_for_hml(criterion, partial(correlation, measure))

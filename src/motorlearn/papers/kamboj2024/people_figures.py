@@ -15,7 +15,6 @@ from motorlearn.core.intervals import DEFAULT_LEVEL
 from motorlearn.papers.kamboj2024.people import FIGURE_9_SUBJECT
 from motorlearn.papers.kamboj2024.replays import TRIAL_ERRORS
 from motorlearn.papers.kamboj2024.subjects import published_parameters
-from motorlearn.papers.redrawn import Redrawn
 from motorlearn.report import style
 
 # The person, and each of the models and curves that are set beside them.
@@ -39,36 +38,36 @@ _LEGEND = {
 _SCREEN = (-1, 6)
 
 
-def replay_figures(people: xr.Dataset) -> Iterator[Redrawn]:
+def replay_figures(people: xr.Dataset) -> Iterator[tuple[str, str, Figure]]:
     """Draw Figures 1, 2, 3 and 9, from replays that are joined along `subject`."""
     numbers = people["subject"].to_numpy()
     first = numbers[0]
-    yield Redrawn(
+    yield (
         "Figure 1",
         f"Means over ten trials. Bands hold {DEFAULT_LEVEL:.0%} of the model's runs.",
         _learning_curves(people),
     )
-    yield Redrawn(
+    yield (
         "Figure 2",
         f"Subject {first} and one run of the model in their first and last "
         f"{people.sizes['drawn_trial']} trials; then means over runs.",
         _movements(people.sel(subject=first)),
     )
-    yield Redrawn(
+    yield (
         "Figure 3",
         "The distance of a run's smoothed reaching error from the person's, relative to the "
         "person's: its mean and standard deviation over runs. All scores are in sample.",
         _curve_errors(people),
     )
     shown = FIGURE_9_SUBJECT if FIGURE_9_SUBJECT in numbers else first
-    yield Redrawn(
+    yield (
         "Figure 9",
         f"Both models' forward model error, beside subject {shown}'s own errors.",
         _skill(people.sel(subject=shown)),
     )
 
 
-def estimates_figure(table: pd.DataFrame) -> Redrawn:
+def estimates_figure(table: pd.DataFrame) -> tuple[str, str, Figure]:
     """Draw our estimates beside Table 1's, with one panel for each parameter that it has."""
     subjects = table["subject"].unique()
     in_table_1 = [p for p in ml.HML.parameters if p.name in published_parameters(1)]
@@ -86,7 +85,7 @@ def estimates_figure(table: pd.DataFrame) -> Redrawn:
         axes.set_xlabel(style.axis_label(parameter.name, parameter.unit))
         style.log_scale(axes, "x")
     style.legend(figure)
-    return Redrawn(
+    return (
         "Table 1",
         "Our estimates with their intervals, and any published values. Our fit adds a delay "
         "and also uses the paths, so the two need not agree.",

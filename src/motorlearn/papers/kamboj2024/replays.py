@@ -72,6 +72,7 @@ def replay(number: int, person: ml.Recording, quick: bool, seed: int) -> xr.Data
         return result.arrays.isel(parameter_set=0)
 
     runs = {"hml": run(ml.HML(), published, budget.runs)}
+    unlearning = run(ml.HML(), published | {"gamma": 0}, budget.runs_with_paths)
     for name, fit in baseline_fits.items():
         runs[name] = run(ml.Pierella(), fit, _BASELINE_RUNS)
     movements = _simulated_recordings(person, published, budget.runs_with_paths, seed)
@@ -86,6 +87,10 @@ def replay(number: int, person: ml.Recording, quick: bool, seed: int) -> xr.Data
             **_drawn_paths(person, movements[0]),
             **_curve_errors(observed, person, runs),
             "map_error": (("model", "trial"), map_errors),
+            "map_error_without_learning": (
+                "trial",
+                unlearning["forward_model_error"].mean("run").to_numpy(),
+            ),
             "baseline_parameters": xr.DataArray(
                 pd.DataFrame(baseline_fits), dims=("baseline_parameter", "baseline_fit")
             ),
@@ -131,7 +136,7 @@ def _learning_curves(observed: Observed, hml: xr.Dataset) -> dict[str, xr.Variab
 def _path_errors(
     observed: Observed, person: ml.Recording, runs: Sequence[ml.Recording]
 ) -> dict[str, xr.Variable]:
-    """Score the model's mean path and a minimum-jerk line, and follow the approach to targets."""
+    """Score the model's mean path, a line and a still cursor, and follow the way to targets."""
     every_trial = np.ones(len(person), dtype=bool)
     in_last_session = person.session == person.session[-1]
 
@@ -149,6 +154,7 @@ def _path_errors(
     return {
         "path_error": score(simulated.mean(axis=0)),
         "line_path_error": score(minimum_jerk(observed, every_trial)),
+        "still_path_error": score(np.broadcast_to(observed.path[:, :1], observed.path.shape)),
         "distance": xr.Variable(("who", "time"), distances),
     }
 

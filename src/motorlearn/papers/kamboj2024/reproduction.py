@@ -9,7 +9,7 @@ import motorlearn as ml
 from motorlearn.api.reading import DataLike
 from motorlearn.core.record import recorded
 from motorlearn.core.words import counted, listed
-from motorlearn.papers.claims import claims_table, tally
+from motorlearn.papers.claims import HEADINGS, HOW_JUDGED, claim_tables, tally
 from motorlearn.papers.kamboj2024 import people, theorem, tradeoffs
 from motorlearn.papers.kamboj2024.parts import joined
 from motorlearn.papers.kamboj2024.replays import replay
@@ -26,8 +26,7 @@ _METHODS = (
     "in Figure 7), and kept its learning. Runs that diverged or never reached a threshold were "
     "left out of the means. The Pierella model was fitted as in the authors' code, and again on "
     "Figure 3's own score. The intervals beside Table 1 come from motorlearn's default fit, which "
-    "adds a delay before each movement. Every verdict is computed from the criteria that stand "
-    "beside it."
+    f"adds a delay before each movement. {HOW_JUDGED}"
 )
 
 
@@ -40,7 +39,7 @@ def reproduce(data: DataLike | None, *, quick: bool, seed: int) -> ml.Reproducti
     replays = [replay(number, person, quick, seed) for number, person in authors.items()]
 
     tables: dict[str, pd.DataFrame] = {}
-    shown = {"claims": "Claims"}
+    shown = dict(HEADINGS)
     people_cautions = list(people.cautions(replays))
     if subjects:
         fit = _fit(subjects, quick, seed)
@@ -52,21 +51,19 @@ def reproduce(data: DataLike | None, *, quick: bool, seed: int) -> ml.Reproducti
     studies = Studies(interface, quick, seed)
     sweeps = studies.by_figure()
     theorem_runs = theorem.simulate(interface, quick, seed)
-    claims = claims_table(
-        [
-            *people.replay_claims(replays),
-            *tradeoffs.effort_claims(sweeps[4], studies.inverse_rate_nudged()),
-            tradeoffs.speed_claim(sweeps[5]),
-            *tradeoffs.satisficing_claims(sweeps[6]),
-            *tradeoffs.flexibility_claims(sweeps.get(7)),
-            tradeoffs.noise_claim(sweeps[8]),
-            people.skill_claim(replays),
-            people.timescale_claim(tables.get("table1")),
-            theorem.convergence_claim(theorem_runs),
-            theorem.resting_error_claim(theorem_runs),
-            theorem.coverage_claim(authors),
-        ]
-    )
+    claims = [
+        *people.replay_claims(replays),
+        *tradeoffs.effort_claims(sweeps[4], studies.inverse_rate_nudged()),
+        tradeoffs.speed_claim(sweeps[5]),
+        *tradeoffs.satisficing_claims(sweeps[6]),
+        *tradeoffs.flexibility_claims(sweeps.get(7)),
+        tradeoffs.noise_claim(sweeps[8]),
+        people.skill_claim(replays),
+        people.timescale_claim(tables.get("table1")),
+        theorem.convergence_claim(theorem_runs),
+        theorem.resting_error_claim(theorem_runs),
+        theorem.coverage_claim(authors),
+    ]
 
     parts = {f"figure{number}": sweep for number, sweep in sweeps.items()}
     parts["theorem"] = theorem_runs
@@ -77,7 +74,7 @@ def reproduce(data: DataLike | None, *, quick: bool, seed: int) -> ml.Reproducti
         kind="kamboj2024",
         title="Kamboj et al. (2024), reproduced",
         finding=f"Kamboj et al. (2024), on {basis}. {tally(claims)} {_WHICH_TEXT}",
-        tables={"claims": claims, **tables},
+        tables=claim_tables(claims) | tables,
         arrays=joined(parts),
         shown=shown,
         cautions=(*_input_cautions(subjects, quick), *_sweep_cautions(sweeps), *people_cautions),

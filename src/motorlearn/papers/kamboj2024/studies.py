@@ -56,9 +56,12 @@ class Studies:
         return self._sweep(grid={"eta": etas}, measures=EFFORTS, trials="curve")
 
     def inverse_rate_nudged(self) -> xr.Dataset:
-        """Measure the other side of Figure 4's t-tests. They are unpaired, so its noise is new."""
+        """Measure the other side of Figure 4's t-tests. They are unpaired, so its noise is new.
+
+        The tested values themselves are run again too, as controls.
+        """
         return self._sweep(
-            grid={"eta": [eta + ETA_NUDGE for eta in TESTED_ETAS]},
+            grid={"eta": [eta + nudge for eta in TESTED_ETAS for nudge in (0, ETA_NUDGE)]},
             measures=EFFORTS,
             trials="curve",
             seed=child_seed(self.seed, "nudged"),

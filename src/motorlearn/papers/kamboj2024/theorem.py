@@ -14,7 +14,7 @@ import motorlearn as ml
 from motorlearn.bomi.stability import convergence_radius, growth_rate
 from motorlearn.core.arrays import Floats
 from motorlearn.core.seeds import stream
-from motorlearn.papers.claims import Check, Claim
+from motorlearn.papers.claims import Check, Claim, Contrast
 from motorlearn.papers.kamboj2024.subjects import published_parameters
 
 _RUNS = 32
@@ -28,15 +28,18 @@ def simulate(interface: ml.Interface, quick: bool, seed: int) -> xr.Dataset:
 
     Returns:
         The first one's forward model error, `map_error`, against `seconds`. The second one's root
-        mean square distance from the target, `resting_error`, against `sigma_u`.
+        mean square distance from the target, `resting_error`, against `sigma_u`. Their
+        controls are `map_error_without_learning` and `error_in_flight`, which is read after 1 s.
     """
     # The error decays with a time constant of hours, so trials are very long.
     trial_seconds = 200 if quick else 1000
     map_error = _error_from_inside_the_radius(interface, trial_seconds, seed)
     return xr.Dataset(
         {
-            "map_error": ("seconds", map_error.to_numpy()),
-            "resting_error": _resting_error(interface, seed),
+            "map_error": ("seconds", map_error.isel(gamma=1).to_numpy()),
+            "map_error_without_learning": ("seconds", map_error.isel(gamma=0).to_numpy()),
+            "resting_error": _error_at(15, interface, seed),
+            "error_in_flight": _error_at(1, interface, seed),
         },
         coords={"seconds": trial_seconds * map_error["trial"].to_numpy()},
     )
@@ -47,18 +50,18 @@ def convergence_claim(simulated: xr.Dataset) -> Claim:
     return Claim(
         "Theorem 1",
         "Without exploration noise, a learner who starts inside the radius converges exponentially",
-        [_decays_at_expected_rate(simulated["map_error"]), _holds_for_swapped_rows()],
+        [_decays_at_expected_rate(simulated), _holds_for_swapped_rows()],
     )
 
 
 def resting_error_claim(simulated: xr.Dataset) -> Claim:
     """Judge Remark 2."""
-    errors = simulated["resting_error"].drop_sel(sigma_u=0)
-    ratios = (errors / errors["sigma_u"]).to_numpy()
-    check = Check(
+    moving = simulated.drop_sel(sigma_u=0)
+    errors = Contrast(moving["resting_error"], "the error in mid-reach", moving["error_in_flight"])
+    check = errors.map(lambda error: (error / error["sigma_u"]).to_numpy()).check(
         "with C known, RMS error over sigma_u is the same, within 10%, from 0.5 to 2",
-        f"{ratios.min():.3f} to {ratios.max():.3f}",
-        bool(ratios.max() < 1.1 * ratios.min()),
+        lambda ratios: ratios.max() < 1.1 * ratios.min(),
+        lambda ratios: f"{ratios.min():.3f} to {ratios.max():.3f}",
     )
     return Claim(
         "Remark 2",
@@ -79,7 +82,10 @@ def coverage_claim(subjects: Mapping[int, ml.Recording]) -> Claim:
 def _error_from_inside_the_radius(
     interface: ml.Interface, trial_seconds: int, seed: int
 ) -> xr.DataArray:
-    """Return the forward model error after each trial, from half the radius in a random way."""
+    """Return the forward model error after each trial, from half the radius in a random way.
+
+    Along `gamma` are a learner who does not learn, and then the published one.
+    """
     cursor_map = interface.cursor_map
     half_radii = convergence_radius(cursor_map, published_parameters(1)["mu"]) / 2
     offset = stream(seed, "inside the radius").standard_normal(cursor_map.shape)
@@ -93,7 +99,7 @@ def _error_from_inside_the_radius(
                 "trials": 8,
                 "trial_duration": trial_seconds,
             },
-            "grid": {"sigma_u": [0]},
+            "grid": {"sigma_u": [0], "gamma": [0, published_parameters(1)["gamma"]]},
             "measures": {"forward_model_error": "curve"},
             "runs": _RUNS,
             "seed": seed,
@@ -102,8 +108,8 @@ def _error_from_inside_the_radius(
     return sweep.arrays["forward_model_error"].sel(sigma_u=0)
 
 
-def _resting_error(interface: ml.Interface, seed: int) -> xr.DataArray:
-    """Return the root mean square distance from the target, long after the reach has ended."""
+def _error_at(seconds: float, interface: ml.Interface, seed: int) -> xr.DataArray:
+    """Return the root mean square distance from the target, so many seconds into a reach."""
     errors = ml.sweep(
         {
             "model": _starting_from(interface.cursor_map),
@@ -112,7 +118,7 @@ def _resting_error(interface: ml.Interface, seed: int) -> xr.DataArray:
                 "sessions": 1,
                 "trials": 20,
                 "trial_duration": 16,
-                "error_time": 15,
+                "error_time": seconds,
             },
             "grid": {"sigma_u": [0, 0.5, 1, 2]},
             "measures": {"reaching_error": "curve"},
@@ -135,38 +141,46 @@ def _starting_from(estimate: Floats) -> ml.HML:
     )
 
 
-def _decays_at_expected_rate(error: xr.DataArray) -> Check:
-    slope, _ = np.polyfit(error["seconds"], np.log(error), 1)
-    rate = -slope
+def _decays_at_expected_rate(simulated: xr.Dataset) -> Check:
+    def rate(name: str) -> float:
+        slope, _ = np.polyfit(simulated["seconds"], np.log(simulated[name]), 1)
+        return round(-float(slope), 12) + 0.0  # Or a level curve would show rounding error.
+
     # At rest, the learner senses only its perceptual noise, whose variance is sigma_q^2 / 2a.
     values = published_parameters(1)
     expected = values["gamma"] * values["sigma_q"] ** 2 / (2 * ml.HML().perception_rate)
-    return Check(
+    return Contrast(rate("map_error"), "gamma = 0", rate("map_error_without_learning")).check(
         "the forward model error decays at gamma sigma_q² / 2a, within 20%",
-        f"{rate:.2g} against {expected:.2g} a second",
-        abs(rate / expected - 1) < 0.2,
+        lambda rate: abs(rate / expected - 1) < 0.2,
+        lambda rate: f"{rate:.2g} against {expected:.2g} a second",
     )
 
 
 def _holds_for_swapped_rows() -> Check:
     """Check the step at which the proof treats the cursor's two axes apart."""
     values = published_parameters(1)
-    swapped = _NEARLY_PARALLEL[::-1]
-    distance = np.linalg.norm(swapped - _NEARLY_PARALLEL, axis=1).max()
     radius = convergence_radius(_NEARLY_PARALLEL, values["mu"]).min()
-    growth = growth_rate(_NEARLY_PARALLEL, swapped, values["eta"], values["mu"], values["k_p"])
-    return Check(
-        "the loop is stable for C = [2 0.1, 2 -0.1] and a learner who has its rows swapped",
-        f"{distance:.2g} from C (radius {radius:.3f}), growth {growth:+.3f} a second",
-        growth < 0 or distance >= radius,  # Outside the radius, the theorem promises nothing.
+
+    def distance_and_growth(estimate: Floats) -> tuple[float, float]:
+        distance = np.linalg.norm(estimate - _NEARLY_PARALLEL, axis=1).max()
+        gains = (values["eta"], values["mu"], values["k_p"])
+        return distance, growth_rate(_NEARLY_PARALLEL, estimate, *gains)
+
+    learners = Contrast(_NEARLY_PARALLEL[::-1], "a learner who has -C", -_NEARLY_PARALLEL)
+    return learners.map(distance_and_growth).check(
+        "for C = [2 0.1, 2 -0.1], a learner who has its rows swapped is stable",
+        lambda found: found[1] < 0,
+        lambda found: f"{found[0]:.2g} from C (radius {radius:.3f}), growth {found[1]:+.3f} /s",
     )
 
 
 def _can_enter_radius(number: int, interface: ml.Interface) -> Check:
-    radii = convergence_radius(interface.cursor_map, published_parameters(number)["mu"])
-    nearest = np.linalg.norm(interface.cursor_map - interface.learnable_map(), axis=1)
-    return Check(
-        f"subject {number}'s synergies can bring both rows of C inside their radii",
-        f"at best {nearest[0]:.3f} and {nearest[1]:.3f}, radii {radii[0]:.3f} and {radii[1]:.3f}",
-        bool((nearest < radii).all()),
+    cursor_map = interface.cursor_map
+    radii = convergence_radius(cursor_map, published_parameters(number)["mu"])
+    maps = Contrast(interface.learnable_map(), "a map of zeros", np.zeros_like(cursor_map))
+    return maps.map(lambda estimate: np.linalg.norm(cursor_map - estimate, axis=1)).check(
+        f"subject {number}'s synergies can bring both rows of C inside their radii, "
+        f"{radii[0]:.3f} and {radii[1]:.3f}",
+        lambda distances: (distances < radii).all(),
+        "{0[0]:.3f} and {0[1]:.3f} from C".format,
     )

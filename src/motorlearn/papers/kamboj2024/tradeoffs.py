@@ -1,6 +1,8 @@
 """The claims of Figures 4 to 8, checked on the arrays of their sweeps.
 
 As in the authors' code, t-tests are unpaired, and their samples are the trials' means over runs.
+A control is another measure of the same runs, or another stretch of the same curve, of which the
+paper says the opposite.
 """
 
 from collections.abc import Iterator
@@ -10,11 +12,13 @@ import numpy as np
 import xarray as xr
 from scipy import stats
 
-from motorlearn.papers.claims import Check, Claim
+from motorlearn.core.words import listed
+from motorlearn.papers.claims import Check, Claim, Contrast
 from motorlearn.papers.kamboj2024.studies import ETA_NUDGE, MOST_SYNERGIES, TESTED_ETAS
 from motorlearn.papers.kamboj2024.subjects import published_parameters
 
-_SIGNIFICANT = 0.001  # The paper's level.
+_SIGNIFICANT = 0.001  # The paper's level, but for Figure 8.
+_SIGNIFICANT_IN_FIGURE_8 = 0.01
 # What we count as level: a relative change in effort, and a change in error or in success.
 _LEVEL_EFFORT = 0.08
 _LEVEL_ERROR = 0.015
@@ -29,24 +33,14 @@ def effort_claims(sweep: xr.Dataset, nudged: xr.Dataset) -> Iterator[Claim]:
 
 def speed_claim(sweep: xr.Dataset) -> Claim:
     """Judge Figure 5, from the sweep over k_p."""
-    accuracy = sweep["accuracy"]
-    best_gain = float(accuracy.mean("trial").idxmax())
-    at_fitted_gain = accuracy.sel(k_p=1.3)
-    largest_p = max(
-        stats.ttest_ind(at_fitted_gain, accuracy.sel(k_p=other), alternative="greater").pvalue
-        for other in (0.3, 2.3, 3.3)
-    )
+    accuracy = _measures(sweep, "accuracy", control="speed")
     return Claim(
         "Figure 5",
         "Speed keeps rising with k_p, while accuracy peaks near the fitted k_p",
         [
-            _monotonic("speed", "rises", sweep["speed"].mean("trial")),
-            Check("accuracy peaks between k_p 1 and 2", f"at {best_gain:g}", 1 <= best_gain <= 2),
-            Check(
-                f"k_p 1.3 beats 0.3, 2.3 and 3.3 at p < {_SIGNIFICANT}",
-                f"largest p = {largest_p:.1g}",
-                bool(largest_p < _SIGNIFICANT),
-            ),
+            _monotonic("speed", "rises", _measures(sweep, "speed", control="accuracy")),
+            _peaks_between("accuracy", accuracy, "k_p", 1, 2),
+            _is_above_others(accuracy, "k_p", 1.3, (0.3, 2.3, 3.3), _SIGNIFICANT),
         ],
     )
 
@@ -54,27 +48,36 @@ def speed_claim(sweep: xr.Dataset) -> Claim:
 def satisficing_claims(sweep: xr.Dataset) -> Iterator[Claim]:
     """Judge Figure 6, from the sweep over the threshold. A lower one is more accurate learning."""
     success = sweep["success"].sel(radius=0.9)
-    gain = success.sel(freeze_at=0.29) - success.sel(freeze_at=0.4)
-    short, middle, long = gain.sel(checkpoint=[1.2, 2, 3]).to_numpy().tolist()
-    between = "from threshold 0.4 to 0.29, success within 0.9 units"
+
+    def levels_off(seconds: float) -> Check:
+        curve = success.sel(checkpoint=seconds)
+        steps = Contrast((0.4, 0.29), "from threshold 0.8 to 0.7", (0.8, 0.7))
+        return steps.map(lambda ends: _change(curve, "freeze_at", *ends)).check(
+            f"from threshold 0.4 to 0.29, success within 0.9 units at {seconds:g} s moves under "
+            f"{_LEVEL_SUCCESS}",
+            lambda change: abs(change) < _LEVEL_SUCCESS,
+            "by {:+.3f}".format,
+        )
+
+    def needed_threshold(seconds: float) -> float:
+        """Return the threshold at which success falls through one half, or NaN."""
+        curve = success.sel(checkpoint=seconds).dropna("freeze_at")
+        falling = np.minimum.accumulate(curve.to_numpy())
+        return float(np.interp(-0.5, -falling, curve["freeze_at"], left=np.nan, right=np.nan))
+
     yield Claim(
         "Figure 6",
         "Success can level off, so that more accurate learning does not raise it",
-        [
-            Check(
-                f"{between} moves under {_LEVEL_SUCCESS} at 1.2 s",
-                f"by {short:+.3f}",
-                abs(short) < _LEVEL_SUCCESS,
-            ),
-            Check("and at 3 s", f"by {long:+.3f}", abs(long) < _LEVEL_SUCCESS),
-        ],
+        [levels_off(1.2), levels_off(3)],
     )
-    yield Claim(
-        "Figure 6",
-        "Shorter trials need more accurate learning",
-        [Check(f"{between} still gains over 0.04 at 2 s", f"by {middle:+.3f}", middle > 0.04)],
+    at_3_s = needed_threshold(3)
+    check = Contrast(needed_threshold(2), "a trial that is no shorter", at_3_s).check(
+        "success of one half, within 0.9 units, needs a threshold over 0.05 lower at 2 s than at 3",
+        lambda threshold: threshold < at_3_s - 0.05,
+        lambda threshold: f"{threshold:.2f} against {at_3_s:.2f}",
     )
-    yield _better_learning_can_harm(sweep.sel(checkpoint=1.2))
+    yield Claim("Figure 6", "Shorter trials need more accurate learning", [check])
+    yield _better_learning_can_harm(sweep)
 
 
 def flexibility_claims(sweep: xr.Dataset | None) -> Iterator[Claim]:
@@ -86,116 +89,169 @@ def flexibility_claims(sweep: xr.Dataset | None) -> Iterator[Claim]:
         yield Claim(
             "Figure 7",
             f"About 10 synergies already give the lowest forward model error ({definition})",
-            [] if sweep is None else _ten_synergies_suffice(sweep[measure].mean("sigma_u")),
+            [] if sweep is None else _ten_synergies_suffice(sweep[measure]),
         )
 
 
 def noise_claim(sweep: xr.Dataset) -> Claim:
     """Judge Figure 8, from the sweep over sigma_u."""
-    driving = sweep["driving_effort"].mean("trial")
-    peak = float(driving.sel(sigma_u=slice(0.1, 2)).idxmax())
+    exploratory = _measures(sweep, "exploratory_effort", control="driving_effort")
+    error = _measures(sweep, "weight_error", control="driving_effort")
+    driving = _measures(sweep, "driving_effort", control="exploratory_effort")
     return Claim(
         "Figure 8",
         "More exploration noise raises exploratory effort and quickens learning; driving effort "
         "peaks near the fitted sigma_u",
         [
-            _monotonic("exploratory effort", "rises", sweep["exploratory_effort"].mean("trial")),
-            _monotonic("the last weight error", "falls", sweep["weight_error"]),
-            Check(
-                "up to sigma_u 2, driving effort peaks between 0.7 and 1.3",
-                f"at {peak:g}",
-                0.7 <= peak <= 1.3,
-            ),
+            _monotonic("exploratory effort", "rises", exploratory),
+            _monotonic("the last weight error", "falls", error),
+            _peaks_between("driving effort", driving, "sigma_u", 0.7, 1.3),
+            _is_above_others(driving, "sigma_u", 0.9, (0.1, 2, 3), _SIGNIFICANT_IN_FIGURE_8),
         ],
     )
 
 
 def _efforts_level_off(sweep: xr.Dataset) -> Claim:
-    def relative_change(effort: str, first_eta: float, last_eta: float) -> float:
-        before = float(sweep[effort].sel(eta=first_eta).mean())
-        after = float(sweep[effort].sel(eta=last_eta).mean())
-        return after / before - 1
+    def relative_change(effort: xr.DataArray, first_eta: float, last_eta: float) -> float:
+        return _change(effort, "eta", first_eta, last_eta) / float(effort.sel(eta=first_eta).mean())
 
-    def levels_off(effort: str) -> Check:
-        change = relative_change(effort, 3, 10)
-        criterion = f"it moves under {_LEVEL_EFFORT:.0%} from 3 to 10"
-        return Check(criterion, f"by {change:+.0%}", abs(change) < _LEVEL_EFFORT)
+    def moves_then_levels_off(effort: str, other: str, sign: int) -> Iterator[Check]:
+        name = effort.replace("_", " ")
+        early = _measures(sweep, effort, other).map(lambda one: relative_change(one, 0.5, 3))
+        yield early.check(
+            f"{name} {'rises' if sign > 0 else 'falls'} by over 35% from eta 0.5 to 3",
+            lambda change: sign * change > 0.35,
+            "by {:+.0%}".format,
+        )
+        late = Contrast((3, 10), "from eta 1 to 3", (1, 3))
+        yield late.map(lambda etas: relative_change(sweep[effort], *etas)).check(
+            f"{name} moves under {_LEVEL_EFFORT:.0%} from eta 3 to 10",
+            lambda change: abs(change) < _LEVEL_EFFORT,
+            "by {:+.0%}".format,
+        )
 
-    driving = relative_change("driving_effort", 0.5, 3)
-    exploratory = relative_change("exploratory_effort", 0.5, 3)
     return Claim(
         "Figure 4",
         "As eta grows, driving effort rises and exploratory effort falls; both level off beyond "
         "the fitted eta",
         [
-            Check("driving gains over 35% from eta 0.5 to 3", f"by {driving:+.0%}", driving > 0.35),
-            levels_off("driving_effort"),
-            Check("exploratory falls from 0.5 to 3", f"by {exploratory:+.0%}", exploratory < 0),
-            levels_off("exploratory_effort"),
+            *moves_then_levels_off("driving_effort", "exploratory_effort", sign=1),
+            *moves_then_levels_off("exploratory_effort", "driving_effort", sign=-1),
         ],
     )
 
 
 def _t_tests_find_the_fitted_eta(sweep: xr.Dataset, nudged: xr.Dataset) -> Claim:
-    checks = []
-    for eta in TESTED_ETAS:
-        larger = eta + ETA_NUDGE
-        p = stats.ttest_ind(
-            sweep["driving_effort"].sel(eta=eta), nudged["driving_effort"].sel(eta=larger)
-        ).pvalue
+    def test(eta: float) -> Check:
         should_differ = eta < published_parameters(1)["eta"]
-        relation = "<" if should_differ else ">"
-        criterion = f"eta {eta:g} against {larger:g} gives p {relation} {_SIGNIFICANT}"
-        checks.append(Check(criterion, f"p = {p:.1g}", (p < _SIGNIFICANT) == should_differ))
+        control = eta if should_differ else min(TESTED_ETAS)
+        others = Contrast(eta + ETA_NUDGE, f"{eta:g} against {control:g}, with new noise", control)
+        own = sweep["driving_effort"].sel(eta=eta)
+        efforts = others.map(lambda other: nudged["driving_effort"].sel(eta=other))
+        return efforts.map(lambda other: stats.ttest_ind(own, other).pvalue).check(
+            f"eta {eta:g} against {others.own:g} gives p {'<' if should_differ else '>'} "
+            f"{_SIGNIFICANT}",
+            lambda p: p < _SIGNIFICANT if should_differ else p > _SIGNIFICANT,
+            "p = {:.1g}".format,
+        )
+
     return Claim(
         "Figure 4",
         "t-tests on driving effort are significant below the fitted eta, and not above it",
-        checks,
+        list(map(test, TESTED_ETAS)),
     )
 
 
-def _better_learning_can_harm(at_checkpoint: xr.Dataset) -> Claim:
-    criteria = {
-        0.5: "at 1.2 s, threshold 0.29 is 3 standard errors below the best, within 0.5",
-        0.7: "and within 0.7",
-        0.9: "and within 0.9",
-    }
-    checks = []
-    for radius, criterion in criteria.items():
-        curve = at_checkpoint.sel(radius=radius)
+def _better_learning_can_harm(sweep: xr.Dataset) -> Claim:
+    def loss_and_error(curve: xr.Dataset) -> tuple[float, float]:
         best_threshold = float(curve["success"].fillna(0).idxmax())
-        best = curve.sel(freeze_at=best_threshold)
-        most_accurate = curve.sel(freeze_at=0.29)
-        loss = float(best["success"] - most_accurate["success"])
-        error = float(np.hypot(_standard_error(most_accurate), _standard_error(best)))
-        checks.append(Check(criterion, f"{loss:.4f} ± {error:.4f}", loss > 3 * error))
-    return Claim("Figure 6", "With large targets, better learning can lower success", checks)
+        ends = curve.sel(freeze_at=[0.29, best_threshold])
+        variance = (ends["success_sd"] ** 2 / ends["success_scored"]).sum()
+        return float(np.diff(ends["success"])[0]), float(variance**0.5)
+
+    at_checkpoint = Contrast(sweep.sel(checkpoint=1.2), "success at 2 s", sweep.sel(checkpoint=2))
+
+    def harms(radius: float) -> Check:
+        return at_checkpoint.map(lambda one: loss_and_error(one.sel(radius=radius))).check(
+            f"at 1.2 s and within {radius}, threshold 0.29 is 3 standard errors below the best",
+            lambda loss: loss[0] > 3 * loss[1],
+            "{0[0]:.4f} ± {0[1]:.4f}".format,
+        )
+
+    statement = "With large targets, better learning can lower success"
+    return Claim("Figure 6", statement, list(map(harms, (0.5, 0.7, 0.9))))
 
 
-def _standard_error(cell: xr.Dataset) -> float:
-    """Return the standard error of one cell's mean success over its runs."""
-    return float(cell["success_sd"] / np.sqrt(cell["success_scored"]))
-
-
-def _ten_synergies_suffice(error: xr.DataArray) -> list[Check]:
-    drop = float(error.sel(synergies=4) - error.sel(synergies=10))
-    excess = float(error.sel(synergies=slice(10, MOST_SYNERGIES)).max() - error.min())
+def _ten_synergies_suffice(by_noise: xr.DataArray) -> list[Check]:
+    error = by_noise.mean("sigma_u")
+    name = str(error.name).replace("_", " ")
+    steps = Contrast((4, 10), "from 10 to 16", (10, 16))
+    stretches = Contrast(slice(10, MOST_SYNERGIES), "from 2 to 10", slice(2, 10))
     return [
-        Check(
-            "averaged over noises, it drops over 0.1 from 4 to 10 synergies",
-            f"by {-drop:+.3f}",
-            drop > 0.1,
+        steps.map(lambda ends: _change(error, "synergies", *ends)).check(
+            f"averaged over noises, the {name} drops over 0.1 from 4 to 10 synergies",
+            lambda change: change < -0.1,
+            "by {:+.3f}".format,
         ),
-        Check(
+        stretches.map(lambda some: float(error.sel(synergies=some).max() - error.min())).check(
             f"from 10 to {MOST_SYNERGIES} it stays within {_LEVEL_ERROR} of its lowest",
-            f"{excess:.3f}",
-            excess < _LEVEL_ERROR,
+            lambda excess: excess < _LEVEL_ERROR,
+            "{:.3f}".format,
         ),
     ]
 
 
-def _monotonic(name: str, direction: Literal["rises", "falls"], curve: xr.DataArray) -> Check:
-    steps = np.diff(curve)
-    as_claimed = steps > 0 if direction == "rises" else steps < 0
-    measured = f"{float(curve[0]):.3g} to {float(curve[-1]):.3g}"
-    return Check(f"{name} {direction} at every step", measured, bool(as_claimed.all()))
+def _measures(sweep: xr.Dataset, own: str, control: str) -> Contrast[xr.DataArray]:
+    return Contrast(sweep[own], control.replace("_", " "), sweep[control])
+
+
+def _over_trials(measure: xr.DataArray) -> xr.DataArray:
+    return measure.mean("trial") if "trial" in measure.dims else measure
+
+
+def _change(measure: xr.DataArray, parameter: str, first: float, last: float) -> float:
+    return float(np.diff(_over_trials(measure).sel({parameter: [first, last]}))[0])
+
+
+def _monotonic(
+    name: str, direction: Literal["rises", "falls"], measures: Contrast[xr.DataArray]
+) -> Check:
+    sign = 1 if direction == "rises" else -1
+
+    def show(curve: xr.DataArray) -> str:
+        steps = f"{int((sign * np.diff(curve) > 0).sum())} of {len(curve) - 1} steps"
+        return f"{steps}, {float(curve[0]):.3g} to {float(curve[-1]):.3g}"
+
+    return measures.map(_over_trials).check(
+        f"{name} {direction} at every step", lambda curve: (sign * np.diff(curve) > 0).all(), show
+    )
+
+
+def _peaks_between(
+    name: str, measures: Contrast[xr.DataArray], parameter: str, low: float, high: float
+) -> Check:
+    return measures.map(lambda measure: float(_over_trials(measure).idxmax())).check(
+        f"{name} peaks between {parameter} {low:g} and {high:g}",
+        lambda peak: low <= peak <= high,
+        "at {:g}".format,
+    )
+
+
+def _is_above_others(
+    measures: Contrast[xr.DataArray],
+    parameter: str,
+    fitted: float,
+    others: tuple[float, float, float],
+    level: float,
+) -> Check:
+    """Check that a peak is more than noise."""
+
+    def largest_p(measure: xr.DataArray) -> float:
+        own, *rest = (measure.sel({parameter: value}) for value in (fitted, *others))
+        return float(np.max([stats.ttest_ind(own, b, alternative="greater").pvalue for b in rest]))
+
+    return measures.map(largest_p).check(
+        f"it is higher at {fitted} than at {listed(list(map(str, others)))}, with p < {level}",
+        lambda p: p < level,
+        "largest p = {:.1g}".format,
+    )
