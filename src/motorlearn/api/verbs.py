@@ -242,12 +242,14 @@ def recover(
 
 def _read_for(data: DataLike, models: Sequence[ModelLike] | None) -> Data:
     """Read data. Of a simulation with two kinds, take the kind that these models explain."""
-    if isinstance(data, Simulation) and models:
-        reader = family_named(catalogue.models_of_one_family(models)[0].family).reader
-        if reader and reader.simulated_table:
-            if reader.simulated_table not in data.tables:
-                raise InputError("This simulation kept no samples. Give it `trajectories=True`.")
+    if isinstance(data, Simulation):
+        own = data.kind.partition(".")[0]
+        family = catalogue.models_of_one_family(models)[0].family if models else own
+        reader = family_named(family).reader
+        if reader and reader.simulated_table in data.tables:
             return read(data.tables[reader.simulated_table])
+        if reader and reader.simulated_table and models:
+            raise InputError("This simulation kept no samples. Give it `trajectories=True`.")
     return read(data)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from motorlearn.core.arrays import Floats
 
+CM_A_METRE = 100
 CONVERGED = 0.02
 """The gain error below which a learner counts as having reached the optimum.
 

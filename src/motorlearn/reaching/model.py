@@ -42,7 +42,7 @@ class ReachingModel(Model):
     Attributes:
         how_it_learns: A sentence for a simulation's methods.
         remedies: What to do about each kind of failed run, if not what suits the paper's learner.
-        needs: What a reader of any simulation should know that it assumes, if anything.
+        needs: Further sentences for those methods, on what it assumes.
     """
 
     family: ClassVar[str] = "reaching"

@@ -27,7 +27,9 @@ _ARM = (
     Parameter("lateral_cost", 8.9e4, (1, 1e7), "log", "N²/m²", "cost of px", (1e-3, 1e10)),
     Parameter("forward_cost", 1.9e5, (10, 1e8), "log", "N²/m²", "cost of py", (1e-3, 1e10)),
     Parameter("latency", 0, (-0.1, 0.06), "linear", "s", "from the onset to the start", (-1, 1)),
-    Parameter("time_constant", 0.5, (0.02, 0.5), "log", "s", "the actuator's tau", (0.001, 10)),
+    Parameter(
+        "time_constant", 0.5, (0.02, 0.5), "log", "s", "the actuator's tau", (0.001, 10), held=True
+    ),
 )
 
 
@@ -37,7 +39,6 @@ class PathModel(SimulatedModel):
     Attributes:
         usual: Where a search begins to look for each parameter, if not in its whole range.
         noise_free_rule: Its gains in words, as the end of a sentence for a paper.
-        held: The parameters that a fit leaves at their defaults, unless it is given their bounds.
     """
 
     added_parameters: ClassVar[tuple[Parameter, ...]] = (*_ARM, *MOTOR_NOISE)
@@ -54,7 +55,6 @@ class PathModel(SimulatedModel):
         "not converged": "Add trials, or raise the step or the rate.",
     }
     noise_free_rule: ClassVar[str]
-    held: ClassVar[tuple[str, ...]] = ("time_constant",)
 
     time_step: float = Field(0.0001, ge=1e-5)
     """Seconds between steps of the simulated arm. So light an arm needs short ones."""
@@ -70,8 +70,8 @@ class PathModel(SimulatedModel):
         """
 
     def held_in(self, fields: Fields) -> tuple[str, ...]:
-        """Return the parameters that a fit to this schedule holds by default."""
-        return self.held
+        """Return the parameters that a fit holds by default because this schedule hides them."""
+        return ()
 
     def arm(self, values: Changes = None) -> Arm:
         """Return the arm, which has no hidden dynamics."""

@@ -134,17 +134,14 @@ def _paths_straighten(lab: Laboratory) -> Claim:
         return int((is_rising[:-1] & ~is_rising[1:]).sum())
 
     deviation = _adapted(lab, "velocity").map(lambda held: 100 * float(held["deviation"].mean()))
-    # Noise adds peaks of its own.
-    noiseless, noisy = (
-        lab.hold_gain("velocity", adapted_to="velocity", parameters=noise)
-        for noise in ({"noise_along": 0, "noise_across": 0}, {})
-    )
+    # Noise would add small peaks of its own.
+    noiseless = _adapted(lab, "velocity", parameters={"noise_along": 0, "noise_across": 0})
     return Claim(
         "Figures 4b, 5b",
         "Learned paths are nearly straight, with a bell-shaped speed",
         [
             deviation.check("deviation below 4 cm", lambda cm: cm < 4, "{:.1f} cm".format),
-            Contrast(peaks(noiseless), "a reach with noise", peaks(noisy)).check(
+            noiseless.map(peaks).check(
                 "one peak of forward speed, without noise", lambda n: n == 1, "{} peaks".format
             ),
         ],

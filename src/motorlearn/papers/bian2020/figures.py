@@ -10,6 +10,7 @@ import motorlearn as ml
 from motorlearn.papers.bian2020.laboratory import TRIALS
 from motorlearn.papers.bian2020.step_sizes import WASHOUT_TRIALS
 from motorlearn.reaching.figures import drawing
+from motorlearn.reaching.metrics import CM_A_METRE
 from motorlearn.report import style
 from motorlearn.report.style import ReportFigure
 
@@ -27,7 +28,9 @@ _TIME_SERIES = "Position, velocity and actuator force of the reaches in Figure"
 _SAVINGS = (
     "field, five null trials, and the field again, with steps of 1 / (k + 30) and "
     "1 / (k + 100). Adaptation is the gain's progress from baseline (0) to optimum (1). On "
-    "the right is Smith et al.'s two-rate model, whose states add where these are averaged."
+    "the right is Smith et al.'s two-rate model, whose states add where these are averaged. "
+    "Even a single-rate learner begins the second exposure ahead, so savings is judged from equal "
+    "errors."
 )
 
 
@@ -75,7 +78,7 @@ def _stage_titles(paths: xr.DataArray) -> list[str]:
 def _paths_by_stage(paths: xr.DataArray) -> Figure:
     titles = _stage_titles(paths)
     figure, panels = style.panels(1, len(titles), height=3.5, sharex=True, sharey=True)
-    widest = drawing.CENTIMETRES_A_METRE * float(abs(paths.sel(state="px")).max())
+    widest = CM_A_METRE * float(abs(paths.sel(state="px")).max())
     half_width = max(_LEAST_HALF_WIDTH, 1.05 * widest)
     for axes, title, reaches, colour in zip(panels, titles, paths, _STAGE_COLOURS, strict=True):
         drawing.hand_paths(axes, reaches, _TARGET_RADIUS, colour)

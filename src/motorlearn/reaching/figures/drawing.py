@@ -6,10 +6,8 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Circle
 
 from motorlearn.core.arrays import Booleans, Floats
-from motorlearn.reaching.metrics import stiffness_ellipse
+from motorlearn.reaching.metrics import CM_A_METRE, stiffness_ellipse
 from motorlearn.report.style import GREY, INK, PALE
-
-CENTIMETRES_A_METRE = 100
 
 
 def hand_paths(
@@ -24,12 +22,12 @@ def hand_paths(
         colour: The colour of all the paths.
         label: Their one entry in the legend, if any.
     """
-    x = CENTIMETRES_A_METRE * paths.sel(state="px").to_numpy().T
-    y = CENTIMETRES_A_METRE * paths.sel(state="py").to_numpy().T
+    x = CM_A_METRE * paths.sel(state="px").to_numpy().T
+    y = CM_A_METRE * paths.sel(state="py").to_numpy().T
     lines = axes.plot(x, y, color=colour, linewidth=1, alpha=0.85)
     lines[0].set_label(label)
     axes.plot(x[0, 0], y[0, 0], "o", color=INK, markersize=4)
-    radius = CENTIMETRES_A_METRE * target_radius
+    radius = CM_A_METRE * target_radius
     axes.add_patch(Circle((0, 0), radius, fill=False, color=INK, zorder=3))
     axes.set_aspect("equal", adjustable="datalim")
     axes.set(xlabel="x (cm)", ylabel="y (cm)")

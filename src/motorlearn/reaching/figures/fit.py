@@ -12,18 +12,21 @@ from motorlearn.analysis.estimates import FIXED, noted
 from motorlearn.core.intervals import percent
 from motorlearn.core.results import Fit
 from motorlearn.reaching.figures import drawing
+from motorlearn.reaching.inference.tables import learning_curves
+from motorlearn.reaching.metrics import CM_A_METRE
 from motorlearn.report import style
 from motorlearn.report.style import ReportFigure, short
 
 _MOST_PEOPLE = 30
-_CM_A_METRE = 100
+_LABELS = {"adaptation index": "Adaptation index", "lateral deviation": "Mean x in a reach (cm)"}
 _COLOURS = {"people": style.OBSERVED, "model": style.MODEL}
 
 
 def draw_fit(result: Fit) -> Iterator[ReportFigure]:
     """Draw the stages, the curves over trials and, unless all were fixed, the estimates."""
     yield _stages(result.arrays)
-    yield _over_trials(result.trials)
+    if learning_curves(result.trials):
+        yield _over_trials(result.trials)
     free = result.parameters[~noted(result.parameters, FIXED)]
     if len(free):
         yield _estimates(free, result.arrays.attrs["logarithmic"].split(","), result.interval_level)
@@ -39,8 +42,8 @@ def _stages(arrays: xr.Dataset) -> ReportFigure:
     steps = arrays["y"].copy(data=np.gradient(arrays["y"], axis=-1))
     speed = steps / time.isel(sample=1)
     rows = [
-        (_CM_A_METRE * arrays["x"], _CM_A_METRE * arrays["y"], "x (cm)", "y (cm)"),
-        (time, _CM_A_METRE * speed, "From onset (s)", "Forward speed (cm/s)"),
+        (CM_A_METRE * arrays["x"], CM_A_METRE * arrays["y"], "x (cm)", "y (cm)"),
+        (time, CM_A_METRE * speed, "From onset (s)", "Forward speed (cm/s)"),
         (time, arrays["force"], "From onset (s)", "Force of the wall (N)"),
     ]
     rows = [row for row in rows if row[1].notnull().any()]
@@ -84,21 +87,14 @@ def _draw_means(panel: Axes, x: xr.DataArray, y: xr.DataArray) -> None:
 
 
 def _over_trials(trials: pd.DataFrame) -> ReportFigure:
-    side = _CM_A_METRE * np.where(trials["mirrored"], -1, 1)
-    curves = {
-        "Adaptation index": trials[["observed", "predicted"]],
-        "Mean x in a reach (cm)": trials[["observed_deviation", "predicted_deviation"]].mul(
-            side, axis=0
-        ),
-    }
-    curves = {label: own.dropna() for label, own in curves.items() if len(own.dropna())}
-    figure, panels = style.panels(max(1, len(curves)), height=2.4, sharex=True)
+    curves = learning_curves(trials)
+    figure, panels = style.panels(len(curves), height=2.4, sharex=True)
     in_field = trials.groupby("trial")["in_field"].mean() > 0.5
     every_trial = (
         in_field.astype(float).reindex(range(1, in_field.index.max() + 1)).ffill().fillna(0)
     )
-    for panel, (label, own) in zip(panels, curves.items(), strict=False):
-        by_trial = own.set_axis(["observed", "predicted"], axis=1).groupby(trials["trial"])
+    for panel, (name, own) in zip(panels, curves.items(), strict=False):
+        by_trial = own.groupby(trials["trial"])
         means = by_trial.mean()
         drawing.shade_trials(panel, every_trial.to_numpy() > 0, "In a field")
         errors = by_trial["observed"].sem()
@@ -113,7 +109,7 @@ def _over_trials(trials: pd.DataFrame) -> ReportFigure:
         )
         panel.plot(means["predicted"], color=style.MODEL, label="model")
         panel.axhline(0, color=style.PALE, linewidth=0.8, zorder=0)
-        panel.set_ylabel(label)
+        panel.set_ylabel(_LABELS[name])
     panels[-1].set_xlabel("Trial")
     style.legend(figure)
     caption = "Learning over the recorded trials: the mean over people, with its standard error."

@@ -18,32 +18,26 @@ from motorlearn.core.arrays import Booleans, Floats, Integers
 from motorlearn.core.seeds import stream
 from motorlearn.reaching.inference.observed import EVERY, Paths
 from motorlearn.reaching.inference.person import PersonFit
+from motorlearn.reaching.inference.tables import learning_curves
+from motorlearn.reaching.metrics import CM_A_METRE
 
 CAUSES = (
     "Either the reaches or the schedule were misread, or people did something that the model "
     "lacks. Look at the paths with `motorlearn inspect`, at the fields' strengths, and at any "
     "`fix` or `bound`."
 )
-_CM_A_METRE = 100
 
 
 def fit_checks(fits: Sequence[PersonFit], trials: pd.DataFrame) -> Iterator[Check]:
     """Check the index and the deviation along the experiment, and the speed within a reach."""
     random = stream(fits[0].job.seed, "fit check")
-    side = np.where(trials["mirrored"], -1, 1)
-    curves = {
-        "adaptation index": trials[["observed", "predicted"]],
-        "lateral deviation": _CM_A_METRE
-        * trials[["observed_deviation", "predicted_deviation"]].mul(side, axis=0),
-    }
-    for name, curve in curves.items():
-        if len(curve := curve.dropna()):
-            rows = trials.loc[curve.index]
-            person, _ = pd.factorize(rows["participant"])
-            view = trial_view(f"{name} over trials", person, rows["trial"].to_numpy())
-            observed, predicted = curve.to_numpy().T
-            if check := check_view(_residuals(person, observed, predicted, random), view):
-                yield check._replace(where=f"{name} in {check.where}")
+    for name, curve in learning_curves(trials).items():
+        rows = trials.loc[curve.index]
+        person, _ = pd.factorize(rows["participant"])
+        view = trial_view(f"{name} over trials", person, rows["trial"].to_numpy())
+        observed, predicted = curve.to_numpy().T
+        if check := check_view(_residuals(person, observed, predicted, random), view):
+            yield check._replace(where=f"{name} in {check.where}")
     yield from _speed_check(fits, random)
 
 
@@ -52,7 +46,7 @@ def _speed_check(fits: Sequence[PersonFit], random: np.random.Generator) -> Iter
 
     def speed(fit: PersonFit, paths: Paths) -> Floats:
         steps = np.diff(paths.forward[::EVERY], axis=0)
-        return np.asarray(_CM_A_METRE * steps / fit.job.person.times[EVERY])
+        return np.asarray(CM_A_METRE * steps / fit.job.person.times[EVERY])
 
     of_people = [speed(fit, fit.job.person.paths) for fit in fits]
     of_model = [speed(fit, fit.paths) for fit in fits]

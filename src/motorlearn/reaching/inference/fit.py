@@ -9,6 +9,7 @@ import pandas as pd
 from motorlearn.analysis.checks import (
     CHECKS,
     FAILS,
+    PASSES,
     Check,
     check_table,
     failure_in_words,
@@ -94,7 +95,8 @@ def fit(data: Reaches, model: ReachingModel, space: Space, options: FitOptions) 
             f"{prose.sample_in_words(data, fitted)} {prose.fitting_in_words(fitted)} "
             f"{prose.model_in_words(fits[0].job)} People's intervals span the central {level} of "
             f"{RESAMPLES} fits to resamples of their whole trials, and the t interval of a "
-            "one-step jackknife over trials. Any group's come from resampling people."
+            "one-step jackknife over trials, and do not cover what the model gets wrong. Any "
+            "group's come from resampling people."
         ),
         citations=citations([model]),
     )
@@ -130,13 +132,15 @@ def _finding(
             sentences.append(f"{subject} is not determined.")
         elif row.note != FIXED:
             sentences.append(f"{subject} is {with_interval(row)} ({level} interval).")
+    if groups_that(PASSES, views):  # Channel trials alone may have no learning curve to describe.
+        sentences.append(f"The model passes its check of {listed([v.check for v in views])}.")
+        return " ".join(sentences)
     return " ".join([*sentences, *outcome_in_words(views, [""])])
 
 
 def _cautions(parameters: pd.DataFrame, model: ReachingModel) -> Iterator[str]:
     if model.name == "adp":
         yield prose.NO_EVIDENCE
-    yield prose.NOT_PHYSIOLOGICAL
     people = parameters[parameters["level"] == "participant"]
     remarks = {
         (UNDETERMINED,): "The data say little or nothing about {}.",
@@ -148,7 +152,3 @@ def _cautions(parameters: pd.DataFrame, model: ReachingModel) -> Iterator[str]:
             yield remark.format(
                 listed([f"{name} ({counted(n, 'participant')})" for name, n in counts.items()])
             )
-    yield (
-        "A person's intervals show how the best fit varies between their trials. They do not cover "
-        "what the model gets wrong."
-    )

@@ -34,6 +34,9 @@ _IN_FLIGHT = 0.2
 _AT_TARGET = 0.2
 """As shares of a reach's peak velocity and of its distance. All three are judgements."""
 
+_JUMP = 0.1
+"""No hand's step between two times differs from its last by this share of the reach."""
+
 _LONGEST_SHORT_STEP = 0.3
 """Of `mean_paths`, times the fastest rate in the loop. The error is then under 1e-4."""
 _LIGHTEST_ARM = 0.05
@@ -84,6 +87,12 @@ class Observed:
     def channel(self) -> Booleans:
         """Whether each recorded trial was in the channel."""
         return self.fields.channel[self.trials]
+
+    @property
+    def jumps(self) -> Booleans:
+        """Whether each recorded trial moves forward more abruptly than a hand can."""
+        changes = np.abs(np.diff(self.paths.forward, 2, axis=0))
+        return np.asarray((changes > _JUMP * self.distance).any(axis=0))
 
     @property
     def times(self) -> Floats:

@@ -46,7 +46,7 @@ class Job:
     def of(
         cls, person: Observed, model: PathModel, space: Space, bounded: Collection[str], seed: int
     ) -> "Job":
-        """Hold what the model holds by default, unless the user has fixed or `bounded` it."""
+        """Hold the noise, and what the schedule hides unless the user has `bounded` it."""
         held = {*model.held_in(person.fields), *NOISE} - set(bounded)
         defaults = {p.name: p.default for p in space.declared if p.name in held}
         return cls(person, model, replace(space, fixed={**defaults, **space.fixed}), seed)

@@ -13,10 +13,6 @@ NO_EVIDENCE = (
     "A good fit of adp is no evidence of model-free learning. Its predictions are those of "
     "model-based value iteration, and an internal model makes nearly the same ones."
 )
-NOT_PHYSIOLOGICAL = (
-    "The mass and the time constant are not physiological. They are effective values, which "
-    "smooth the command of a point mass."
-)
 
 
 def data_cautions(data: Reaches, people: Sequence[Observed]) -> Iterator[str]:
@@ -29,6 +25,12 @@ def data_cautions(data: Reaches, people: Sequence[Observed]) -> Iterator[str]:
             f"Only {recorded:,} of {scheduled:,} trials were recorded, so how much is learned in a "
             "trial rests on the schedule's trial numbers. If those are assumed, as they are for "
             "the public data of Avraham et al. (2017), do not report a step or a rate."
+        )
+    if jumps := [f"{p.participant}'s trial {n}" for p in people for n in p.numbers[p.jumps]]:
+        yield (
+            f"The hand jumps, as when a recorder stalls and catches up, in {listed(jumps)}. Such "
+            "reaches are fitted, with a loss that resists outliers, but are in no figure of mean "
+            "reaches."
         )
     names = {person.participant for person in people}
     if absent := [name for name in map(str, data.participants) if name not in names]:
@@ -73,6 +75,7 @@ def fitting_in_words(people: Sequence[Observed]) -> str:
         "The arm was a point mass without noise, with dp/dt = v, m dv/dt = a − b v + f, tau da/dt "
         "= u − a and u = −K x, which left the start at the onset plus a latency. Q had the lateral "
         "and forward costs of position and the paper's costs of force, and R was the identity. "
+        "Its mass and time constant are effective values, and not physiological. "
         "Each person was fitted alone with motorlearn, and predictions ran freely from the "
         f"schedule. Unfiltered positions were compared at {1 + (TIMES - 1) // EVERY} times over "
         f"{window} s from the onset, in cm; in the channel, the walls' force over {FORCE_UNIT:g} N "

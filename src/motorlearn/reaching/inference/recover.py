@@ -30,6 +30,7 @@ from motorlearn.core.parameters import find
 from motorlearn.core.result import Result
 from motorlearn.core.results import Recovery
 from motorlearn.core.seeds import child_seed, stream
+from motorlearn.core.space import Space
 from motorlearn.core.words import counted, listed
 from motorlearn.io.results import load
 from motorlearn.reaching.inference.compare import jobs_for, model_paths
@@ -49,6 +50,11 @@ SCATTER = 0.3
 """The SD of the logarithm of each fitted parameter between people. It is a judgement."""
 _USUAL_RETENTION = 0.98
 """An internal model's, where the design shows forgetting and `typical` does not say."""
+_PEOPLES_NOISE = {"noise_along": 0.15, "noise_across": 0.125}
+"""Late reaches then scatter by about 1 cm, as those of Avraham et al.'s (2017) people do.
+
+With the paper's noise they would scatter by a third of that, and flatter any design.
+"""
 _MOST_DRAWS = 20
 """Someone whose learning diverges is drawn again, up to this many times."""
 _USUALLY = 0.5
@@ -104,18 +110,15 @@ def recover(
         finding=" ".join(sentences),
         tables={"accuracy": accuracy, "confusion": confusion, "recovered": recovered},
         shown=HEADINGS,
-        cautions=(
-            *left_out,
-            BEST_CASE,
-            "Every trial was recorded, with a known onset. With the default noise, these reaches "
-            "also vary far less than people's do; raise noise_along and noise_across in `typical`.",
-        ),
+        cautions=(*left_out, BEST_CASE),
         methods=(
             f"With motorlearn, {counted(options['participants'], 'participant')} were drawn from "
             f"each model, with an SD of {SCATTER:g} in the logarithm of each fitted parameter but "
             "the latency. Where a run of channel trials freed the retention, that held for one "
             f"minus it, about {_USUAL_RETENTION:g} unless another was given. They were "
-            "simulated with motor noise, and fitted as people are. A model "
+            "simulated with motor noise, and fitted as people are, with every trial recorded and "
+            "its onset known. Unless it was given, that noise made reaches scatter about as much "
+            "as those of Avraham et al. (2017). A model "
             "was singled out if its loss on held-out alternate trials was lower than each other's, "
             "with a paired t interval over trials that excluded zero."
         ),
@@ -139,7 +142,7 @@ def _typical(models: Sequence[PathModel], options: RecoverOptions) -> dict[str, 
         firsts = given.groupby("parameter")["estimate"].first()  # Any group's come first.
         given = {str(name): value for name, value in firsts.items()}
     declared = [parameter for model in models for parameter in model.parameters]
-    values = parsing.values("`typical`", given)
+    values = {**_PEOPLES_NOISE, **parsing.values("`typical`", given)}
     return {name: find(declared, name).check(value).item() for name, value in values.items()}
 
 
@@ -161,7 +164,7 @@ def _synthetic_person(
     study: _Study, model: PathModel, seed: int
 ) -> tuple[dict[str, float], Observed]:
     random = stream(seed, "truth")
-    held = {*model.held_in(study.protocol.fields()), *NOISE}
+    held = {*Space.of(model.parameters).fixed, *model.held_in(study.protocol.fields()), *NOISE}
     simulator = Simulator(model, study.protocol)
     for _ in range(_MOST_DRAWS):
         truth = {}

@@ -10,6 +10,7 @@ from motorlearn.analysis.ranking import SCORE_COLUMNS
 from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.reaching.inference.observed import Observed, Paths
 from motorlearn.reaching.inference.stages import Course
+from motorlearn.reaching.metrics import CM_A_METRE
 
 SCORES = {"path_error": "cm", "force_error": "N", "index_error": ""}
 """Each score with its unit. Lower is better."""
@@ -17,8 +18,6 @@ FITTED = "fitted"
 HELD_OUT = "held_out"
 LATER = "later"
 AFTER_EFFECT = "after_effect"
-
-_CM_A_METRE = 100
 
 
 class Errors(NamedTuple):
@@ -39,7 +38,7 @@ def trial_errors(person: Observed, paths: Paths) -> dict[str, Floats]:
     lateral, forward, index = (one - other for one, other in zip(paths, person.paths, strict=True))
     return {
         "path_error": np.where(
-            person.channel, np.nan, _CM_A_METRE * _rms(np.hypot(lateral, forward))
+            person.channel, np.nan, CM_A_METRE * _rms(np.hypot(lateral, forward))
         ),
         "force_error": np.where(person.channel, _rms(lateral), np.nan),
         "index_error": np.abs(index),

@@ -151,8 +151,6 @@ def _block_finding(measures: xr.Dataset, blocks: pd.DataFrame, schedule: pd.Data
 
 
 def _cautions(simulator: Simulator, measures: xr.Dataset) -> Iterator[str]:
-    if simulator.model.needs:
-        yield simulator.model.needs
     if measures["diverged"].any():
         yield (
             "A run that diverged stopped learning and kept its last finite gain. Its later trials "
@@ -171,5 +169,6 @@ def _methods(simulator: Simulator, runs: int) -> str:
         f"of {1e3 * simulator.task.time_step:g} ms, for {len(simulator.schedule)} reaches of "
         f"{100 * simulator.task.distance:g} cm in {counted(runs, 'synthetic run')}. "
         f"{simulator.model.how_it_learns} Gain error is the spectral norm of the difference from "
-        "the Riccati gain of the block's field, relative to that gain's norm."
-    )
+        "the Riccati gain of the block's field, relative to that gain's norm. "
+        f"{simulator.model.needs}"
+    ).strip()

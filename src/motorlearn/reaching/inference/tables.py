@@ -23,6 +23,7 @@ from motorlearn.core.seeds import stream
 from motorlearn.reaching.inference.observed import Paths
 from motorlearn.reaching.inference.person import NOISE, PersonFit
 from motorlearn.reaching.inference.stages import STAGES, Course
+from motorlearn.reaching.metrics import CM_A_METRE
 
 _ON_A_BOUND = 1e-6
 """The search stops exactly on a bound, so this allows only for rounding."""
@@ -100,6 +101,18 @@ def trial_table(fit: PersonFit) -> pd.DataFrame:
     )
 
 
+def learning_curves(trials: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """Return those of the index and the unmirrored deviation (cm) that trials.csv has any of."""
+    columns = ["observed", "predicted"]
+    deviations = trials[[f"{name}_deviation" for name in columns]].set_axis(columns, axis=1)
+    side = CM_A_METRE * np.where(trials["mirrored"], -1, 1)
+    curves = {
+        "adaptation index": trials[columns],
+        "lateral deviation": deviations.mul(side, axis=0),
+    }
+    return {name: curve.dropna() for name, curve in curves.items() if len(curve.dropna())}
+
+
 def stage_arrays(fits: Sequence[PersonFit]) -> xr.Dataset:
     """Return each person's and the model's mean reach in each stage, with any mirror undone."""
     signals = np.array([list(_stage_means(fit)) for fit in fits])
@@ -127,7 +140,7 @@ def _stage_means(fit: PersonFit) -> Iterator[Floats]:
     for stage in Course.of(person).stages():
         means = np.full((2, 3, len(person.times)), np.nan)
         for own, paths in zip(means, (person.paths, fit.paths), strict=True):
-            if (free := stage & ~person.channel).any():
+            if (free := stage & ~person.channel & ~person.jumps).any():
                 own[0] = side * paths.lateral[:, free].mean(axis=1)
                 own[1] = paths.forward[:, free].mean(axis=1)
             if (walled := stage & person.channel).any():

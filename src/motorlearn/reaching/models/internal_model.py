@@ -36,7 +36,6 @@ class InternalModel(PathModel):
         Parameter("retention", 1, (0.8, 1), "linear", "", "share that is kept a trial", (0, 1)),
     )
     usual: ClassVar[Mapping[str, tuple[float, float]]] = {**PathModel.usual, "rate": (0.03, 0.3)}
-    held: ClassVar[tuple[str, ...]] = (*PathModel.held, "retention")
     noise_free_rule: ClassVar[str] = (
         "K was the Riccati gain for an estimate z of the field, which began at no field and, after "
         "each trial, z <- retention z + rate (field − z), with no error in the channel."
@@ -72,10 +71,10 @@ class InternalModel(PathModel):
         return np.asarray(_optimal(one_set, estimates)[0])
 
     def held_in(self, fields: Fields) -> tuple[str, ...]:
-        """Free the retention if a run of channel trials follows a field."""
+        """Hold the retention, unless a run of channel trials follows a field."""
         after_a_field = fields.channel & np.logical_or.accumulate(fields.force.any(axis=(1, 2)))
         in_a_row = np.convolve(after_a_field, np.ones(_CHANNEL_RUN)).max()
-        return PathModel.held if in_a_row == _CHANNEL_RUN else self.held
+        return () if in_a_row == _CHANNEL_RUN else ("retention",)
 
 
 def _estimates(
