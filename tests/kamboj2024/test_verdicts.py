@@ -31,7 +31,7 @@ def test_the_verdicts_that_a_quick_run_can_settle(reproduced):
     expected = {
         "Figure 1": ["reproduced", "reproduced"],
         "Figure 2": ["partly"],
-        "Figure 3": ["reproduced"],
+        "Figure 3": ["partly"],
         "Figure 4": ["partly", "partly"],
         "Figure 7": ["reproduced", "not reproduced"],
         "Figure 8": ["reproduced"],
@@ -43,11 +43,18 @@ def test_the_verdicts_that_a_quick_run_can_settle(reproduced):
     assert any("exponential curve" in caution for caution in reproduced.cautions)
 
 
+def test_every_control_fails_but_the_flat_line_that_beats_the_authors_baseline(reproduced):
+    criteria = reproduced.criteria
+    passed = criteria[~criteria["control_gave"].str.endswith("(fails)")]
+    assert list(passed["criterion"]) == ["it beats that model as the authors fit it"]
+    assert not criteria["control_gave"].str.contains("nan").any()
+
+
 def test_a_verdict_turns_with_its_evidence(reproduced):
     swept = part(reproduced.arrays, "figure8")
     backwards = swept.assign_coords(sigma_u=swept["sigma_u"].data[::-1]).sortby("sigma_u")
     claim = tradeoffs.noise_claim(backwards)
-    assert [check.passed for check in claim.checks[:2]] == [False, False]
+    assert [check.found.passed for check in claim.checks[:2]] == [False, False]
 
 
 @pytest.mark.parametrize(
@@ -55,7 +62,8 @@ def test_a_verdict_turns_with_its_evidence(reproduced):
 )
 def test_table_1_is_judged_by_the_nearest_ends_of_the_intervals(gamma, verdict):
     table = pd.DataFrame(
-        {"subject": 1, "parameter": ["gamma", "eta"], "lower": [0.01, 1], "upper": [gamma, 30]}
+        [(1, "gamma", 0.01, gamma), (1, "eta", 1, 30), (1, "k_p", 0.5, 3)],
+        columns=["subject", "parameter", "lower", "upper"],
     )
     assert people.timescale_claim(table).verdict == verdict
 

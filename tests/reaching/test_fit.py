@@ -110,10 +110,16 @@ def test_a_divergent_fit_is_refused(samples):
 
 def test_a_divergent_field_says_nothing_of_lateral_learning():
     protocol = {"blocks": [{"field": "divergent", "trials": 16}], "distance": 0.1}
-    accuracy = ml.recover("adp", protocol, participants=2).accuracy.set_index("parameter")
+    papers_noise = {"noise_along": 0.075, "noise_across": 0.025}
+    recovery = ml.recover("adp", protocol, participants=2, typical=papers_noise)
+    accuracy = recovery.accuracy.set_index("parameter")
     # With no force to feel, a heavier arm with higher costs also makes the same path.
     assert accuracy.loc[["step", "lateral_cost", "mass", "forward_cost"], "determined"].eq(0).all()
     assert accuracy.loc["latency", "determined"] == 1
+
+
+def test_a_simulation_with_samples_is_compared_on_them(simulation):
+    assert ml.compare(simulation).kind == "reaching.compare"
 
 
 def test_a_run_of_channel_trials_frees_the_retention():

@@ -78,6 +78,15 @@ def test_the_claims_about_people_rest_on_the_prototypes_errors(ten):
     assert errors.loc["baseline: minimum jerk", "held_out"] == pytest.approx(1.97, abs=0.01)
     claims = paper.claims[paper.claims["source"].str.contains("people")]
     assert list(claims["verdict"]) == ["partly", "not reproduced"]
+    # An arm that never learns is deflected too, and so beats a straight line.
+    criteria = paper.criteria[paper.criteria["source"].str.contains("people")]
+    assert list(criteria["outcome"]) == ["fails", "control passes too", "passes", "passes", "fails"]
+
+
+def test_a_recorder_that_stalled_is_noticed(ten):
+    people = {person.participant: person for person in observed_people(ten)}
+    assert 101 in people["ND-02"].numbers[people["ND-02"].jumps]
+    assert [name for name, person in people.items() if person.jumps.any()] == ["ND-02", "ND-09"]
 
 
 @pytest.mark.parametrize(

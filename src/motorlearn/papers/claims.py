@@ -115,15 +115,15 @@ def claim_tables(claims: Sequence[Claim]) -> dict[str, pd.DataFrame]:
         {
             "source": claim.source,
             "criterion": check.criterion,
+            "outcome": check.outcome,
             "measured": check.found.measured,
             "control": check.control,
             "control_gave": _control_gave(check),
-            "outcome": check.outcome,
         }
         for claim in claims
         for check in claim.checks
     )
-    verdicts = table[["source", "claim", "verdict"]]
+    verdicts = table[["source", "verdict", "claim"]]
     return {"claims": table, "verdicts": verdicts, "criteria": criteria}
 
 

@@ -24,6 +24,11 @@ from motorlearn.reaching.models.adp import ConstantStepADP, gains_by_value_itera
 
 AS_PUBLISHED = "adp, the paper's values"
 _PUBLISHED_CONTROL = "the paper's values without learning"
+METHODS = (
+    "People's reaches were fitted and compared with motorlearn's defaults. One contender beat "
+    f"another if the paired {percent(DEFAULT_LEVEL)} interval of its lead over people lay "
+    "above zero."
+)
 
 _LATENCIES = np.linspace(-0.1, 0.06, 17)
 
@@ -98,11 +103,7 @@ def people_in_a_field(data: ml.Data | None, seed: int) -> Study:
     return Study(
         claims=[Claim(*_REPRODUCES, reproduces), Claim(*_IS_MODEL_FREE, [rival])],
         tables={"people": means.reset_index()},
-        cautions=[
-            "One contender beats another if the paired "
-            f"{percent(DEFAULT_LEVEL)} interval of its lead over people lies above zero.",
-            *(caution for caution in fits.own.cautions if caution in comparison.cautions),
-        ],
+        cautions=[caution for caution in fits.own.cautions if caution in comparison.cautions],
     )
 
 

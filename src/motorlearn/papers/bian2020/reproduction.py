@@ -13,18 +13,19 @@ from motorlearn.papers.bian2020 import fields, matrices, people, robustness, ste
 from motorlearn.papers.bian2020.laboratory import LEARNER, Laboratory, Study
 from motorlearn.papers.claims import HEADINGS, HOW_JUDGED, claim_tables, tally
 
-_STUDIES = (
-    fields.divergent_field,
-    fields.velocity_field,
-    matrices.printed_matrices,
-    robustness.theorem,
-    robustness.robust_learning,
-    robustness.gain_trade_off,
-    robustness.conditioning,
-    step_sizes.single_rate,
-    step_sizes.multirate,
-    step_sizes.variability,
-)
+# Each with its rough share of the work, for the progress bar.
+_STUDIES = {
+    fields.divergent_field: 10,
+    fields.velocity_field: 14,
+    matrices.printed_matrices: 1,
+    robustness.theorem: 1,
+    robustness.robust_learning: 10,
+    robustness.gain_trade_off: 2,
+    robustness.conditioning: 1,
+    step_sizes.single_rate: 1,
+    step_sizes.multirate: 1,
+    step_sizes.variability: 2,
+}
 
 
 def reproduce(data: DataLike | None, *, quick: bool, seed: int) -> ml.Reproduction:
@@ -33,10 +34,10 @@ def reproduce(data: DataLike | None, *, quick: bool, seed: int) -> ml.Reproducti
     of_people = people.people_in_a_field(reaches, seed)
     lab = Laboratory(seed, runs=20, trials=100) if quick else Laboratory(seed, runs=500, trials=500)
     studies = []
-    with progress("Reproducing", len(_STUDIES)) as advance:
-        for run_study in _STUDIES:
+    with progress("Reproducing", sum(_STUDIES.values())) as advance:
+        for run_study, share in _STUDIES.items():
             studies.append(run_study(lab))
-            advance(1)
+            advance(share)
     studies.append(of_people)
 
     claims = [claim for study in studies for claim in study.claims]
@@ -59,7 +60,7 @@ def reproduce(data: DataLike | None, *, quick: bool, seed: int) -> ml.Reproducti
             **dict.fromkeys(of_people.tables, "Mean error of people's paths, in cm"),
         },
         cautions=tuple(_cautions(studies, quick)),
-        methods=_methods(lab),
+        methods=_methods(lab) if reaches is None else f"{_methods(lab)} {people.METHODS}",
         citations=(LEARNER.citation,),
     )
     inputs, reading = ({}, {}) if reaches is None else (reaches.inputs, reaches.read_with)

@@ -1,6 +1,6 @@
 """Figures of a fit to reaches: each stage's movements, learning over trials, and the estimates."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,7 @@ def draw_fit(result: Fit) -> Iterator[ReportFigure]:
         yield _over_trials(result.trials)
     free = result.parameters[~noted(result.parameters, FIXED)]
     if len(free):
-        yield _estimates(free, result.arrays.attrs["logarithmic"].split(","), result.interval_level)
+        yield _estimates(free, result.arrays.attrs, result.interval_level)
 
 
 def _stages(arrays: xr.Dataset) -> ReportFigure:
@@ -116,9 +116,9 @@ def _over_trials(trials: pd.DataFrame) -> ReportFigure:
     return ReportFigure("learning", caption, figure)
 
 
-def _estimates(rows: pd.DataFrame, logarithmic: list[str], level: float) -> ReportFigure:
-    names = rows["participant"].unique()
-    names = names[style.evenly_spaced(len(names), _MOST_PEOPLE)]
+def _estimates(rows: pd.DataFrame, about: Mapping[str, str], level: float) -> ReportFigure:
+    everyone = rows["participant"].unique()
+    names = everyone[style.evenly_spaced(len(everyone), _MOST_PEOPLE)]
     by_parameter = rows[rows["participant"].isin(names)].groupby("parameter", sort=False)
     figure, panels = style.grid(len(by_parameter), height=1 + 0.17 * len(names), sharey=True)
     height = {name: -place for place, name in enumerate(names)}
@@ -128,9 +128,11 @@ def _estimates(rows: pd.DataFrame, logarithmic: list[str], level: float) -> Repo
         panel.hlines(y, own["lower"], own["upper"], colors=colours)
         panel.scatter(own["estimate"], y, s=12, color=colours)
         panel.set_title(short(parameter))
-        if parameter in logarithmic:
+        panel.set_xlabel(about.get(f"unit_of_{parameter}", ""))
+        if parameter in about["logarithmic"].split(","):
             style.log_scale(panel, "x")
     panels[0].set_yticks(list(height.values()), [short(name) or "median" for name in names])
-    return ReportFigure(
-        "estimates", f"Estimates in SI units, with {percent(level)} intervals.", figure
-    )
+    caption = f"Estimates, with {percent(level)} intervals."
+    if len(names) < len(everyone):
+        caption += " Only some people are drawn; parameters.csv has them all."
+    return ReportFigure("estimates", caption, figure)

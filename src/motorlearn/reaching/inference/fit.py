@@ -82,7 +82,8 @@ def fit(data: Reaches, model: ReachingModel, space: Space, options: FitOptions) 
             "reading": pd.DataFrame(list(data.reading.items()), columns=["what", "read as"]),
         },
         arrays=tables.stage_arrays(fits).assign_attrs(
-            logarithmic=",".join(p.name for p in space.declared if p.scale == "log")
+            logarithmic=",".join(p.name for p in space.declared if p.scale == "log"),
+            **{f"unit_of_{p.name}": p.unit for p in space.declared if p.unit},
         ),
         shown={
             "summary": f"{whose}, with {level} intervals",

@@ -26,11 +26,12 @@ def data_cautions(data: Reaches, people: Sequence[Observed]) -> Iterator[str]:
             "trial rests on the schedule's trial numbers. If those are assumed, as they are for "
             "the public data of Avraham et al. (2017), do not report a step or a rate."
         )
-    if jumps := [f"{p.participant}'s trial {n}" for p in people for n in p.numbers[p.jumps]]:
+    jumps = {person.participant: person.numbers[person.jumps] for person in people}
+    if places := [f"{name} (from trial {at[0]})" for name, at in jumps.items() if len(at)]:
         yield (
-            f"The hand jumps, as when a recorder stalls and catches up, in {listed(jumps)}. Such "
-            "reaches are fitted, with a loss that resists outliers, but are in no figure of mean "
-            "reaches."
+            f"The hand jumps, as when a recorder stalls, in {sum(map(len, jumps.values())):,} of "
+            f"the reaches of {listed(places)}. They are fitted, with a loss that resists outliers, "
+            "but are left out of a figure's mean paths and speeds."
         )
     names = {person.participant for person in people}
     if absent := [name for name in map(str, data.participants) if name not in names]:
