@@ -110,12 +110,18 @@ def test_a_divergent_fit_is_refused(samples):
 
 def test_a_divergent_field_says_nothing_of_lateral_learning():
     protocol = {"blocks": [{"field": "divergent", "trials": 16}], "distance": 0.1}
-    papers_noise = {"noise_along": 0.075, "noise_across": 0.025}
-    recovery = ml.recover("adp", protocol, participants=2, typical=papers_noise)
-    accuracy = recovery.accuracy.set_index("parameter")
+    accuracy = ml.recover("adp", protocol, participants=2).accuracy.set_index("parameter")
     # With no force to feel, a heavier arm with higher costs also makes the same path.
     assert accuracy.loc[["step", "lateral_cost", "mass", "forward_cost"], "determined"].eq(0).all()
     assert accuracy.loc["latency", "determined"] == 1
+
+
+def test_a_fit_on_the_brink_of_diverging_claims_no_precision(monkeypatch):
+    monkeypatch.setattr("motorlearn.reaching.inference.person.RESAMPLES", 2)
+    noisy = "noise_along=0.15,noise_across=0.125"
+    rows = ml.recover("adp", "curl", participants=2, typical=noisy, workers=1).recovered
+    undetermined = rows["note"].str.contains("not determined").groupby(rows["participant"]).all()
+    assert undetermined.to_dict() == {"adp 1": False, "adp 2": True}
 
 
 def test_a_simulation_with_samples_is_compared_on_them(simulation):

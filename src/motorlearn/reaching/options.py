@@ -111,4 +111,4 @@ class RecoverOptions(common.InferenceOptions, total=False):
     """How many people to draw from each model."""
     typical: Annotated["FilePath | Values", Option(metavar="FIT|VALUES")]
     """A fit or its folder, or the typical person's parameters, as in mass=1,step=0.01. By default
-    the models' own, with as much motor noise as people show."""
+    the models' own."""

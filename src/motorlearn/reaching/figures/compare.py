@@ -35,6 +35,9 @@ def draw_comparison(result: Comparison) -> Iterator[ReportFigure]:
         panel.set_xlabel(style.axis_label(name, SCORES[str(score)]))
     for panel, split in zip(panels, splits, strict=False):
         panel.set_title(_SPLITS[split])
+    for panel in panels:
+        if not panel.has_data():  # Too few trials have this score.
+            panel.set_axis_off()
     panels[0].set_yticks(-np.arange(len(models)), [short(name, 30) for name in models])
     panels[0].set_ylim(0.5 - len(models), 0.5)
     caption = (

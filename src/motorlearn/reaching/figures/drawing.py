@@ -4,6 +4,7 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.patches import Circle
+from matplotlib.ticker import MaxNLocator
 
 from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.reaching.metrics import CM_A_METRE, stiffness_ellipse
@@ -44,6 +45,12 @@ def stiffness(axes: Axes, gain: Floats, colour: str, label: str, linestyle: str 
     axes.plot(x, y, linestyle=linestyle, color=colour, label=label)
     axes.set_aspect("equal", adjustable="datalim")
     axes.set(xlabel="Stiffness along x (N/m)", ylabel="Stiffness along y (N/m)")
+
+
+def trial_axis(axes: Axes) -> None:
+    """Label the x axis as trials, with ticks at whole numbers."""
+    axes.set_xlabel("Trial")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
 
 
 def shade_trials(axes: Axes, marked: Booleans, label: str | None = None) -> None:

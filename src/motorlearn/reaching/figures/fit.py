@@ -110,7 +110,7 @@ def _over_trials(trials: pd.DataFrame) -> ReportFigure:
         panel.plot(means["predicted"], color=style.MODEL, label="model")
         panel.axhline(0, color=style.PALE, linewidth=0.8, zorder=0)
         panel.set_ylabel(_LABELS[name])
-    panels[-1].set_xlabel("Trial")
+    drawing.trial_axis(panels[-1])
     style.legend(figure)
     caption = "Learning over the recorded trials: the mean over people, with its standard error."
     return ReportFigure("learning", caption, figure)

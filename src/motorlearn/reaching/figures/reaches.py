@@ -8,6 +8,7 @@ import xarray as xr
 from matplotlib.collections import LineCollection
 
 from motorlearn.core.results import Inspection, Measurement
+from motorlearn.reaching.figures import drawing
 from motorlearn.report import style
 
 _LABELS = {
@@ -96,7 +97,7 @@ def _measures(trials: pd.DataFrame) -> style.ReportFigure:
         if high > low:
             panel.set_ylim(low - 0.1 * (high - low), high + 0.1 * (high - low))
         panel.set_ylabel(label)
-    panels[-1].set_xlabel("Trial")
+    drawing.trial_axis(panels[-1])
     figure.align_ylabels()
     style.legend(figure)
     caption = "Each reach's measures. The most extreme 1% at either end may lie outside the axes."

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from motorlearn.core.intervals import percent, tails
 from motorlearn.core.results import Simulation
@@ -105,8 +104,8 @@ def _learning_curves(
         axes.set_title(curve.title)
     drawing.reference_line(panels["gain_error"], 100 * CONVERGED)
     style.log_scale(panels["gain_error"], "y")
-    panels["arrived"].set(xlabel="Trial", ylim=(-5, 105))
-    panels["arrived"].xaxis.set_major_locator(MaxNLocator(integer=True))
+    panels["arrived"].set_ylim(-5, 105)
+    drawing.trial_axis(panels["arrived"])
     style.legend(figure)
 
     caption = (

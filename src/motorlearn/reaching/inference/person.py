@@ -101,6 +101,10 @@ def fit_person(level: float, job: Job, report: ReportShare) -> PersonFit:
     point, loss = job.best_fit(np.ones(trials, dtype=bool))
     if not len(point):
         return PersonFit(job, point, loss, np.empty((2, 0)), objective.paths(point))
+    if objective.is_on_a_brink(point, loss):
+        # No refit could move from there, so the intervals would be narrow for no good reason.
+        everything = np.tile([[0.0], [1.0]], len(point))
+        return PersonFit(job, point, loss, everything, objective.paths(point))
     # Where the loss does not depend on an axis, as in a divergent field, resampling shows nothing.
     # Its interval is then its whole range, and its estimate the default.
     gradients, curvatures = objective.by_trial(point)

@@ -27,6 +27,11 @@ _FIRST_DAMPING = 1e-3
 _DAMPING_RANGE = (1e-10, 1e3)
 """As shares of the mean curvature. Above the second, no step is to be found."""
 _DAMPING_FACTOR = 6
+_BRINK = 1e-4
+_RUNAWAY_LOSS = 10
+"""A step of the first share of a range cannot multiply a smooth loss by the second."""
+_STEEPEST = 1e50
+"""Slopes that sum to more are of a prediction that ran away, and their squares may overflow."""
 _RESIDUALS_AT_ONCE = 3000
 """Resamples are refitted in batches of about so many trials, which bounds the memory."""
 
@@ -81,6 +86,13 @@ class Objective:
         [slopes], [scaled] = self._slopes(point[None], self.residuals(point[None]), weights)
         slopes = slopes.transpose(2, 0, 1)
         return np.matvec(slopes, scaled.T), slopes @ slopes.mT
+
+    def is_on_a_brink(self, point: Floats, loss: float) -> bool:
+        """Return whether a tiny step from a point with this loss makes the prediction run away."""
+        steps = _BRINK * np.vstack([np.eye(len(point)), -np.eye(len(point))])
+        residuals = self.residuals((point + steps).clip(0, 1))
+        losses = _losses(residuals, np.ones((len(steps), len(self.person.trials))))
+        return bool(losses.max() > _RUNAWAY_LOSS * max(loss, 1))
 
     def place(self, values: dict[str, float], otherwise: float | None = None) -> Floats:
         """Return the point of some values. Other axes are at `otherwise`, or at their defaults."""
@@ -150,7 +162,7 @@ class Objective:
         scaled = np.empty_like(residuals)
         _weigh(residuals, weights, steps, slopes, scaled)
         # An axis on which the least step makes learning diverge is left where it is.
-        slopes[~np.isfinite(slopes.sum(axis=(2, 3)))] = 0
+        slopes[~(np.abs(slopes.sum(axis=(2, 3))) < _STEEPEST)] = 0
         return slopes, scaled
 
 
