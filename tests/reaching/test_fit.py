@@ -116,6 +116,18 @@ def test_a_divergent_field_says_nothing_of_lateral_learning():
     assert accuracy.loc["latency", "determined"] == 1
 
 
+def test_a_fit_on_the_brink_of_diverging_claims_no_precision(monkeypatch):
+    monkeypatch.setattr("motorlearn.reaching.inference.person.RESAMPLES", 2)
+    noisy = "noise_along=0.15,noise_across=0.125"
+    rows = ml.recover("adp", "curl", participants=2, typical=noisy, workers=1).recovered
+    undetermined = rows["note"].str.contains("not determined").groupby(rows["participant"]).all()
+    assert undetermined.to_dict() == {"adp 1": False, "adp 2": True}
+
+
+def test_a_simulation_with_samples_is_compared_on_them(simulation):
+    assert ml.compare(simulation).kind == "reaching.compare"
+
+
 def test_a_run_of_channel_trials_frees_the_retention():
     protocol = {"blocks": [*BLOCKS[:2], {"field": "channel", "trials": 10}], "distance": 0.1}
     simulated = ml.simulate(

@@ -4,12 +4,11 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.patches import Circle
+from matplotlib.ticker import MaxNLocator
 
 from motorlearn.core.arrays import Booleans, Floats
-from motorlearn.reaching.metrics import stiffness_ellipse
+from motorlearn.reaching.metrics import CM_A_METRE, stiffness_ellipse
 from motorlearn.report.style import GREY, INK, PALE
-
-CENTIMETRES_A_METRE = 100
 
 
 def hand_paths(
@@ -24,12 +23,12 @@ def hand_paths(
         colour: The colour of all the paths.
         label: Their one entry in the legend, if any.
     """
-    x = CENTIMETRES_A_METRE * paths.sel(state="px").to_numpy().T
-    y = CENTIMETRES_A_METRE * paths.sel(state="py").to_numpy().T
+    x = CM_A_METRE * paths.sel(state="px").to_numpy().T
+    y = CM_A_METRE * paths.sel(state="py").to_numpy().T
     lines = axes.plot(x, y, color=colour, linewidth=1, alpha=0.85)
     lines[0].set_label(label)
     axes.plot(x[0, 0], y[0, 0], "o", color=INK, markersize=4)
-    radius = CENTIMETRES_A_METRE * target_radius
+    radius = CM_A_METRE * target_radius
     axes.add_patch(Circle((0, 0), radius, fill=False, color=INK, zorder=3))
     axes.set_aspect("equal", adjustable="datalim")
     axes.set(xlabel="x (cm)", ylabel="y (cm)")
@@ -46,6 +45,12 @@ def stiffness(axes: Axes, gain: Floats, colour: str, label: str, linestyle: str 
     axes.plot(x, y, linestyle=linestyle, color=colour, label=label)
     axes.set_aspect("equal", adjustable="datalim")
     axes.set(xlabel="Stiffness along x (N/m)", ylabel="Stiffness along y (N/m)")
+
+
+def trial_axis(axes: Axes) -> None:
+    """Label the x axis as trials, with ticks at whole numbers."""
+    axes.set_xlabel("Trial")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
 
 
 def shade_trials(axes: Axes, marked: Booleans, label: str | None = None) -> None:

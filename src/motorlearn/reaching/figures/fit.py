@@ -1,6 +1,6 @@
 """Figures of a fit to reaches: each stage's movements, learning over trials, and the estimates."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -12,21 +12,24 @@ from motorlearn.analysis.estimates import FIXED, noted
 from motorlearn.core.intervals import percent
 from motorlearn.core.results import Fit
 from motorlearn.reaching.figures import drawing
+from motorlearn.reaching.inference.tables import learning_curves
+from motorlearn.reaching.metrics import CM_A_METRE
 from motorlearn.report import style
 from motorlearn.report.style import ReportFigure, short
 
 _MOST_PEOPLE = 30
-_CM_A_METRE = 100
+_LABELS = {"adaptation index": "Adaptation index", "lateral deviation": "Mean x in a reach (cm)"}
 _COLOURS = {"people": style.OBSERVED, "model": style.MODEL}
 
 
 def draw_fit(result: Fit) -> Iterator[ReportFigure]:
     """Draw the stages, the curves over trials and, unless all were fixed, the estimates."""
     yield _stages(result.arrays)
-    yield _over_trials(result.trials)
+    if learning_curves(result.trials):
+        yield _over_trials(result.trials)
     free = result.parameters[~noted(result.parameters, FIXED)]
     if len(free):
-        yield _estimates(free, result.arrays.attrs["logarithmic"].split(","), result.interval_level)
+        yield _estimates(free, result.arrays.attrs, result.interval_level)
 
 
 def _stages(arrays: xr.Dataset) -> ReportFigure:
@@ -39,8 +42,8 @@ def _stages(arrays: xr.Dataset) -> ReportFigure:
     steps = arrays["y"].copy(data=np.gradient(arrays["y"], axis=-1))
     speed = steps / time.isel(sample=1)
     rows = [
-        (_CM_A_METRE * arrays["x"], _CM_A_METRE * arrays["y"], "x (cm)", "y (cm)"),
-        (time, _CM_A_METRE * speed, "From onset (s)", "Forward speed (cm/s)"),
+        (CM_A_METRE * arrays["x"], CM_A_METRE * arrays["y"], "x (cm)", "y (cm)"),
+        (time, CM_A_METRE * speed, "From onset (s)", "Forward speed (cm/s)"),
         (time, arrays["force"], "From onset (s)", "Force of the wall (N)"),
     ]
     rows = [row for row in rows if row[1].notnull().any()]
@@ -84,21 +87,14 @@ def _draw_means(panel: Axes, x: xr.DataArray, y: xr.DataArray) -> None:
 
 
 def _over_trials(trials: pd.DataFrame) -> ReportFigure:
-    side = _CM_A_METRE * np.where(trials["mirrored"], -1, 1)
-    curves = {
-        "Adaptation index": trials[["observed", "predicted"]],
-        "Mean x in a reach (cm)": trials[["observed_deviation", "predicted_deviation"]].mul(
-            side, axis=0
-        ),
-    }
-    curves = {label: own.dropna() for label, own in curves.items() if len(own.dropna())}
-    figure, panels = style.panels(max(1, len(curves)), height=2.4, sharex=True)
+    curves = learning_curves(trials)
+    figure, panels = style.panels(len(curves), height=2.4, sharex=True)
     in_field = trials.groupby("trial")["in_field"].mean() > 0.5
     every_trial = (
         in_field.astype(float).reindex(range(1, in_field.index.max() + 1)).ffill().fillna(0)
     )
-    for panel, (label, own) in zip(panels, curves.items(), strict=False):
-        by_trial = own.set_axis(["observed", "predicted"], axis=1).groupby(trials["trial"])
+    for panel, (name, own) in zip(panels, curves.items(), strict=False):
+        by_trial = own.groupby(trials["trial"])
         means = by_trial.mean()
         drawing.shade_trials(panel, every_trial.to_numpy() > 0, "In a field")
         errors = by_trial["observed"].sem()
@@ -113,16 +109,16 @@ def _over_trials(trials: pd.DataFrame) -> ReportFigure:
         )
         panel.plot(means["predicted"], color=style.MODEL, label="model")
         panel.axhline(0, color=style.PALE, linewidth=0.8, zorder=0)
-        panel.set_ylabel(label)
-    panels[-1].set_xlabel("Trial")
+        panel.set_ylabel(_LABELS[name])
+    drawing.trial_axis(panels[-1])
     style.legend(figure)
     caption = "Learning over the recorded trials: the mean over people, with its standard error."
     return ReportFigure("learning", caption, figure)
 
 
-def _estimates(rows: pd.DataFrame, logarithmic: list[str], level: float) -> ReportFigure:
-    names = rows["participant"].unique()
-    names = names[style.evenly_spaced(len(names), _MOST_PEOPLE)]
+def _estimates(rows: pd.DataFrame, about: Mapping[str, str], level: float) -> ReportFigure:
+    everyone = rows["participant"].unique()
+    names = everyone[style.evenly_spaced(len(everyone), _MOST_PEOPLE)]
     by_parameter = rows[rows["participant"].isin(names)].groupby("parameter", sort=False)
     figure, panels = style.grid(len(by_parameter), height=1 + 0.17 * len(names), sharey=True)
     height = {name: -place for place, name in enumerate(names)}
@@ -132,9 +128,11 @@ def _estimates(rows: pd.DataFrame, logarithmic: list[str], level: float) -> Repo
         panel.hlines(y, own["lower"], own["upper"], colors=colours)
         panel.scatter(own["estimate"], y, s=12, color=colours)
         panel.set_title(short(parameter))
-        if parameter in logarithmic:
+        panel.set_xlabel(about.get(f"unit_of_{parameter}", ""))
+        if parameter in about["logarithmic"].split(","):
             style.log_scale(panel, "x")
     panels[0].set_yticks(list(height.values()), [short(name) or "median" for name in names])
-    return ReportFigure(
-        "estimates", f"Estimates in SI units, with {percent(level)} intervals.", figure
-    )
+    caption = f"Estimates, with {percent(level)} intervals."
+    if len(names) < len(everyone):
+        caption += " Only some people are drawn; parameters.csv has them all."
+    return ReportFigure("estimates", caption, figure)

@@ -46,7 +46,7 @@ class Job:
     def of(
         cls, person: Observed, model: PathModel, space: Space, bounded: Collection[str], seed: int
     ) -> "Job":
-        """Hold what the model holds by default, unless the user has fixed or `bounded` it."""
+        """Hold the noise, and what the schedule hides unless the user has `bounded` it."""
         held = {*model.held_in(person.fields), *NOISE} - set(bounded)
         defaults = {p.name: p.default for p in space.declared if p.name in held}
         return cls(person, model, replace(space, fixed={**defaults, **space.fixed}), seed)
@@ -101,6 +101,10 @@ def fit_person(level: float, job: Job, report: ReportShare) -> PersonFit:
     point, loss = job.best_fit(np.ones(trials, dtype=bool))
     if not len(point):
         return PersonFit(job, point, loss, np.empty((2, 0)), objective.paths(point))
+    if objective.is_on_a_brink(point, loss):
+        # No refit could move from there, so the intervals would be narrow for no good reason.
+        everything = np.tile([[0.0], [1.0]], len(point))
+        return PersonFit(job, point, loss, everything, objective.paths(point))
     # Where the loss does not depend on an axis, as in a divergent field, resampling shows nothing.
     # Its interval is then its whole range, and its estimate the default.
     gradients, curvatures = objective.by_trial(point)
