@@ -13,7 +13,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 from matplotlib.figure import Figure
 
+from motorlearn.core.progress import progress
 from motorlearn.core.result import Result
+from motorlearn.core.results import Reproduction
 from motorlearn.report.style import ReportFigure, styled
 
 _TABLE_ROWS = 500
@@ -30,10 +32,18 @@ def render(result: Result, figures: Sequence[ReportFigure]) -> str:
         trim_blocks=True,
     )
     environment.filters["with_code"] = _with_code
+    images = []
+    with progress("Drawing", len(figures)) as advance:
+        for one in figures:
+            images.append((one.caption, image_address(one.figure)))
+            advance(1)
+    tables = list(result.readable_tables(_TABLE_ROWS))
+    leading = 1 if isinstance(result, Reproduction) else 0  # Its verdicts are what a reader wants.
     return environment.get_template("page.html").render(
         result=result,
-        images=[(one.caption, image_address(one.figure)) for one in figures],
-        tables=list(result.readable_tables(_TABLE_ROWS)),
+        images=images,
+        leading_tables=tables[:leading],
+        tables=tables[leading:],
         record=json.dumps(dict(result.record), indent=2, ensure_ascii=False),
     )
 

@@ -50,10 +50,9 @@ SCATTER = 0.3
 """The SD of the logarithm of each fitted parameter between people. It is a judgement."""
 _USUAL_RETENTION = 0.98
 """An internal model's, where the design shows forgetting and `typical` does not say."""
-_QUIET = (
-    "With the paper's motor noise, these reaches scatter a third as much as people's do. In a "
-    "10 cm reach, `typical='noise_along=0.15,noise_across=0.125'` matches Avraham et al.'s people."
-)
+_PEOPLES_NOISE = {"noise_along": 0.15, "noise_across": 0.125}
+"""With this motor noise, 10 cm reaches scatter as those of Avraham et al. (2017) do. With the
+paper's they scatter a third as much, which would flatter any design."""
 _MOST_DRAWS = 20
 """Someone whose learning diverges is drawn again, up to this many times."""
 _USUALLY = 0.5
@@ -109,13 +108,14 @@ def recover(
         finding=" ".join(sentences),
         tables={"accuracy": accuracy, "confusion": confusion, "recovered": recovered},
         shown=HEADINGS,
-        cautions=(*left_out, BEST_CASE, *([] if study.typical.keys() & NOISE else [_QUIET])),
+        cautions=(*left_out, BEST_CASE),
         methods=(
             f"With motorlearn, {counted(options['participants'], 'participant')} were drawn from "
             f"each model, with an SD of {SCATTER:g} in the logarithm of each fitted parameter but "
             "the latency. Where a run of channel trials freed the retention, that held for one "
             f"minus it, about {_USUAL_RETENTION:g} unless another was given. They were "
-            "simulated with motor noise, and fitted as people are, with every trial recorded and "
+            "simulated with as much motor noise as people have, unless another was given, and "
+            "fitted as people are, with every trial recorded and "
             "its onset known. A model "
             "was singled out if its loss on held-out alternate trials was lower than each other's, "
             "with a paired t interval over trials that excluded zero."
@@ -137,10 +137,11 @@ def _typical(models: Sequence[PathModel], options: RecoverOptions) -> dict[str, 
     if isinstance(given, pd.DataFrame):
         if not {"parameter", "estimate"} <= set(given.columns):
             raise InputError("`typical` holds no estimates. Give the result of a fit.")
+        given = given[~given["parameter"].isin(NOISE)]  # A fit of mean paths does not find these.
         firsts = given.groupby("parameter")["estimate"].first()  # Any group's come first.
         given = {str(name): value for name, value in firsts.items()}
     declared = [parameter for model in models for parameter in model.parameters]
-    values = parsing.values("`typical`", given)
+    values = _PEOPLES_NOISE | parsing.values("`typical`", given)
     return {name: find(declared, name).check(value).item() for name, value in values.items()}
 
 
