@@ -188,7 +188,7 @@ def test_a_difference_that_only_the_washout_makes_is_withheld():
     row = result.checks.set_index("check").loc["observed difference"]
     assert row.measured == pytest.approx((early.observed - early.predicted).mean())
     assert row.verdict == "fails"
-    assert f"{early.observed.mean():+.3g} in the data" in result.finding
+    assert f"{early.observed.mean():+.3g} response units in the data" in result.finding
 
 
 def test_a_washout_within_an_exposure_is_set_apart_before_any_model_claims_a_change():

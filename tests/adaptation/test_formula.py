@@ -109,6 +109,20 @@ def test_numbers_are_groups_or_amounts_as_they_are_said_to_be(data):
     assert list(design.terms) == ["retention", "rate", "bias"]
 
 
+@pytest.mark.parametrize("factor", [1e-300, 1e300])
+def test_a_covariate_that_cannot_be_standardised_is_refused(table, factor):
+    with pytest.raises(ml.InputError, match="another unit"):
+        design_of(ml.read(table.assign(age=table.age * factor), feedback="normal"), "rate ~ age")
+
+
+def test_no_two_groups_or_differences_have_one_name():
+    nobody = np.zeros(0, dtype=int)
+    crossed = Design(nobody, {"first": ("a", "a, b"), "second": ("b, c", "c")})
+    assert len(set(crossed.group_names)) == 4
+    plain = Design(nobody, {"group": ("c", "b - c", "a - b", "a")})
+    assert len({one.name for one in plain.comparisons(("group",), ())}) == 6
+
+
 def test_no_name_or_cell_is_run(table, tmp_path):
     code = f"open({str(tmp_path / 'ran')!r}, 'w')"
     rows = table.assign(**{code: table.age}, group=table.group.replace("patient", code))

@@ -11,9 +11,9 @@ import motorlearn as ml
 from motorlearn.adaptation.compiler.codegen import Program
 from motorlearn.adaptation.compiler.expressions import variable
 from motorlearn.adaptation.compiler.loops import Loop
-from motorlearn.adaptation.likelihood.interface import Likelihood
 from motorlearn.adaptation.trials import Trials
 from motorlearn.core.space import Space
+from tests.adaptation.differences import by_finite_differences
 
 NO_NOISE = {"motor_noise": 0, "state_noise": 0}
 AIMED = {"blocks": [{"trials": 10}, {"trials": 70, "perturbation": 45}, {"trials": 30}]}
@@ -177,7 +177,7 @@ def aimed():
 def test_derivatives_hold_with_either_output_missing(aimed):
     likelihood = ml.ExplicitImplicit().likelihood(ml.read(aimed))
     cube = np.tile(likelihood.coordinates.named_to_cube({}), (len(likelihood), 1, 1))
-    numerical = Likelihood.derivatives(likelihood, cube).gradient
+    numerical = by_finite_differences(likelihood, cube).gradient
     assert_allclose(likelihood.derivatives(cube).gradient, numerical, rtol=0.01, atol=0.01)
 
 

@@ -1,6 +1,6 @@
 """The search, the samplers and the scoring, on a likelihood that has nothing to do with the filter.
 
-It has two outputs and no derivatives, and its optimum and posterior are known in closed form.
+It has two outputs, and its optimum and posterior are known in closed form.
 """
 
 from itertools import product
@@ -24,6 +24,7 @@ from motorlearn.adaptation.likelihood.coordinates import PRIOR_SD, Coordinates
 from motorlearn.adaptation.likelihood.interface import EVERY_UNIT, Likelihood, Predictions
 from motorlearn.adaptation.trials import Trials
 from motorlearn.core.space import Space
+from tests.adaptation.differences import by_finite_differences
 
 PEOPLE = 6
 TRIALS = 10
@@ -34,6 +35,8 @@ PRIOR = PRIOR_SD**2 * np.eye(2)  # About 0, which is the logit of both defaults.
 
 class TwoMeans(Likelihood):
     """Two correlated normal outputs, whose means are the two axes of the unbounded scale."""
+
+    derivatives = by_finite_differences
 
     def means(self, cube):
         return self.coordinates.cube_to_unbounded(cube)
@@ -48,14 +51,6 @@ class TwoMeans(Likelihood):
     def predict(self, cube):
         mean = self.noise_free_curve(cube)
         return Predictions(mean, log_density(self.responses - mean), states={})
-
-
-class TwoMeansInTheCube(TwoMeans):
-    """The same with the cube's own axes as the means, so that the cost is quadratic in them."""
-
-    def means(self, cube):
-        assert ((cube >= 0) & (cube <= 1)).all()
-        return cube
 
 
 def log_density(residuals):
@@ -74,7 +69,7 @@ def synthetic(kind):
         coordinates=Coordinates(Space.of(parameters)),
         schedule=np.empty((PEOPLE * TRIALS, 0)),
         responses=responses.reshape(-1, 2),
-        stretches=np.column_stack([first_rows, first_rows + TRIALS])[:, None],
+        stretches=np.column_stack([first_rows, first_rows + TRIALS]),
     )
     return likelihood, responses.mean(axis=1)
 
@@ -91,16 +86,6 @@ def assert_standard_normal(draws, mean, covariance):
 def test_the_search_finds_each_persons_mean():
     likelihood, means = synthetic(TwoMeans)
     np.testing.assert_allclose(best_fit(likelihood, seed=0).best, expit(means), atol=1e-5)
-
-
-def test_finite_differences_hold_on_the_faces_of_the_cube_and_stay_inside_it():
-    likelihood, means = synthetic(TwoMeansInTheCube)
-    units = np.array([4, 1])
-    cube = np.tile([[0, 1], [0.3, 0.6], [1, 0.5]], (len(units), 1, 1))
-    found = likelihood.derivatives(cube, units)
-    information = np.linalg.inv(NOISE_OF_A_MEAN)
-    np.testing.assert_allclose(found.gradient, (cube - means[units, None]) @ information, atol=1e-6)
-    np.testing.assert_allclose(found.information - information, 0, atol=1e-4)
 
 
 def test_the_search_goes_round_a_region_where_the_model_fails():

@@ -73,7 +73,7 @@ def test_a_person_is_fitted_within_the_budget(people, monkeypatch):
     assert rows.loc["sigma_m", "in_data_units"] == pytest.approx(30 * E1["sigma_m"], rel=0.4)
     assert rows["lower"].isna().all()
     assert "no intervals" in fit.finding
-    assert any("sigma_a cannot be recovered" in caution for caution in fit.cautions)
+    assert rows.loc[["sigma_a", "mu_a"], "note"].str.contains("not determined").all()
 
 
 def test_workers_change_nothing(people, brief):

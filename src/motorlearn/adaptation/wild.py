@@ -36,6 +36,13 @@ def rule_for(data: Trials) -> str:
     return RULE if data.is_trained.all() else f"{RULE}, among those to perturbed targets"
 
 
+def outliers_in_words(data: Trials, aside: Booleans) -> str:
+    """Return a sentence for a paper on the responses that a fit set aside."""
+    if not aside.any():
+        return "No response was set aside as an outlier."
+    return f"A response was treated as missing if it lay {rule_for(data)}: {aside.sum():,} in all."
+
+
 def scatter(responses: Floats) -> float:
     """Estimate the noise's SD from successive differences, which learning barely moves."""
     return scatter_of_steps(np.diff(responses[np.isfinite(responses)]))

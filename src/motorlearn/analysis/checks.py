@@ -28,7 +28,7 @@ from motorlearn.core.words import listed
 PASSES = "passes"
 MISSES = "misses"
 FAILS = "fails"
-CHECKS = {"checks": "Checks of the fit"}
+CHECKS = {"checks": "Checks of the fit (for a curve, what is measured is the share unexplained)"}
 """The heading under which every fit shows `check_table`."""
 
 MISSES_FROM = 0.05
@@ -143,8 +143,11 @@ def trial_span(numbers: Integers) -> str:
     return f"trial {first}" if first == last else f"trials {first} to {last}"
 
 
-def check_view(residuals: Residuals, view: View, group: str = "") -> Check | None:
-    """Measure U in one view, or return None if it shows no clear curve, nor a gross miss."""
+def check_view(residuals: Residuals, view: View, group: str = "", unit: str = "") -> Check | None:
+    """Measure U in one view, or return None if it shows no clear curve, nor a gross miss.
+
+    The row says how far the data lie from the model at worst, in the residuals' `unit`.
+    """
     cells = _Cells(residuals, view.cell)
     if len(cells.numbers) < _FEWEST_CELLS:
         return None
@@ -172,7 +175,8 @@ def check_view(residuals: Residuals, view: View, group: str = "") -> Check | Non
     worst = np.abs(miss).argmax()
     trials = view.describe(view.cell == cells.numbers[worst])
     side = "above" if miss[worst] > 0 else "below"
-    where = f"{trials}: data {abs(miss[worst]):.3g} {side} the model"
+    distance = f"{abs(miss[worst]):.3g} {unit}".strip()
+    where = f"{trials}: data {distance} {side} the model"
     return Check(view.name, group, where, share, _verdict(share))
 
 

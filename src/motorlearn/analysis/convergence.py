@@ -79,3 +79,8 @@ def plain_r_hat(draws: Floats) -> Floats:
     with np.errstate(divide="ignore", invalid="ignore"):
         r_hat: Floats = array_stats.rhat(draws, method="split")
     return r_hat
+
+
+def rounded_up(r_hat: float) -> str:
+    """Return an R-hat as text that never understates it."""
+    return f"{np.ceil(1000 * r_hat) / 1000:.3f}"

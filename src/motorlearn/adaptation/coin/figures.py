@@ -8,7 +8,8 @@ import pandas as pd
 
 from motorlearn.adaptation.coin.model import COIN
 from motorlearn.adaptation.figures.by_design import figures_by_design
-from motorlearn.adaptation.figures.curves import LINE_COLOURS, individual_curves, mean_curves
+from motorlearn.adaptation.figures.curves import LINE_COLOURS, mean_curves
+from motorlearn.adaptation.figures.fit import MODEL_LINE, peoples_fits
 from motorlearn.adaptation.figures.schedule import draw_schedule, stacked_panels
 from motorlearn.adaptation.figures.simulate import draw_simulation
 from motorlearn.analysis.estimates import FIXED, noted
@@ -16,7 +17,6 @@ from motorlearn.core.parameters import find
 from motorlearn.core.results import Fit, Simulation
 from motorlearn.report import style
 
-_MODEL_LINE = {"predicted": "model, running free"}
 _VISIBLE = 0.02
 """A context whose mean probability never reaches this is not drawn."""
 
@@ -41,7 +41,7 @@ def draw_coin_simulation(result: Simulation) -> Iterator[style.ReportFigure]:
     caption = (
         f"Means over particles and synthetic runs{whose}: each context's probability before the "
         "trial's feedback, and how many have been created. Each particle numbers its contexts in "
-        "order of creation, and the next new one is among them."
+        "order of creation, with the next new one, so a number need not stand for one perturbation."
     )
     yield style.ReportFigure("contexts", caption, figure)
 
@@ -49,15 +49,13 @@ def draw_coin_simulation(result: Simulation) -> Iterator[style.ReportFigure]:
 def draw_coin_fit(result: Fit) -> Iterator[style.ReportFigure]:
     """Draw the fitted curves, the two seeds' estimates, and some people's own fits."""
     caption = "The mean response, and the mean of the fitted model's free runs."
-    yield mean_curves(result, _MODEL_LINE, caption, with_residuals=True)
+    yield mean_curves(result, MODEL_LINE, caption, with_residuals=True)
     yield from figures_by_design(result)
     rows = result.parameters[~noted(result.parameters, FIXED)]
     people = rows[rows["level"] == "participant"]
     if people["participant"].nunique() > 1:
         yield _seeds(people)
-        scores = result.scores
-        errors = scores[scores["score"] == "mse"].set_index("participant")["value"]
-        yield individual_curves(result, _MODEL_LINE, errors, "squared error")
+        yield peoples_fits(result)
 
 
 def _seeds(people: pd.DataFrame) -> style.ReportFigure:

@@ -6,7 +6,6 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from motorlearn.adaptation.as_read import READING, axis_labels, reading_table
 from motorlearn.adaptation.coin import prose, tables
@@ -16,10 +15,15 @@ from motorlearn.adaptation.coin.runs import learner_of, noisy_runs
 from motorlearn.adaptation.coin.schedule import cue_numbers
 from motorlearn.adaptation.coin.search import searched_space
 from motorlearn.adaptation.grouping import levels_of_rows
-from motorlearn.adaptation.inference.averages import average_curves, rows_of_curves
 from motorlearn.adaptation.inference.cautions import wild_cautions
 from motorlearn.adaptation.inference.checks import views_of_group
 from motorlearn.adaptation.inference.columns import changes_within
+from motorlearn.adaptation.inference.curves import (
+    as_people,
+    curves_of,
+    residuals_about,
+    rows_of_curves,
+)
 from motorlearn.adaptation.inference.design import Design
 from motorlearn.adaptation.options import FitOptions
 from motorlearn.adaptation.trials import Trials
@@ -43,13 +47,11 @@ class _Fitted(NamedTuple):
 
     Attributes:
         data: People's trials, or the average curves as if each were a person.
-        design: The group of each of those.
         problems: Each person's, or each group's.
         estimates: Each problem's, with the best seed first.
     """
 
     data: Trials
-    design: Design
     problems: Sequence[Problem]
     estimates: Sequence[Sequence[Estimate]]
 
@@ -72,11 +74,11 @@ def fit(data: Trials, model: COIN, space: Space, options: FitOptions) -> Fit:
     _check_noise_is_a_share(space, problems)
     fitted_data, fitted_design = data, design
     if average:
-        fitted_data, groups = average_curves(data, model, design, average)
-        fitted_design = replace(design, groups=groups)
+        curves = curves_of(data, model, design)
+        fitted_data, fitted_design = as_people(curves, data, model, design, average)
         problems = list(_groups(fitted_data, fitted_design, model, problems, design.groups))
     estimates = estimate_each(problems, options["seed"], options.get("executor"))
-    fitted = _Fitted(fitted_data, fitted_design, problems, estimates)
+    fitted = _Fitted(fitted_data, problems, estimates)
 
     views = list(_views(data, design, model, fitted, wild, options))
     seeds = tables.seed_table(problems, estimates, design)
@@ -88,8 +90,6 @@ def fit(data: Trials, model: COIN, space: Space, options: FitOptions) -> Fit:
     # The rows of an average's fit are its curves', from which nothing is set aside.
     set_aside = np.zeros(len(fitted_data.table), dtype=bool) if average else aside
     trials, scores = tables.trials_and_scores(model, fitted_data, set_aside, estimates)
-    for place, (column, labels) in enumerate(fitted_design.trial_labels(fitted_data).items(), 1):
-        trials.insert(place, column, labels)
     return Fit(
         kind="adaptation.coin.fit",
         title=f"Fit of the {model.name} model",
@@ -100,7 +100,7 @@ def fit(data: Trials, model: COIN, space: Space, options: FitOptions) -> Fit:
             "seeds": seeds,
             "checks": check_table(views),
             "scores": scores,
-            "trials": trials,
+            "trials": fitted_design.labelled(trials, fitted_data),
             "reading": reading_table(data),
         },
         arrays=axis_labels(data),
@@ -192,14 +192,13 @@ def _views(
 ) -> Iterator[Check]:
     """Compare people's responses with the model's mean free run, as every fit of trials does."""
     observed = np.where(wild, np.nan, data.response)
-    average = options.get("average")
-    rows = rows_of_curves(data, model, design) if average else np.arange(len(observed))
-    mirror = data.mirror if average else 1.0
-    responses = observed * mirror
-    if average == "median":  # The check averages people, so move their mean onto their median.
-        means = pd.Series(responses).groupby(rows).transform("mean").to_numpy()
-        responses = responses - means + fitted.data.response[rows]
-    residual = (responses - fitted.predicted[rows]) * mirror
+    if average := options.get("average"):
+        rows = rows_of_curves(data, model, design)
+        residual = residuals_about(
+            fitted.predicted, fitted.data, average, rows, observed, data.mirror
+        )
+    else:
+        residual = observed - fitted.predicted
     simulated = partial(_strays, data, design, model, fitted, options["seed"])
     for group in range(design.group_count):
         yield from views_of_group(data, design, group, observed, residual, simulated)

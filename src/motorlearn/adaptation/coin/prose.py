@@ -12,7 +12,7 @@ from motorlearn.adaptation.coin.model import COIN
 from motorlearn.adaptation.inference.design import Design
 from motorlearn.adaptation.inference.prose import CAUSES
 from motorlearn.adaptation.trials import Trials
-from motorlearn.adaptation.wild import rule_for
+from motorlearn.adaptation.wild import outliers_in_words
 from motorlearn.analysis.checks import Check, failure_in_words, outcome_in_words
 from motorlearn.analysis.estimates import FIXED, UNDETERMINED, noted
 from motorlearn.core.arrays import Booleans
@@ -26,10 +26,6 @@ SUMMARY_HEADING = (
 )
 NO_INTERVALS = (
     "There are no intervals, since no method for them has been shown to cover with this model."
-)
-LIMITED_RECOVERY = (
-    "sigma_a cannot be recovered from such data, and mu_a only barely: their estimates mostly "
-    "repeat the priors. `recover` shows how well a design determines the others."
 )
 _DISAGREEMENT = 4.0
 """Seeds disagree if their scores are further apart than this, in log units. It is a judgement."""
@@ -83,7 +79,6 @@ def cautions(
     found: Sequence[Sequence[Estimate]],
 ) -> Iterator[str]:
     """Say what these data and this method cannot tell."""
-    yield LIMITED_RECOVERY
     disagree = [
         problem.name or "everyone"
         for problem, (best, other) in zip(problems, found, strict=True)
@@ -127,9 +122,7 @@ def methods(data: Trials, space: Space, average: str | None, aside: Booleans) ->
         f"{MAX_CONTEXTS} contexts, sensory noise of {SENSORY_NOISE} and gamma {NOVELTY}. Sizes "
         "were in units of the largest perturbation. Clamps counted as trials without feedback.",
         sample_in_words(data),
-        f"A response was treated as missing if it lay {rule_for(data)}: {aside.sum():,} in all."
-        if aside.any()
-        else "No response was set aside as an outlier.",
+        outliers_in_words(data, aside),
         cost,
         f"The priors were normal, for {priors}." if free else "",
         f"We fixed {listed(fixed, len(fixed))}.",

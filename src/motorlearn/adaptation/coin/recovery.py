@@ -73,7 +73,7 @@ def recover(
     recovered = with_scales(pd.concat(rows, ignore_index=True), models)
     accuracy = pd.DataFrame(_accuracy(recovered, options["level"]))
     confusion = confusion_table(choices, [model.label for model in models])
-    cautions = [BEST_CASE, "The answer depends on `typical` and `spread`."]
+    cautions = []
     if any(isinstance(model, TrialModel) for model in models):
         cautions.append("Only coin's parameters were recovered. For the others', leave it out.")
     return Recovery(
@@ -99,7 +99,8 @@ def recover(
             "The coin model's people varied about the typical values, by default the centres of "
             f"the fit's priors, by {options.get('spread', ASSUMED_SPREAD):g} of each prior's SD. "
             "Each was fitted alone, from two seeds. An estimate beat a guess of the typical value "
-            "if the paired t interval of their absolute errors excluded zero."
+            "if the paired t interval of their absolute errors excluded zero. "
+            + BEST_CASE
             + (" Models were compared on held-out trials." if len(models) > 1 else "")
         ),
         citations=citations(models),

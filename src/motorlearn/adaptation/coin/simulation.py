@@ -86,16 +86,11 @@ def simulate_runs(
 
 
 def described(result: Simulation) -> Simulation:
-    """Say how the learner was run, and what a reader of its contexts should know."""
+    """Say how the learner was run."""
     schedule = result.schedule
     cue = result.arrays.attrs["cue"]
     scale = Schedule.of(schedule, None).scale
     cautions = list(result.cautions)
-    if "context_probability" in result.arrays:
-        cautions.append(
-            "Contexts are numbered in the order in which each particle created them. That order "
-            "differs between particles and runs, so a number need not stand for one perturbation."
-        )
     if schedule["break_follows"].any():
         cautions.append("The coin model ignores breaks.")
     return replace(

@@ -21,8 +21,8 @@ from motorlearn.analysis.estimates import (
 from motorlearn.core.arrays import Booleans
 from motorlearn.core.parameters import Parameter
 
-_NOT_RECOVERABLE = "sigma_a"
-"""In synthetic people, its estimates are no nearer the truth than the centre of its prior is."""
+_NOT_RECOVERABLE = ("sigma_a", "mu_a")
+"""In synthetic people, their estimates are hardly nearer the truth than their priors' centres."""
 _NUMBERS = ["estimate", "other_seed", "in_data_units"]
 _ON_A_BOUND = 1e-6
 """How near to an end an estimate counts as on it, relative to that end. It allows for rounding."""
@@ -56,7 +56,7 @@ def parameter_table(
     if not problems[0].is_average and len(problems) > 1:
         medians = table.groupby(["group", "parameter"], sort=False)[_NUMBERS].median().reset_index()
         names = medians["parameter"]
-        notes = np.where(names == _NOT_RECOVERABLE, UNDETERMINED, "")
+        notes = np.where(names.isin(_NOT_RECOVERABLE), UNDETERMINED, "")
         notes = np.where(names.isin(list(problems[0].space.fixed)), FIXED, notes)
         groups = medians.assign(level="group", participant="", note=notes)
         table = pd.concat([groups, table], ignore_index=True)
@@ -106,4 +106,4 @@ def _whose(problem: Problem, number: int, design: Design) -> dict[str, str]:
 def _note(parameter: Parameter, value: float) -> str:
     is_at = np.isclose(value, parameter.range, rtol=_ON_A_BOUND, atol=0)
     bounds = np.array([ON_LOWER_BOUND, ON_UPPER_BOUND])[is_at]
-    return joined([UNDETERMINED if parameter.name == _NOT_RECOVERABLE else "", *bounds])
+    return joined([UNDETERMINED if parameter.name in _NOT_RECOVERABLE else "", *bounds])

@@ -193,6 +193,7 @@ def individual_curves(
     for panel, name in zip(panels, chosen, strict=True):
         _draw_person(panel, trials[trials["participant"] == name], lines)
         panel.set_title(short(name))
+    panels[0].locator_params(nbins=4)  # Ticks take most of the time to draw, and all share these.
     figure.supxlabel("Trial", fontsize="medium")
     figure.supylabel(response_label(result), fontsize="medium")
     style.legend(figure)

@@ -15,7 +15,9 @@ from motorlearn.adaptation.figures.curves import (
     individual_curves,
     mean_curves,
 )
+from motorlearn.adaptation.figures.schedule import unit_of
 from motorlearn.adaptation.inference.tables import EXPECTED, REPORTED, TERM_OF_CURVE
+from motorlearn.adaptation.parameters import RESPONSE_UNIT
 from motorlearn.analysis.estimates import CONTRAST_FAILS, FIXED, MODEL_FAILS, noted
 from motorlearn.core.intervals import percent
 from motorlearn.core.results import Fit
@@ -28,7 +30,7 @@ _MOST_PEOPLE = 60
 _MOST_PAIRS = 15
 _LETTERS_ACROSS = 18
 
-_MODEL_LINE = {"predicted": "model, running free"}
+MODEL_LINE = {"predicted": "model, running free"}
 
 
 def draw_fit(result: Fit) -> Iterator[style.ReportFigure]:
@@ -43,10 +45,15 @@ def draw_fit(result: Fit) -> Iterator[style.ReportFigure]:
     if (level == "difference").any():
         yield _differences(free[level == "difference"], result.interval_level)
     if (level == "group").any():
-        yield _estimates(free[level != "difference"], result.interval_level)
+        yield _estimates(free[level != "difference"], result)
+    if free.loc[level == "participant", "participant"].nunique() > 1:
+        yield peoples_fits(result)
+
+
+def peoples_fits(result: Fit) -> style.ReportFigure:
+    """Draw some people's responses with their own curves, from the best fit to the worst."""
     errors = result.scores[result.scores["score"] == "mse"].set_index("participant")["value"]
-    if len(errors) > 1 and (level == "participant").any():
-        yield individual_curves(result, _MODEL_LINE, errors, "squared error")
+    return individual_curves(result, MODEL_LINE, errors, "squared error")
 
 
 def _fitted_curves(result: Fit) -> style.ReportFigure:
@@ -57,9 +64,9 @@ def _fitted_curves(result: Fit) -> style.ReportFigure:
         if column.startswith(TERM_OF_CURVE)
     }
     if not 0 < len(terms) < len(LINE_COLOURS):  # Each needs a colour, and so does their sum.
-        return mean_curves(result, _MODEL_LINE, caption, with_residuals=True)
+        return mean_curves(result, MODEL_LINE, caption, with_residuals=True)
     caption += f" That is the sum of {listed(list(terms.values()))}."
-    return mean_curves(result, _MODEL_LINE | terms, caption, with_residuals=True)
+    return mean_curves(result, MODEL_LINE | terms, caption, with_residuals=True)
 
 
 def _reports(result: Fit) -> Iterator[style.ReportFigure]:
@@ -70,7 +77,7 @@ def _reports(result: Fit) -> Iterator[style.ReportFigure]:
         arrays = result.arrays.assign_attrs(response=name)
         caption = f"The mean {name}, and the mean of the fitted model's noise-free curves."
         drawn = mean_curves(
-            replace(result, tables={"trials": own}, arrays=arrays), _MODEL_LINE, caption
+            replace(result, tables={"trials": own}, arrays=arrays), MODEL_LINE, caption
         )
         yield style.ReportFigure(f"report-{name}", drawn.caption, drawn.figure)
 
@@ -108,7 +115,7 @@ def _differences(rows: pd.DataFrame, level: float) -> style.ReportFigure:
     return style.ReportFigure("differences", caption, figure)
 
 
-def _estimates(rows: pd.DataFrame, level: float) -> style.ReportFigure:
+def _estimates(rows: pd.DataFrame, result: Fit) -> style.ReportFigure:
     """Draw a panel for each parameter, with each group's estimate beside its people's."""
     by_parameter = rows.groupby("parameter", sort=False)
     figure, panels = style.grid(len(by_parameter))
@@ -121,12 +128,16 @@ def _estimates(rows: pd.DataFrame, level: float) -> style.ReportFigure:
         panel.set_xticks(range(len(labels)), labels, rotation=90 if is_crowded else 0)
         panel.set(title=short(name), xlim=(-0.55, len(labels) - 0.45))
         panel.ticklabel_format(axis="y", useOffset=False)
+        panel.locator_params(axis="y", nbins=4)
     style.legend(figure)
     caption = (
-        f"Estimates with {percent(level)} intervals. People are in order of estimate, at most "
-        f"{_MOST_PEOPLE} of a group, evenly spaced. Rates and retentions are per trial; bias and "
-        "noise are in the data's unit."
+        f"Estimates with {percent(result.interval_level)} intervals. Rates and retentions are per "
+        f"trial; bias and noise are in {unit_of(result) or RESPONSE_UNIT}."
     )
+    if (rows["level"] == "participant").any():
+        caption += f" People are in order of estimate, at most {_MOST_PEOPLE} of a group."
+    if len(result.tables.get("population", ())):
+        caption += " Pooling pulls them towards their group, so run no test on their estimates."
     return style.ReportFigure("estimates", caption, figure)
 
 

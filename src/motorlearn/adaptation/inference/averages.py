@@ -1,28 +1,21 @@
 """Least squares on groups' average curves, with a bootstrap over people.
 
-Only people who met the same schedule can be averaged, so a group has one curve for each of its
-schedules. Its curves are fitted together, with one set of parameters, and each counts in proportion
-to its people.
+A group has one curve for each of its schedules. Its curves are fitted together, with one set of
+parameters, and each counts in proportion to its people.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
-from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
+from motorlearn.adaptation.inference.curves import Curve, as_people, average_of, curves_of
 from motorlearn.adaptation.inference.design import Design
-from motorlearn.adaptation.inference.estimates import (
-    Estimates,
-    Fitted,
-    Intervals,
-)
+from motorlearn.adaptation.inference.estimates import Estimates, Fitted, Intervals
 from motorlearn.adaptation.inference.search import best_fit
-from motorlearn.adaptation.likelihood.coordinates import CONDITION
 from motorlearn.adaptation.likelihood.interface import (
     EVERY_UNIT,
     Derivatives,
@@ -32,12 +25,9 @@ from motorlearn.adaptation.likelihood.interface import (
 )
 from motorlearn.adaptation.model import TrialModel
 from motorlearn.adaptation.options import FitOptions
-from motorlearn.adaptation.standalone import columns_read, reports_of
-from motorlearn.adaptation.trials import Trials, numeric_columns
+from motorlearn.adaptation.trials import Trials
 from motorlearn.analysis.resampling import widened_bootstrap
 from motorlearn.core.arrays import Floats, Integers
-from motorlearn.core.errors import InputError
-from motorlearn.core.model import Model
 from motorlearn.core.parallel import parallel_map
 from motorlearn.core.progress import progress
 from motorlearn.core.seeds import stream
@@ -46,18 +36,6 @@ from motorlearn.core.space import Space
 RESAMPLES = 400
 """Each resample is a whole fit, so this trades time against the steadiness of intervals' ends."""
 _RESAMPLES_A_TASK = 25
-MAX_SCHEDULES = 12
-"""A judgement. A group with more probably had a random schedule for each person."""
-
-
-class _Curve(NamedTuple):
-    """The people of one group who met one schedule, with outputs (person, trial, output)."""
-
-    name: str
-    group: int
-    people: Sequence[int]
-    schedule: pd.DataFrame
-    responses: Floats
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -78,7 +56,7 @@ class _WeightedCurves(Likelihood):
             coordinates=curves.coordinates,
             schedule=curves.schedule,
             responses=curves.responses,
-            stretches=curves.stretches.reshape(*weights.shape, 2),
+            stretches=curves.stretches[:: weights.shape[1]],
             least_squares=True,
             curves=curves,
             weights=weights,
@@ -96,9 +74,6 @@ class _WeightedCurves(Likelihood):
 
     def noise_free_curve(self, cube: Floats) -> Floats:
         return self.curves.noise_free_curve(self._repeated(cube))
-
-    def noise_free_terms(self, cube: Floats) -> Mapping[str, Floats]:
-        return self.curves.noise_free_terms(self._repeated(cube))
 
     def _repeated(self, cube: Floats) -> Floats:
         return cube.repeat(self.weights.shape[1], axis=0)
@@ -118,13 +93,10 @@ def fit_averages(
     data: Trials, model: TrialModel, space: Space, design: Design, options: FitOptions
 ) -> Fitted:
     """Fit each group's curves with one set of parameters or, if `shared`, all groups' curves."""
-    curves = list(_curves(data, model, design))
-    outputs = ["response", *reports_of(model, data.table)]
-    averaged = replace(data, table=_table_of_curves(curves, options["average"], outputs))
-    conditions = None if design.conditions is None else averaged.table[CONDITION].to_numpy()
-    design = replace(design, groups=np.array([c.group for c in curves]), conditions=conditions)
+    curves = curves_of(data, model, design)
+    averaged, design = as_people(curves, data, model, design, options["average"])
     likelihood = model.likelihood(
-        averaged, space, least_squares=True, conditions=conditions, differ=design.differ
+        averaged, space, least_squares=True, conditions=design.conditions, differ=design.differ
     )
 
     set_of_curve = np.zeros_like(design.groups) if options["shared"] else design.groups
@@ -150,54 +122,14 @@ def fit_averages(
     return Fitted(averaged, design, likelihood, estimates)
 
 
-def average_curves(
-    data: Trials, model: Model, design: Design, average: str
-) -> tuple[Trials, Integers]:
-    """Return the average curves as if each were a person, and the group of each."""
-    curves = list(_curves(data, model, design))
-    groups = np.array([curve.group for curve in curves])
-    return replace(data, table=_table_of_curves(curves, average, ["response"])), groups
-
-
-def rows_of_curves(data: Trials, model: Model, design: Design) -> Integers:
-    """Return, for each row of people's trials, the row of the average curves that it went into."""
-    first_row = np.empty(len(data.participants), dtype=np.int64)
-    rows = 0
-    for curve in _curves(data, model, design):
-        first_row[curve.people] = rows
-        rows += len(curve.schedule)
-    shifts = first_row - data.stretches[:, 0]
-    return np.asarray(np.arange(len(data.table)) + shifts[data.person])
-
-
-def _weights(curves: Sequence[_Curve], people: Sequence[int]) -> Floats:
+def _weights(curves: Sequence[Curve], people: Sequence[int]) -> Floats:
     """Return each curve's share of its group's people. Groups that share a fit count equally."""
     groups = np.array([curve.group for curve in curves])
     return np.asarray(people / np.bincount(groups, people)[groups])
 
 
-def _table_of_curves(curves: Sequence[_Curve], average: str, outputs: list[str]) -> pd.DataFrame:
-    """Return a table of trials in which each average curve is a participant."""
-    tables = []
-    for curve in curves:
-        averages = dict(zip(outputs, _average(curve.responses, average).T, strict=True))
-        tables.append(curve.schedule.assign(participant=curve.name, **averages))
-    return pd.concat(tables, ignore_index=True).astype({"participant": "category"})
-
-
-def _average(responses: Floats, average: str) -> Floats:
-    """Return each trial's mean or median over the people who responded; NaN if nobody did."""
-    counts = np.isfinite(responses).sum(axis=0)
-    if average == "mean":
-        curve: Floats = np.nansum(responses, axis=0) / np.where(counts, counts, np.nan)
-    else:  # Much quicker than np.nanmedian. Sorting puts NaN last.
-        middle = np.stack([(counts - 1) // 2, counts // 2])
-        curve = np.take_along_axis(np.sort(responses, axis=0), middle, axis=0).mean(axis=0)
-    return curve
-
-
 def _bootstrap(
-    apart: Likelihood, curves: Sequence[_Curve], random: np.random.Generator, options: FitOptions
+    apart: Likelihood, curves: Sequence[Curve], random: np.random.Generator, options: FitOptions
 ) -> Floats:
     """Return the best values (resample, axis) for resampled people; NaN if a group has only one."""
     people = Counter(curve.group for curve in curves for _ in curve.people)
@@ -217,12 +149,12 @@ def _bootstrap(
 
 
 def _resampled(
-    apart: Likelihood, curves: Sequence[_Curve], average: str, random: np.random.Generator
+    apart: Likelihood, curves: Sequence[Curve], average: str, random: np.random.Generator
 ) -> Likelihood:
     """Return a likelihood whose units are copies of these curves, averaged from people anew."""
     schedule = np.tile(apart.schedule, (_RESAMPLES_A_TASK, 1))
     responses = np.tile(apart.responses, (_RESAMPLES_A_TASK, 1))
-    stretches = apart.stretches[:, 0] + apart.rows * np.arange(_RESAMPLES_A_TASK)[:, None, None]
+    stretches = apart.stretches + apart.rows * np.arange(_RESAMPLES_A_TASK)[:, None, None]
     weights = []
     for unit in stretches:
         counts = _resampled_counts(curves, random)
@@ -230,14 +162,14 @@ def _resampled(
         for (first, end), curve, count in zip(unit, curves, counts, strict=True):
             if count:
                 people = random.choice(curve.responses, count)
-                responses[first:end] = _average(people, average)
+                responses[first:end] = average_of(people, average)
     copies = replace(
-        apart, schedule=schedule, responses=responses, stretches=stretches.reshape(-1, 1, 2)
+        apart, schedule=schedule, responses=responses, stretches=stretches.reshape(-1, 2)
     )
     return _WeightedCurves.of(copies, np.array(weights))
 
 
-def _resampled_counts(curves: Sequence[_Curve], random: np.random.Generator) -> list[int]:
+def _resampled_counts(curves: Sequence[Curve], random: np.random.Generator) -> list[int]:
     """Return how many people each curve gets, when they are drawn from their whole group.
 
     Were each schedule resampled apart, someone who alone met theirs would never vary.
@@ -251,38 +183,3 @@ def _resampled_counts(curves: Sequence[_Curve], random: np.random.Generator) -> 
 
 def _best_values(seed: int, likelihood: Likelihood) -> Floats:
     return likelihood.coordinates.cube_to_values(best_fit(likelihood, seed).best)
-
-
-def _curves(data: Trials, model: Model, design: Design) -> Iterator[_Curve]:
-    """Sort people by group and schedule. A mirrored or a shortened schedule is the same one."""
-    conditions = 0 if design.conditions is None else design.conditions
-    perturbation = data.table["perturbation"] * data.mirror
-    table = data.table.assign(perturbation=perturbation, **{CONDITION: conditions})
-    # Schedules need agree only in what the model reads.
-    schedules = data.each(numeric_columns(table, [*columns_read(model, table), CONDITION]))
-    responses = data.each(data.outputs(reports_of(model, table)) * data.mirror[:, None])
-    for group in range(design.group_count):
-        group_name = design.group_names[group] or "everyone"
-        alike = _by_schedule(np.flatnonzero(design.groups == group).tolist(), schedules)
-        for number, (longest, people) in enumerate(alike.items(), 1):
-            first, end = data.stretches[longest]
-            padded = np.full((len(people), end - first, responses[0].shape[1]), np.nan)
-            for row, person in zip(padded, people, strict=True):
-                row[: len(responses[person])] = responses[person]
-            name = f"{group_name}, schedule {number}" if len(alike) > 1 else group_name
-            yield _Curve(name, group, people, table.iloc[first:end], padded)
-
-
-def _by_schedule(people: Sequence[int], schedules: Sequence[Floats]) -> dict[int, list[int]]:
-    """List the people who met each schedule, under the one who went furthest through it."""
-    alike: dict[int, list[int]] = {}
-    for person in sorted(people, key=lambda person: -len(schedules[person])):
-        own = schedules[person]
-        matches = (other for other in alike if np.array_equal(schedules[other][: len(own)], own))
-        alike.setdefault(next(matches, person), []).append(person)
-        if len(alike) > MAX_SCHEDULES:
-            raise InputError(
-                f"People met more than {MAX_SCHEDULES} different schedules, so their average "
-                "curve means little. Leave out `average`."
-            )
-    return alike

@@ -91,19 +91,14 @@ def fit_cautions(fitted: Fitted, parameters: pd.DataFrame, pool: bool | None) ->
 
 
 def _pooling_cautions(fitted: Fitted, reliability: Floats) -> Iterator[str]:
-    if fitted.design.terms:
+    coordinates = fitted.likelihood.coordinates
+    is_weak = reliability < _LOWEST_RELIABILITY
+    names = np.array(coordinates.parameter_names)[is_weak]
+    if weak := [p.name for p in coordinates.space.declared if p.name in names]:
         yield (
-            "People's estimates are pulled towards what the formula expects of them, so do not "
-            "test or correlate them: rely on the coefficients and the differences."
+            f"For {listed(weak)}, a person's estimate says more about the group than about that "
+            "person. Do not test or correlate people's estimates: use `by` or `formula`."
         )
-    else:
-        yield (
-            "People's estimates are pulled towards their group, so do not run a t-test on them: "
-            "rely on the differences that `by` gives, with their own intervals."
-        )
-    names = np.array(fitted.likelihood.coordinates.parameter_names)
-    if weak := listed(list(dict.fromkeys(names[reliability < _LOWEST_RELIABILITY]))):
-        yield f"For {weak}, a person's estimate says more about the group than about that person."
 
 
 def _convergence_cautions(parameters: pd.DataFrame, population: pd.DataFrame) -> Iterator[str]:

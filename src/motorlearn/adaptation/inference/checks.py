@@ -7,21 +7,22 @@ they follow the data wherever those go. `analysis/checks.py` says how a verdict 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from motorlearn.adaptation.inference.averages import rows_of_curves
 from motorlearn.adaptation.inference.coefficients import COEFFICIENT
 from motorlearn.adaptation.inference.contrasts import Contrast, check_contrasts
+from motorlearn.adaptation.inference.curves import residuals_about, rows_of_curves
 from motorlearn.adaptation.inference.design import Comparison, Design
 from motorlearn.adaptation.inference.estimates import Fitted
 from motorlearn.adaptation.inference.plan import Plan
 from motorlearn.adaptation.inference.search import best_fit
 from motorlearn.adaptation.inference.terms import Coefficient, coefficients
 from motorlearn.adaptation.inference.views import Classes, change_view, step_view, target_view
-from motorlearn.adaptation.parameters import NOISE
+from motorlearn.adaptation.parameters import NOISE, RESPONSE_UNIT
 from motorlearn.adaptation.simulation import simulate_runs
 from motorlearn.adaptation.standalone import reports_of
 from motorlearn.adaptation.trials import Trials
@@ -99,10 +100,9 @@ def checked(plan: Plan, fitted: Fitted) -> Checked:
         *coefficients(plan.design, coordinates),
     ]
     contrasts = check_contrasts(plan, rows, reported, observed, residual)
-    is_withheld = pd.Series(False, rows.index)
-    for check, names, parameters, _ in contrasts:
-        if check.verdict == FAILS:
-            is_withheld |= rows["group"].isin(names) & rows["parameter"].isin(parameters)
+    failing = [one for one in contrasts if one.check.verdict == FAILS]
+    withheld = {claim for one in failing for claim in product(one.names, one.parameters)}
+    is_withheld = pd.Series(pd.MultiIndex.from_frame(rows[["group", "parameter"]]).isin(withheld))
     is_withheld &= rows["level"].isin(["difference", COEFFICIENT])
     return Checked.of(distrusted(rows, is_withheld, CONTRAST_FAILS), views, contrasts)
 
@@ -110,16 +110,11 @@ def checked(plan: Plan, fitted: Fitted) -> Checked:
 def _residuals(plan: Plan, fitted: Fitted, observed: Floats) -> Floats:
     """Return each of people's responses minus the curve that was fitted to it."""
     curve = fitted.likelihood.noise_free_curve(fitted.estimates.cube)[:, 0]
-    if not plan.options.get("average"):
+    average = plan.options.get("average")
+    if not average:
         return observed - curve
-    mirror = plan.data.mirror
     rows = rows_of_curves(plan.data, plan.model, plan.design)
-    responses = observed * mirror
-    if plan.manner == "median":  # The check averages people, so move their mean onto their median.
-        means = pd.Series(responses).groupby(rows).transform("mean").to_numpy()
-        responses = responses - means + fitted.data.response[rows]
-    residuals: Floats = (responses - curve[rows]) * mirror
-    return residuals
+    return residuals_about(curve, fitted.data, average, rows, observed, plan.data.mirror)
 
 
 def views_of_group(
@@ -141,15 +136,15 @@ def views_of_group(
         simulated = noise(members) * mirror
     residuals = Residuals(person, observed[rows] * mirror, residual[rows] * mirror, simulated)
     classes = Classes(person, table.assign(perturbation=table["perturbation"] * mirror))
-    name = design.group_names[group]
+    check = partial(check_view, group=design.group_names[group], unit=data.unit or RESPONSE_UNIT)
 
     along = trial_view("curve over trials", person, table["trial"].to_numpy())
-    over_trials = check_view(residuals, along, name)
-    checks = [over_trials, check_view(residuals, change_view(classes), name)]
+    over_trials = check(residuals, along)
+    checks = [over_trials, check(residuals, change_view(classes))]
     if "target" in table and table["target"].nunique() > 1:
-        checks.append(check_view(residuals, target_view(classes, table["target"]), name))
+        checks.append(check(residuals, target_view(classes, table["target"])))
     if over_trials is None and classes.changes.mean() > _RESTLESS:
-        checks.append(check_view(residuals.steps(), step_view(classes), name))
+        checks.append(check(residuals.steps(), step_view(classes)))
     yield from filter(None, checks)
 
 
@@ -167,12 +162,12 @@ def _views_of_reports(plan: Plan, fitted: Fitted) -> Iterator[Check]:
     for group, group_name in enumerate(plan.design.group_names):
         rows = plan.design.groups[data.person] == group
         person, members = pd.factorize(data.person[rows])
-        for output, name in enumerate(
-            names if len(members) >= FEWEST_FOR_STANDARD_ERRORS else (), 1
-        ):
+        if len(members) < FEWEST_FOR_STANDARD_ERRORS:
+            continue
+        for output, name in enumerate(names, 1):
             own = Residuals(person, observed[rows, output], residuals[rows, output])
             view = trial_view(f"{name} over trials", person, data.table["trial"].to_numpy()[rows])
-            if check := check_view(own, view, group_name):
+            if check := check_view(own, view, group_name, data.unit or RESPONSE_UNIT):
                 yield check._replace(where=f"{name} in {check.where}")
 
 

@@ -6,7 +6,6 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from motorlearn.adaptation.inference.design import Cell, Design
 from motorlearn.adaptation.inference.estimates import Fitted, PopulationDraws
 from motorlearn.adaptation.inference.terms import coefficients, matrices
 from motorlearn.adaptation.likelihood.coordinates import Coordinates
@@ -79,27 +78,22 @@ def scale_of(coordinates: Coordinates, name: str) -> str:
     return f"logit of the place of {name} {manner}from {axis.low:g} to {ceiling or f'{top:g}'}"
 
 
-def _compared_cells(design: Design) -> Iterator[Cell]:
-    return product(range(design.group_count), range(design.compared_count))
-
-
 def _lines(fitted: Fitted, population: PopulationDraws) -> Iterator[tuple[object, ...]]:
     """Yield each cell's typical person along each covariate, over its own people's range."""
     design = fitted.design
     coordinates = fitted.likelihood.coordinates
     for column, studied in design.covariates.items():
         names = [name for name, terms in design.terms.items() if (column,) in terms]
-        for group, condition in _compared_cells(design):
+        for group, group_name in enumerate(design.group_names):
             own = studied[design.groups == group]
             grid = np.linspace(own.min(), own.max(), _POINTS_OF_A_LINE)
             along = matrices(design, coordinates, np.full(len(grid), group), {column: grid})
             values = coordinates.unbounded_to_values(population.coefficients[0] @ along)
-            for name, (value, draws) in product(names, zip(grid, values, strict=True)):
-                ends = _quantiles(
-                    draws[:, coordinates.axes_in(condition)[name]], fitted.estimates.level
-                )
-                cell = (design.group_names[group], design.condition_names[condition])
-                yield (name, column, *cell, "", value, *ends)
+            for condition, name in product(range(design.compared_count), names):
+                cell = (group_name, design.condition_names[condition])
+                draws = values[..., coordinates.axes_in(condition)[name]]
+                for point in zip(grid, *_quantiles(draws, fitted.estimates.level), strict=True):
+                    yield (name, column, *cell, "", *point)
 
 
 def _cells(fitted: Fitted) -> Iterator[tuple[object, ...]]:
@@ -109,7 +103,7 @@ def _cells(fitted: Fitted) -> Iterator[tuple[object, ...]]:
         factors = [column for column in design.factors if (column,) in terms]
         if len(factors) < 2:
             continue
-        for group, condition in _compared_cells(design):
+        for group, condition in product(range(design.group_count), range(design.compared_count)):
             levels = design.levels_in((group, condition))
             label = design.factors[factors[-1]][levels.pop(factors[-1])]
             others = ", ".join(design.labels(column)[level] for column, level in levels.items())
@@ -119,6 +113,6 @@ def _cells(fitted: Fitted) -> Iterator[tuple[object, ...]]:
 
 
 def _quantiles(draws: Floats, level: float) -> Floats:
-    """Return the median of some draws, and the ends of their interval."""
-    quantiles: Floats = np.quantile(draws, [0.5, *tails(level)])
+    """Return the median of draws (..., draw), and the ends of their interval."""
+    quantiles: Floats = np.quantile(draws, [0.5, *tails(level)], axis=-1)
     return quantiles

@@ -19,7 +19,7 @@ from motorlearn.adaptation.models.baselines import baselines_for
 from motorlearn.adaptation.options import CompareOptions
 from motorlearn.adaptation.standalone import standalone_among
 from motorlearn.adaptation.trials import Trials
-from motorlearn.adaptation.wild import RULE, wild_trials
+from motorlearn.adaptation.wild import outliers_in_words, wild_trials
 from motorlearn.analysis.estimates import with_interval
 from motorlearn.analysis.ranking import BEST, FEWEST_PEOPLE, TIE, Difference, cannot_tell
 from motorlearn.core.arrays import Booleans
@@ -48,7 +48,7 @@ def compare(data: Trials, models: Sequence[TrialModel], options: CompareOptions)
     return Comparison(
         kind="adaptation.compare",
         title="Comparison of trial-by-trial models",
-        finding=_finding(best, candidates, baselines, level),
+        finding=_finding(best, candidates, baselines, level) + _on_people(verdicts),
         tables={
             "ranking": _ranking(scored, best, level),
             "scores": pd.concat(scores, ignore_index=True),
@@ -66,11 +66,11 @@ def compare(data: Trials, models: Sequence[TrialModel], options: CompareOptions)
         cautions=(
             *data.cautions,
             *wild_cautions(data, wild, aside),
-            *_cautions(best, candidates, verdicts),
+            *_cautions(best, candidates),
             *on_unscored_reports(models, data),
             *dict.fromkeys(model.caution_on_scores for model in standalone_among(models)),
         ),
-        methods=_methods(models, level, set_aside=bool(aside.any())),
+        methods=_methods(models, level, outliers_in_words(data, aside)),
         citations=citations(models),
     )
 
@@ -169,13 +169,14 @@ def _finding(
     return f"In {who}, {verdict}. It {against_baselines}"
 
 
-def _cautions(best: Scored, candidates: Sequence[Scored], verdicts: pd.DataFrame) -> Iterator[str]:
-    undecided = int((verdicts["held_out"] == TIE).sum())
-    if undecided and len(verdicts) > 1:
-        yield (
-            f"For {undecided:,} of {len(verdicts):,} people, their own trials do not single out a "
-            "model. Each person's verdict is in verdicts.csv."
-        )
+def _on_people(verdicts: pd.DataFrame) -> str:
+    if len(verdicts) == 1:
+        return ""
+    decided = int((verdicts["held_out"] != TIE).sum())
+    return f" People's own trials single out a model for {decided:,} of them; see verdicts.csv."
+
+
+def _cautions(best: Scored, candidates: Sequence[Scored]) -> Iterator[str]:
     favourites = {
         "AIC": min(candidates, key=lambda one: one.aic.mean()),
         "BIC": min(candidates, key=lambda one: one.bic.mean()),
@@ -185,7 +186,7 @@ def _cautions(best: Scored, candidates: Sequence[Scored], verdicts: pd.DataFrame
             yield f"{criterion} favours {favourite.name} instead."
 
 
-def _methods(models: Sequence[TrialModel], level: float, *, set_aside: bool) -> str:
+def _methods(models: Sequence[TrialModel], level: float, outliers: str) -> str:
     methods = (
         "Each model was fitted to each person alone by maximum likelihood with motorlearn, which "
         f"gave AIC and BIC. Each person's trials were cut into {BLOCKS} blocks, and every "
@@ -196,6 +197,4 @@ def _methods(models: Sequence[TrialModel], level: float, *, set_aside: bool) -> 
         f"{percent(level)} t interval of their difference, over people (over blocks for fewer than "
         f"{FEWEST_PEOPLE}), excludes zero."
     )
-    if set_aside:
-        methods += f" A response was treated as missing if it lay {RULE}."
-    return " ".join([methods, *{model.how_scored for model in standalone_among(models)}])
+    return " ".join([methods, outliers, *{model.how_scored for model in standalone_among(models)}])

@@ -23,6 +23,7 @@ from motorlearn.adaptation.inference.plan import Plan
 from motorlearn.adaptation.inference.terms import Coefficient, between_people
 from motorlearn.adaptation.models.single_rate import SingleRate
 from motorlearn.adaptation.models.two_rate import TwoRate
+from motorlearn.adaptation.parameters import RESPONSE_UNIT
 from motorlearn.analysis.checks import FAILS, PASSES, Check
 from motorlearn.analysis.estimates import EXCLUDES_ZERO, noted, with_interval
 from motorlearn.core.arrays import Floats, Integers
@@ -103,10 +104,10 @@ def _refits(plan: Plan, conditions: Integers, parameters: pd.DataFrame) -> Itera
     # Only the side of zero is wanted. A slow memory that is not there would take long to converge.
     refitted = plan.parameters(replace(plan, rough=True).fit())
     how = f"with {' and '.join(changes)}"
+    by_name = {(row.level, row.group, row.parameter): row for _, row in refitted.iterrows()}
     for _, claim in claims.iterrows():
         name = renamed.get(claim.parameter, claim.parameter)
-        is_same = (refitted["group"] == claim.group) & (refitted["parameter"] == name)
-        again = refitted[is_same & (refitted["level"] == claim.level)].iloc[0]
+        again = by_name[claim.level, claim.group, name]
         holds = again.lower > 0 if claim.lower > 0 else again.upper < 0
         where = f"{name} {with_interval(again)}"
         yield Contrast(
@@ -185,7 +186,10 @@ def _reproductions(
         standard_error = misses.std() / np.sqrt(people)
         margin = stdtrit(people - 1, 1 - _SIGNIFICANCE / 2) * standard_error
         fails = abs(seen - fitted) > max(margin, _LARGEST_MISS * abs(seen))
-        where = f"early learning changes by {seen:+.3g} in the data and {fitted:+.3g} in the model"
+        where = (
+            f"early learning changes by {seen:+.3g} {plan.data.unit or RESPONSE_UNIT} in the data "
+            f"and {fitted:+.3g} in the model"
+        )
         verdict = FAILS if fails else PASSES
         yield Contrast(
             Check("observed difference", name, where, seen - fitted, verdict),

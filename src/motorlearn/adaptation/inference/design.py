@@ -149,7 +149,7 @@ class Design:
         """Return a column's levels, with its name wherever they could be taken for another's."""
         own = self.factors[column]
         others = {level for name in self.factors if name != column for level in self.factors[name]}
-        if others and any(level in others or not level[:1].isalpha() for level in own):
+        if others and any(one in others or "," in one or not one[:1].isalpha() for one in own):
             return tuple(f"{column}={level}" for level in own)
         return own
 
@@ -182,10 +182,10 @@ class Design:
 
     def difference_name(self, pairs: Mapping[str, tuple[int, int]]) -> str:
         """Name a difference, given the earlier and the later level of each of its columns."""
-        names = [
-            f"{self.labels(column)[later]} - {self.labels(column)[earlier]}"
-            for column, (earlier, later) in pairs.items()
-        ]
+        names = []
+        for column, (earlier, later) in pairs.items():
+            labels = (self.labels(column)[level] for level in (later, earlier))
+            names.append(" - ".join(f"({one})" if " - " in one else one for one in labels))
         return " x ".join(f"({name})" for name in names) if len(names) > 1 else "".join(names)
 
     def compared(self, coordinates: Coordinates) -> list[tuple[Comparison, str]]:
@@ -223,17 +223,18 @@ class Design:
         sizes = np.bincount(self.groups, minlength=self.group_count)
         check_group_sizes(self.group_names, sizes, option)
 
-    def trial_labels(self, data: Trials) -> dict[str, "pd.Series[str]"]:
-        """Return the columns of trials.csv: each row's group or its condition, or else both."""
+    def labelled(self, trials: pd.DataFrame, data: Trials) -> pd.DataFrame:
+        """Add to trials.csv each row's group or its condition, or else both."""
         labelled = []
         if self.between:
             labelled.append((self.groups[data.person], self.group_names))
         if self.conditions is not None:
             labelled.append((self.conditions, self.condition_names))
-        return {
-            column: pd.Series(pd.Categorical.from_codes(codes, pd.Index(names)))
+        columns = {
+            column: pd.Categorical.from_codes(codes, pd.Index(names))
             for column, (codes, names) in zip(("group", "condition"), labelled, strict=False)
         }
+        return trials.assign(**columns)[["participant", *columns, *trials.columns[1:]]]
 
 
 def difference(values: Sequence[Floats]) -> Floats:

@@ -57,8 +57,6 @@ def fit(
     # The rows of an average's fit are its curves', from which nothing is set aside.
     aside = np.zeros(fitted.likelihood.rows, dtype=bool) if options.get("average") else plan.aside
     trials, scores = _trials_and_scores(model, fitted, aside)
-    for place, (column, labels) in enumerate(fitted.design.trial_labels(fitted.data).items(), 1):
-        trials.insert(place, column, labels)
     of_formulas = formula_tables(fitted, checks.coefficients)
     taken = {f"{column} (formula)": how for column, how in columns_as_taken(design).items()}
     rows = pd.concat([checks.parameters, checks.coefficients])
@@ -84,7 +82,7 @@ def fit(
             "population": tables.population_table(fitted),
             "checks": checks.table,
             "scores": scores,
-            "trials": trials,
+            "trials": fitted.design.labelled(trials, fitted.data),
             "reading": reading_table(replace(data, reading={**data.reading, **taken})),
         },
         arrays=axis_labels(data),

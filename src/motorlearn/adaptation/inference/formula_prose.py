@@ -11,6 +11,7 @@ from motorlearn.adaptation.inference.estimates import Fitted
 from motorlearn.adaptation.inference.terms import SLOPE_SD, coefficients
 from motorlearn.adaptation.model import BREAK_LENGTH
 from motorlearn.adaptation.parameters import NOISE
+from motorlearn.analysis.convergence import rounded_up
 from motorlearn.analysis.estimates import CONTRAST_FAILS, MODEL_FAILS, noted, with_interval
 from motorlearn.core.intervals import percent
 from motorlearn.core.words import listed
@@ -147,7 +148,7 @@ def formula_methods(fitted: Fitted) -> list[str]:
     convergence = fitted.estimates.convergence
     if convergence and (found := convergence.coefficients):
         sentences.append(
-            f"The coefficients' R-hat was at most {np.ceil(1000 * found.r_hat.max()) / 1000:.3f}, "
+            f"The coefficients' R-hat was at most {rounded_up(found.r_hat.max())}, "
             f"and their effective sample size at least {int(found.ess.min())}."
         )
     return sentences

@@ -27,7 +27,7 @@ from motorlearn.adaptation.likelihood.coordinates import Coordinates
 from motorlearn.adaptation.options import FitOptions
 from motorlearn.adaptation.trials import Trials
 from motorlearn.core import parsing
-from motorlearn.core.arrays import Booleans
+from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.errors import InputError
 from motorlearn.core.formulas import Formula
 from motorlearn.core.parameters import find
@@ -36,6 +36,8 @@ from motorlearn.io.columns import column_named
 
 MAX_COEFFICIENTS = 150
 """A judgement. Every sweep of the sampler solves for them all."""
+_LARGEST_COVARIATE = 1e30
+"""Four such numbers can be crossed, and the product squared, without overflow."""
 _FEW_VALUES = 8
 """A judgement. So few different numbers may be codes for groups, even if some are rare."""
 _LEAST_INDEPENDENCE = 0.01
@@ -124,7 +126,7 @@ def _design_of_columns(data: Trials, columns: Sequence[str], options: FitOptions
             _check_changes(data, column, (levels, codes), is_numeric=column in numeric)
             changing[column] = (levels, codes)
         elif column not in categorical and _holds_amounts(column, (levels, of_people), numeric):
-            covariates[column] = as_numbers(levels)[of_people]
+            covariates[column] = _covariate(column, as_numbers(levels)[of_people])
         else:
             between[column] = levels
             if (count := prod(map(len, between.values()))) > MAX_GROUPS:
@@ -188,6 +190,17 @@ def _holds_amounts(column: str, coded: Coded, numeric: Collection[str]) -> bool:
             f"  If they are amounts, with a straight line through them: `numeric={column!r}`"
         )
     return True
+
+
+def _covariate(column: str, values: Floats) -> Floats:
+    """Return people's numbers, unless they are too large or too much alike to standardise."""
+    largest = np.abs(values).max()
+    if largest > _LARGEST_COVARIATE or np.ptp(values) < 1 / _LARGEST_COVARIATE:
+        raise InputError(
+            f"{column!r} runs from {values.min():g} to {values.max():g}, which is too extreme for "
+            "a `formula`. Correct it, or give it in another unit."
+        )
+    return values
 
 
 def _check_people(design: Design) -> None:

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from motorlearn.adaptation.as_read import sample_in_words
 from motorlearn.adaptation.compiler.printing import written_out
 from motorlearn.adaptation.inference.averages import RESAMPLES
@@ -14,7 +12,8 @@ from motorlearn.adaptation.inference.pooling import LOG_SPREAD_SD, SPREAD_MEDIAN
 from motorlearn.adaptation.inference.sampler import CHAINS, FEWEST_DRAWS, WARM_UP
 from motorlearn.adaptation.likelihood.coordinates import PRIOR_SD
 from motorlearn.adaptation.likelihood.interface import Likelihood
-from motorlearn.adaptation.wild import rule_for
+from motorlearn.adaptation.wild import outliers_in_words
+from motorlearn.analysis.convergence import rounded_up
 from motorlearn.core.arrays import Booleans
 from motorlearn.core.intervals import percent
 from motorlearn.core.words import listed
@@ -27,13 +26,10 @@ _PRIOR = (
 
 def fit_methods(plan: Plan, fitted: Fitted, aside: Booleans) -> str:
     """Return a paragraph for a paper. `aside` marks the wild trials that were left out."""
-    rule = rule_for(plan.data)
     sentences = [
         f"The {plan.model.name} model was fitted with motorlearn.",
         sample_in_words(plan.data),
-        f"A response was treated as missing if it lay {rule}: {aside.sum():,} in all."
-        if aside.any()
-        else "No response was set aside as an outlier.",
+        outliers_in_words(plan.data, aside),
         _equations_in_words(plan),
         *_ranges_in_words(fitted.likelihood),
     ]
@@ -109,7 +105,8 @@ def _how_intervals_were_found(manner: str) -> str:
             f"had {_PRIOR}. Its standard deviation, which was also the group's own, had a "
             f"log-normal prior (median {SPREAD_MEDIANS['logit']:g} for rates and retentions and "
             f"{SPREAD_MEDIANS['log']:g} otherwise; SD of the logarithm {LOG_SPREAD_SD:g}). "
-            "People's estimates are posterior means. A group's are posterior medians for its "
+            "People's estimates are posterior means, which pooling pulls together, so no test was "
+            "made on them. A group's are posterior medians for its "
             "typical person, whose logits are the group's mean logits."
         )
     if manner in ("mean", "median"):
@@ -128,21 +125,17 @@ def _how_intervals_were_found(manner: str) -> str:
 
 
 def _how_far_chains_converged(convergence: Convergence) -> str:
-    reached = f"at most {_rounded_up(convergence.people.r_hat.max())} for people"
+    reached = f"at most {rounded_up(convergence.people.r_hat.max())} for people"
     if convergence.groups is not None:
         headline = [convergence.groups, *convergence.differences.values()]
         r_hat = max(diagnostics.r_hat.max() for diagnostics in headline)
         ess = min(diagnostics.ess.min() for diagnostics in headline)
         which = "groups and differences" if convergence.differences else "groups"
         reached += (
-            f" and {_rounded_up(r_hat)} for {which}, whose bulk and tail effective sample sizes "
+            f" and {rounded_up(r_hat)} for {which}, whose bulk and tail effective sample sizes "
             f"were at least {int(ess)}"
         )
     return (
         "The chains' rank-normalised R-hat (Vehtari et al. 2021, Bayesian Analysis 16:667) was "
         f"{reached}."
     )
-
-
-def _rounded_up(r_hat: float) -> str:
-    return f"{np.ceil(1000 * r_hat) / 1000:.3f}"

@@ -93,11 +93,17 @@ def recover(
     choices = [choice for outcome in outcomes for choice in outcome.choices]
     confusion = confusion_table(choices, [model.label for model in models])
     finding = recovery.finding(options["participants"], len(schedule), accuracy, power, confusion)
-    margin = min(ndtri(tails(level)[1]) * _COIN_SD / np.sqrt(experiments), 0.5)
+    finding += f" {coverage_sentence(recovered, level)}"
+    if len(power) or len(confusion):
+        margin = min(ndtri(tails(level)[1]) * _COIN_SD / np.sqrt(experiments), 0.5)
+        finding += (
+            f" A share of {counted(experiments, 'experiment')} is uncertain by up to "
+            f"{100 * margin:.0f} percentage points either way; `experiments` runs more."
+        )
     return Recovery(
         kind="adaptation.recover",
         title="Recovery from synthetic experiments",
-        finding=f"{finding} {coverage_sentence(recovered, level)}",
+        finding=finding,
         tables={
             "accuracy": accuracy,
             "power": power,
@@ -109,12 +115,7 @@ def recover(
             "power": "The effect: how often it was claimed, on the right side of zero",
             **HEADINGS,
         },
-        cautions=(
-            BEST_CASE,
-            *_assumptions(populations, pilot, options),
-            f"A share of {counted(experiments, 'experiment')} is uncertain by up to {margin:.0%} "
-            "either way. `experiments` runs more.",
-        ),
+        cautions=tuple(_assumptions(populations, pilot, options)),
         methods=_methods(models, experiments, pilot, options),
         citations=citations(models),
     )
@@ -141,7 +142,7 @@ def _methods(
     )
     if len(models) > 1:
         methods += " Models were compared on held-out trials."
-    return methods
+    return f"{methods} {BEST_CASE}"
 
 
 def _assumptions(

@@ -4,8 +4,8 @@ The logit of a parameter's place in its range is X β for each person in each co
 enter X standardised, and categories by contrasts that sum to zero. So the intercept is the mean of
 all cells at the covariates' means, and each term's effect is averaged over the other columns.
 
-`formulaic` expands and multiplies the terms. It would run a formula as Python, so it is only ever
-given names of the form x0, x1 and so on, and arrays of numbers.
+`formulaic` expands the terms. It would run a formula as Python, so it is only ever given names of
+the form x0, x1 and so on.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -55,7 +55,7 @@ def expanded(formula: Formula, columns: Sequence[str]) -> tuple[Term, ...]:
     """Return a formula's terms, simplest first, given the table's name for each of its columns."""
     import formulaic  # Slow to import, and only formulas need it.
 
-    placeholders = _placeholders(columns)
+    placeholders = {name: f"x{number}" for number, name in enumerate(dict.fromkeys(columns))}
     terms = formulaic.Formula(formula.right_side([placeholders[name] for name in columns]))
     factors = [{factor.expr for factor in term.factors} for term in terms]
     return tuple(tuple(name for name, x in placeholders.items() if x in own) for own in factors)
@@ -206,18 +206,10 @@ def _contrasts(count: int) -> Floats:
 
 def _multiplied(terms: Sequence[Term], values: Mapping[str, Floats], rows: int) -> Floats:
     """Return the terms' columns side by side, given each column's codes as (row, coefficient)."""
-    import formulaic
-
-    placeholders = _placeholders([name for term in terms for name in term])
-    written = [":".join(placeholders[name] for name in term) or "1" for term in terms]
-    matrix = formulaic.Formula(" + ".join(["0", *written]), _ordering="none").get_model_matrix(
-        pd.DataFrame(index=range(rows)),
-        context={x: values[name] for name, x in placeholders.items()},
-        output="numpy",
-        na_action="raise",
-    )
-    return np.asarray(matrix, dtype=float)
-
-
-def _placeholders(columns: Sequence[str]) -> dict[str, str]:
-    return {name: f"x{number}" for number, name in enumerate(dict.fromkeys(columns))}
+    blocks = []
+    for term in terms:
+        block = np.ones((rows, 1))
+        for column in term:  # Each of its codes times each product so far.
+            block = (values[column][:, :, None] * block[:, None]).reshape(rows, -1)
+        blocks.append(block)
+    return np.hstack(blocks)

@@ -1,7 +1,6 @@
 """All that the search, the sampler and the scoring know of a model and its data.
 
-A model supplies a `Likelihood`. To write a new kind, subclass it with `cost`, `predict` and
-`noise_free_curve`. It may predict any number of outputs a trial, and need have no derivatives.
+A model supplies a `Likelihood`, which may predict any number of outputs a trial.
 """
 
 from abc import ABC, abstractmethod
@@ -21,9 +20,6 @@ EVERY_UNIT = slice(None)
 
 UNITS_IN_A_PART = 32
 """A judgement. Larger parts have less overhead, and smaller ones share out better among workers."""
-
-_DIFFERENCE_STEP = 1e-4
-"""About the fourth root of a float's precision, which suits second differences."""
 
 
 class Predictions(NamedTuple):
@@ -59,16 +55,15 @@ class Derivatives(NamedTuple):
 class Likelihood(ABC):
     """A model together with trials, as a cost for each unit at any point of the cube.
 
-    A *unit* is what has one set of parameters: usually a person, but also several average curves
-    that are fitted together. Units are independent. `len` counts them.
+    A *unit* is what has one set of parameters: a person, or an average curve.
+    Units are independent. `len` counts them.
 
     Attributes:
         coordinates: Says which parameters a point of the cube stands for.
         schedule: What the model reads of each trial, as (row, column).
         responses: What it predicts, as (row, output), with NaN for what is missing. The first
             output is the table's `response`.
-        stretches: The first row of each of a unit's curves and the row after its last, as
-            (unit, curve, 2). A person is one curve. The model starts afresh on each.
+        stretches: Each unit's first row and the row after its last, as (unit, 2).
         least_squares: Whether the cost is half the squared error of the noise-free curve. Such a
             cost can be minimised, but not sampled or scored.
         unused: The parameters that play no part, and that reports leave out.
@@ -91,6 +86,10 @@ class Likelihood(ABC):
         """
 
     @abstractmethod
+    def derivatives(self, cube: Floats, units: Units = EVERY_UNIT) -> Derivatives:
+        """Return the cost with its derivatives by the cube's axes. The arguments are `cost`'s."""
+
+    @abstractmethod
     def predict(self, cube: Floats) -> Predictions:
         """Predict each trial as the cost does, at one point a unit: (unit, axis).
 
@@ -104,14 +103,6 @@ class Likelihood(ABC):
     def noise_free_terms(self, cube: Floats) -> Mapping[str, Floats]:
         """Return the states and the bias that add up to that curve, if it is a sum of several."""
         return {}
-
-    def derivatives(self, cube: Floats, units: Units = EVERY_UNIT) -> Derivatives:
-        """Return the cost with its derivatives by the cube's axes. The arguments are `cost`'s.
-
-        Unless a subclass has exact ones, they are central differences. For n axes those take
-        2n(n + 1) more costs a point, and they need a cost that is smooth on the scale of the step.
-        """
-        return _by_finite_differences(self, cube, units)
 
     def cost_function(self, units: Units, point_count: int) -> Callable[[Floats], Floats]:
         """Return `cost` for these units, to be called many times with so many points for each.
@@ -157,40 +148,3 @@ class Likelihood(ABC):
                 responses=self.responses[rows],
                 stretches=stretches - rows.start,
             )
-
-
-def _by_finite_differences(likelihood: Likelihood, cube: Floats, units: Units) -> Derivatives:
-    """Estimate derivatives from the costs at the corners of a small square in each pair of axes.
-
-    With steps of h, the second derivative by axes i and j is
-
-        [f(+i +j) - f(+i -j) - f(-i +j) + f(-i -j)] / 4h²
-
-    For i = j the first and last corners lie 2h to either side, and give the gradient too.
-    """
-    h = _DIFFERENCE_STEP
-    centre = cube.clip(2 * h, 1 - 2 * h)  # A model need not work outside the cube.
-    steps = h * np.eye(likelihood.size)
-    i, j = np.triu_indices(likelihood.size)
-
-    def costs_at(offsets: Floats) -> Floats:
-        points = (centre[:, :, None] + offsets).clip(0, 1)
-        costs = likelihood.cost(points.reshape(len(cube), -1, likelihood.size), units)
-        return costs.reshape(points.shape[:-1])
-
-    both_up = costs_at(steps[i] + steps[j])
-    both_down = costs_at(-steps[i] - steps[j])
-    opposed = costs_at(steps[i] - steps[j]) + costs_at(steps[j] - steps[i])
-    cost = likelihood.cost(cube, units)
-    failed = ~np.isfinite(cost) | ~np.isfinite(both_up + both_down + opposed).all(axis=-1)
-    for costs in (both_up, both_down, opposed):
-        costs[failed] = 0
-
-    hessian = np.empty((*cube.shape, likelihood.size))
-    hessian[..., i, j] = hessian[..., j, i] = (both_up + both_down - opposed) / (4 * h**2)
-    gradient = (both_up - both_down)[..., i == j] / (4 * h)
-    gradient += np.matvec(hessian, cube - centre)  # From the square's centre back to a face.
-    # Far from an optimum the cost can curve downwards. Keep how much it curves, but not which way.
-    curvatures, directions = np.linalg.eigh(hessian)
-    information = (directions * np.abs(curvatures)[..., None, :]) @ directions.mT
-    return Derivatives(np.where(failed, np.inf, cost), gradient, information)

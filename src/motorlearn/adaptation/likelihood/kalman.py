@@ -78,7 +78,7 @@ class KalmanLikelihood(Likelihood):
             coordinates=coordinates,
             schedule=numeric_columns(table, equations.columns),
             responses=data.outputs(equations.reports),
-            stretches=data.stretches[:, None],
+            stretches=data.stretches,
             least_squares=least_squares,
             unused=frozenset([*idle, *NOISE] if least_squares else idle),
         )
@@ -129,8 +129,8 @@ class KalmanLikelihood(Likelihood):
         if self.least_squares:
             return {}
         noise = np.empty(len(self))
-        for unit, curves in enumerate(self.stretches):
-            responses = np.concatenate([self.responses[first:end, 0] for first, end in curves])
+        for unit, (first, end) in enumerate(self.stretches):
+            responses = self.responses[first:end, 0]
             noise[unit] = scatter(responses) or np.nanstd(responses)
         return {
             "motor_noise": noise,
@@ -148,29 +148,25 @@ class KalmanLikelihood(Likelihood):
             filtered=not self.least_squares,
             with_derivatives=with_derivatives,
         )
-        curve_count = self.stretches.shape[1]
         # The loop takes `LANES` points at once, so copies of the last point fill any spare lanes.
         spare = -point_count % LANES
         batch_count = (point_count + spare) // LANES
-        # There is one run of the loop for each (unit, curve, batch of points), in that order.
-        stretches = self.stretches[units].repeat(batch_count, axis=1).reshape(-1, 2)
+        # There is one run of the loop for each batch of points of each unit.
+        stretches = self.stretches[units].repeat(batch_count, axis=0)
         run = loop.along([self.schedule, self.responses], stretches)
 
         def totals(cube: Floats) -> Floats:
             if spare:
                 cube = np.pad(cube, [(0, 0), (0, spare), (0, 0)], mode="edge")
-            sets = cube.repeat(curve_count, axis=0).reshape(-1, LANES, self.size)
-            by_curve = run(sets).totals.reshape(len(cube), curve_count, cube.shape[1], -1)
-            summed: Floats = by_curve.sum(axis=1)
-            return summed[:, :point_count]
+            by_batch = run(cube.reshape(-1, LANES, self.size)).totals
+            return by_batch.reshape(*cube.shape[:2], -1)[:, :point_count]
 
         return totals
 
     def _outputs(self, cube: Floats, *, filtered: bool) -> tuple[Floats, Floats, dict[str, Floats]]:
         """Return the means and variances (row, output) and the states, at one point a unit."""
         loop = prediction_loop(self.equations, self.coordinates.variables, filtered=filtered)
-        sets = cube.repeat(self.stretches.shape[1], axis=0)[:, None]
-        results = loop([self.schedule, self.responses], self.stretches.reshape(-1, 2), sets)
+        results = loop([self.schedule, self.responses], self.stretches, cube[:, None])
         ends = self.responses.shape[1] * np.array([1, 2])
         means, variances, states = np.split(results.outputs.squeeze(axis=-1), ends, axis=1)
         return means, variances, dict(zip(self.equations.state_names, states.T, strict=True))

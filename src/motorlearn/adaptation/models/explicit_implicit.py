@@ -1,6 +1,6 @@
 """A reported strategy beside implicit adaptation."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -84,10 +84,3 @@ class ExplicitImplicit(TrialModel):
                 f"The aims of {listed(names)} run against their hands. If one of the two was "
                 "mirrored, mirror both; or leave these people out with `exclude`."
             )
-
-    def cautions_for(self, data: Trials) -> Iterable[str]:
-        """Say what the implicit state is."""
-        yield (
-            "The implicit state is what the reported aim leaves unexplained. Reaches without a "
-            "strategy can show much more or less, since the two parts need not add up."
-        )
