@@ -123,6 +123,16 @@ def test_no_two_groups_or_differences_have_one_name():
     assert len({one.name for one in plain.comparisons(("group",), ())}) == 6
 
 
+def test_each_difference_is_drawn_beside_its_own_name(data):
+    fit = ml.fit(data, "single-rate", formula=["rate ~ group", "bias ~ sex"])
+    first, second = ml.plot(fit)["differences"].axes
+    names = {tick.get_position()[1]: tick.get_text() for tick in first.get_yticklabels()}
+    rows = fit.parameters.query("level == 'difference'").set_index("parameter")
+    for panel in (first, second):
+        [(_, height)] = panel.collections[-1].get_offsets()
+        assert names[height] == rows.at[panel.get_title("left"), "group"]
+
+
 def test_no_name_or_cell_is_run(table, tmp_path):
     code = f"open({str(tmp_path / 'ran')!r}, 'w')"
     rows = table.assign(**{code: table.age}, group=table.group.replace("patient", code))

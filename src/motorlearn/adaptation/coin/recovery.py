@@ -14,6 +14,7 @@ from motorlearn.adaptation.coin.schedule import Schedule
 from motorlearn.adaptation.coin.search import PRIORS, TO_SCALE, Standardised, searched_space
 from motorlearn.adaptation.inference.pilot import Pilot
 from motorlearn.adaptation.inference.recover import check_size, model_choices, planned_populations
+from motorlearn.adaptation.inference.recovery import FEWEST_TO_JUDGE
 from motorlearn.adaptation.inference.synthetic import ASSUMED_SPREAD, blank_experiment
 from motorlearn.adaptation.model import TrialModel
 from motorlearn.adaptation.options import RecoverOptions
@@ -32,8 +33,6 @@ from motorlearn.core.words import counted, listed
 
 _EXPERIMENTS = 1
 """Each person takes seconds, and is fitted alone, so more experiments only add more people."""
-_FEWEST_TO_JUDGE = 10
-"""A judgement. Among fewer people, some parameter will often beat a guess by luck."""
 _LARGEST_BIAS = find(COIN.parameters, "bias").range[1]
 
 
@@ -164,7 +163,7 @@ def _accuracy(recovered: pd.DataFrame, level: float) -> Iterator[dict[str, objec
         varies = len(rows) > 2 and rows[["true", "estimate"]].nunique().min() > 1
         ranks = values.rank()
         gains = np.abs(typical - true) - np.abs(estimate - true)
-        is_better = len(gains) >= _FEWEST_TO_JUDGE and Difference.paired(gains, level).lower > 0
+        is_better = len(gains) >= FEWEST_TO_JUDGE and Difference.paired(gains, level).lower > 0
         yield {
             "model": model,
             "parameter": name,
@@ -186,10 +185,10 @@ def _finding(people: int, trials: int, accuracy: pd.DataFrame, confusion: pd.Dat
         f"{useful or 'no parameter'}.",
         NO_INTERVALS,
     ]
-    if people < _FEWEST_TO_JUDGE:
+    if people < FEWEST_TO_JUDGE:
         sentences[0] = (
             f"The coin model was fitted to {counted(people, 'synthetic participant')}. It takes "
-            f"{_FEWEST_TO_JUDGE} to judge which parameters are recovered."
+            f"{FEWEST_TO_JUDGE} to judge which parameters are recovered."
         )
     for _, row in confusion[confusion["share of"] == "people"].iterrows():
         true = row["true model"]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from motorlearn.adaptation.figures.overlay import GROUP_COLOURS
 from motorlearn.analysis.estimates import MODEL_FAILS, noted
 from motorlearn.core.intervals import percent
 from motorlearn.core.results import Fit
@@ -25,7 +26,7 @@ def draw_trends(result: Fit) -> Iterator[style.ReportFigure]:
     trends = result.trends
     shown = list(trends.groupby(["parameter", "column", "condition"], sort=False))[:_MOST_PANELS]
     is_line = trends["value"].notna()
-    colours = dict(zip(trends["group"].unique(), cycle(style.PALETTE), strict=False))
+    colours = dict(zip(trends["group"].unique(), cycle(GROUP_COLOURS), strict=False))
     figure, panels = style.grid(len(shown), most_columns=3, height=3.0)
     first_panels: dict[object, Axes] = {}
     for panel, ((name, column, condition), rows) in zip(panels, shown, strict=True):

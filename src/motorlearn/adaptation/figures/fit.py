@@ -29,6 +29,8 @@ from motorlearn.report.style import short
 _MOST_PEOPLE = 60
 _MOST_PAIRS = 15
 _LETTERS_ACROSS = 18
+_LONGEST_GROUP = 28
+_INCHES_A_LETTER = 0.07
 
 MODEL_LINE = {"predicted": "model, running free"}
 
@@ -43,7 +45,7 @@ def draw_fit(result: Fit) -> Iterator[style.ReportFigure]:
     free = result.parameters[~noted(result.parameters, FIXED)]
     level = free["level"]
     if (level == "difference").any():
-        yield _differences(free[level == "difference"], result.interval_level)
+        yield _differences(free[level == "difference"], result)
     if (level == "group").any():
         yield _estimates(free[level != "difference"], result)
     if free.loc[level == "participant", "participant"].nunique() > 1:
@@ -58,6 +60,8 @@ def peoples_fits(result: Fit) -> style.ReportFigure:
 
 def _fitted_curves(result: Fit) -> style.ReportFigure:
     caption = "The mean response, and the mean of the fitted model's noise-free curves."
+    if result.trials["participant"].nunique() == 1:
+        caption = "The responses, and the fitted model's noise-free curve."
     terms = {
         column: short(column.removeprefix(TERM_OF_CURVE))
         for column in result.trials.columns
@@ -92,24 +96,29 @@ def _states_apart(trials: pd.DataFrame) -> Iterator[style.ReportFigure]:
         yield hidden_states(means.mean(), caption)
 
 
-def _differences(rows: pd.DataFrame, level: float) -> style.ReportFigure:
+def _differences(rows: pd.DataFrame, result: Fit) -> style.ReportFigure:
     """Draw a panel for each parameter, with a row for each pair of groups or conditions."""
-    pairs = rows["group"].unique()[:_MOST_PAIRS]
+    pairs = pd.Index(rows["group"].unique()[:_MOST_PAIRS])
     by_parameter = rows[rows["group"].isin(pairs)].groupby("parameter", sort=False)
     is_withheld = noted(rows, MODEL_FAILS, CONTRAST_FAILS)
-    figure, panels = style.grid(len(by_parameter), height=1.1 + 0.25 * len(pairs))
+    figure, panels = style.grid(len(by_parameter), most_columns=3, height=1.1 + 0.25 * len(pairs))
     for panel, (name, own) in zip(panels, by_parameter, strict=True):
-        heights = -np.arange(len(own))
+        heights = -pairs.get_indexer(pd.Index(own["group"]))  # A parameter may lack some pairs.
         panel.axvline(0, color=style.GREY, linewidth=0.8)
         colours = np.where(is_withheld[own.index], style.GREY, style.MODEL).tolist()
         panel.hlines(heights, own["lower"], own["upper"], colors=colours)
         panel.scatter(own["estimate"], heights, color=colours)
-        panel.set_yticks(heights, [short(pair, 44) for pair in own["group"]])
+        panel.set_yticks(-np.arange(len(pairs)), [short(pair, 44) for pair in pairs])
         place = panel.get_subplotspec()
         panel.tick_params(labelleft=place is not None and place.is_first_col())
-        panel.set(title=short(name), ylim=(0.4 - len(own), 0.6), xlabel="Difference")
+        panel.set(title=short(name), ylim=(0.4 - len(pairs), 0.6), xlabel="Difference")
         panel.locator_params(axis="x", nbins=3)
-    caption = f"Each difference with its {percent(level)} interval."
+        panel.xaxis.set_major_formatter("{x:g}")
+    caption = (
+        f"Each difference with its {percent(result.interval_level)} interval. {_units(result)}"
+    )
+    if (count := rows["group"].nunique()) > len(pairs):
+        caption += f" The first {len(pairs)} of {count:,} are shown."
     if is_withheld.any():
         caption += " Those in grey failed a check, and are not claimed."
     return style.ReportFigure("differences", caption, figure)
@@ -118,27 +127,29 @@ def _differences(rows: pd.DataFrame, level: float) -> style.ReportFigure:
 def _estimates(rows: pd.DataFrame, result: Fit) -> style.ReportFigure:
     """Draw a panel for each parameter, with each group's estimate beside its people's."""
     by_parameter = rows.groupby("parameter", sort=False)
-    figure, panels = style.grid(len(by_parameter))
+    labels = [short(label, _LONGEST_GROUP) for label in rows["group"].unique()]
+    is_crowded = sum(map(len, labels)) > _LETTERS_ACROSS
+    upright = _INCHES_A_LETTER * max(map(len, labels)) if is_crowded else 0
+    figure, panels = style.grid(len(by_parameter), height=2.2 + upright)
     for panel, (name, own) in zip(panels, by_parameter, strict=True):
-        labels = []
-        for place, (label, members) in enumerate(own.groupby("group", sort=False)):
+        for place, (_, members) in enumerate(own.groupby("group", sort=False)):
             _draw_group(panel, place, members)
-            labels.append(short(label, 14))
-        is_crowded = sum(map(len, labels)) > _LETTERS_ACROSS
         panel.set_xticks(range(len(labels)), labels, rotation=90 if is_crowded else 0)
         panel.set(title=short(name), xlim=(-0.55, len(labels) - 0.45))
         panel.ticklabel_format(axis="y", useOffset=False)
         panel.locator_params(axis="y", nbins=4)
     style.legend(figure)
-    caption = (
-        f"Estimates with {percent(result.interval_level)} intervals. Rates and retentions are per "
-        f"trial; bias and noise are in {unit_of(result) or RESPONSE_UNIT}."
-    )
+    caption = f"Estimates with {percent(result.interval_level)} intervals. {_units(result)}"
     if (rows["level"] == "participant").any():
         caption += f" People are in order of estimate, at most {_MOST_PEOPLE} of a group."
     if len(result.tables.get("population", ())):
         caption += " Pooling pulls them towards their group, so run no test on their estimates."
     return style.ReportFigure("estimates", caption, figure)
+
+
+def _units(result: Fit) -> str:
+    unit = unit_of(result) or RESPONSE_UNIT
+    return f"Rates and retentions are per trial; bias and noise are in {unit}."
 
 
 def _draw_group(panel: Axes, place: int, rows: pd.DataFrame) -> None:

@@ -22,7 +22,9 @@ def draw_recovery(result: Recovery) -> Iterator[style.ReportFigure]:
     if len(result.power):
         yield _effects(result.power.head(_MOST_EFFECTS), result.recovered, result.interval_level)
     if len(result.confusion):
-        yield confusion_matrices(result.confusion)
+        matrices = confusion_matrices(result.confusion)
+        how = "An experiment chooses by its held-out trials, and a person by AIC."
+        yield matrices._replace(caption=f"{matrices.caption} {how}")
     yield from recovered_against_true(result.recovered)
     figure, [panel] = style.grid(1, height=1.7)
     draw_schedule(panel, result.schedule)

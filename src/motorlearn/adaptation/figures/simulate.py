@@ -50,10 +50,10 @@ def draw_simulation(result: Simulation) -> Iterator[style.ReportFigure]:
     panel.set_ylabel("Response (perturbation's unit)")
     draw_schedule(below, result.tables["schedule"])
     style.legend(figure)
-    caption = (
-        f"The mean synthetic response, in a band that holds {percent(level)} of runs. Below: the "
-        "schedule."
-    )
+    caption = f"The mean synthetic response, in a band that holds {percent(level)} of runs."
+    if all(len(runs) == 1 for _, runs in bands):
+        caption = "The responses of one synthetic run."
+    caption += " Below: the schedule."
     yield style.ReportFigure("responses", caption, figure)
     if len(states) > 1 and not terms:
         yield hidden_states(pd.DataFrame(states), "The mean over runs of each hidden state.")

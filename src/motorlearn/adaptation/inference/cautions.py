@@ -12,7 +12,13 @@ from motorlearn.adaptation.inference.terms import INTERCEPT
 from motorlearn.adaptation.parameters import NOISE
 from motorlearn.adaptation.trials import Trials
 from motorlearn.analysis.convergence import FOR_GROUPS, FOR_PEOPLE, Standard
-from motorlearn.analysis.estimates import ON_LOWER_BOUND, ON_UPPER_BOUND, UNDETERMINED, noted
+from motorlearn.analysis.estimates import (
+    EXCLUDES_ZERO,
+    ON_LOWER_BOUND,
+    ON_UPPER_BOUND,
+    UNDETERMINED,
+    noted,
+)
 from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.words import counted, listed
 
@@ -80,7 +86,7 @@ def fit_cautions(fitted: Fitted, parameters: pd.DataFrame, pool: bool | None) ->
         )
     is_effect = (parameters["level"] == COEFFICIENT) & (parameters["group"] != INTERCEPT)
     tested = int((is_effect | (parameters["level"] == "difference")).sum())
-    if tested > _FEW_DIFFERENCES:
+    if tested > _FEW_DIFFERENCES and noted(parameters, EXCLUDES_ZERO).any():
         what = "differences and coefficients" if is_effect.any() else "differences"
         yield (
             f"Of {tested} {what}, about {tested * (1 - estimates.level):.1f} would exclude zero by "

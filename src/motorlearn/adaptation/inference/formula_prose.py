@@ -32,7 +32,9 @@ def columns_as_taken(design: Design) -> dict[str, str]:
     for name, levels in design.within.items():
         taken[name] = f"conditions within people ({listed(levels)})"
     for name, values in design.covariates.items():
-        taken[name] = f"a number ({values.min():g} to {values.max():g}, mean {values.mean():.4g})"
+        taken[name] = (
+            f"a number ({values.min():.4g} to {values.max():.4g}, mean {values.mean():.4g})"
+        )
     return taken
 
 

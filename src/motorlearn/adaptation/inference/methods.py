@@ -105,9 +105,9 @@ def _how_intervals_were_found(manner: str) -> str:
             f"had {_PRIOR}. Its standard deviation, which was also the group's own, had a "
             f"log-normal prior (median {SPREAD_MEDIANS['logit']:g} for rates and retentions and "
             f"{SPREAD_MEDIANS['log']:g} otherwise; SD of the logarithm {LOG_SPREAD_SD:g}). "
-            "People's estimates are posterior means, which pooling pulls together, so no test was "
-            "made on them. A group's are posterior medians for its "
-            "typical person, whose logits are the group's mean logits."
+            "People's estimates are posterior means, which are pulled towards their group's. A "
+            "group's are posterior medians for its typical person, whose logits are the group's "
+            "mean logits."
         )
     if manner in ("mean", "median"):
         return (

@@ -92,7 +92,9 @@ def recover(
     power = recovery.power_table(recovered, effect)
     choices = [choice for outcome in outcomes for choice in outcome.choices]
     confusion = confusion_table(choices, [model.label for model in models])
-    finding = recovery.finding(options["participants"], len(schedule), accuracy, power, confusion)
+    finding = recovery.finding(
+        options["participants"], experiments, len(schedule), accuracy, power, confusion
+    )
     finding += f" {coverage_sentence(recovered, level)}"
     if len(power) or len(confusion):
         margin = min(ndtri(tails(level)[1]) * _COIN_SD / np.sqrt(experiments), 0.5)

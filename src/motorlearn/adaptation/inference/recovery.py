@@ -12,6 +12,8 @@ from motorlearn.core.words import counted, listed
 
 _WELL_RECOVERED = 0.7
 """At this correlation with the truth, estimates explain about half the variance between people."""
+FEWEST_TO_JUDGE = 10
+"""A judgement. Among fewer people, some parameter will often seem to be recovered by luck."""
 _MOST_EFFECTS_IN_FINDING = 3
 _POWER_COLUMNS = (
     *("model", "parameter", "difference"),
@@ -51,11 +53,19 @@ def power_table(recovered: pd.DataFrame, changed: Collection[str]) -> pd.DataFra
 
 
 def finding(
-    people: int, trials: int, accuracy: pd.DataFrame, power: pd.DataFrame, confusion: pd.DataFrame
+    people: int,
+    experiments: int,
+    trials: int,
+    accuracy: pd.DataFrame,
+    power: pd.DataFrame,
+    confusion: pd.DataFrame,
 ) -> str:
     """Say what an experiment of so many people and trials would show, from its three tables."""
     size = f"Each experiment has {counted(people, 'participant')} and {trials:,} trials."
-    return " ".join([size, *_on_power(power), *_on_confusion(confusion), *_on_accuracy(accuracy)])
+    sentences = [size, *_on_power(power), *_on_confusion(confusion)]
+    if people * experiments >= FEWEST_TO_JUDGE:
+        sentences += _on_accuracy(accuracy)
+    return " ".join(sentences)
 
 
 def _on_power(power: pd.DataFrame) -> Iterator[str]:

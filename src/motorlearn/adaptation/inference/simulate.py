@@ -61,7 +61,7 @@ def simulate(
         title=f"Simulation of the {model.name} model",
         finding=(
             f"The {model.name} model was run as {counted(participants, 'synthetic participant')}, "
-            f"through a {len(schedule):,}-trial protocol."
+            f"through {counted(len(schedule), 'trial')}."
         ),
         tables={"parameter_sets": sets, "schedule": schedule},
         arrays=arrays,
