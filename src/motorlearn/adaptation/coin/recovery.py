@@ -14,6 +14,7 @@ from motorlearn.adaptation.coin.schedule import Schedule
 from motorlearn.adaptation.coin.search import PRIORS, TO_SCALE, Standardised, searched_space
 from motorlearn.adaptation.inference.pilot import Pilot
 from motorlearn.adaptation.inference.recover import check_size, model_choices, planned_populations
+from motorlearn.adaptation.inference.recovery import FEWEST_TO_JUDGE
 from motorlearn.adaptation.inference.synthetic import ASSUMED_SPREAD, blank_experiment
 from motorlearn.adaptation.model import TrialModel
 from motorlearn.adaptation.options import RecoverOptions
@@ -32,8 +33,6 @@ from motorlearn.core.words import counted, listed
 
 _EXPERIMENTS = 1
 """Each person takes seconds, and is fitted alone, so more experiments only add more people."""
-_FEWEST_TO_JUDGE = 10
-"""A judgement. Among fewer people, some parameter will often beat a guess by luck."""
 _LARGEST_BIAS = find(COIN.parameters, "bias").range[1]
 
 
@@ -73,7 +72,7 @@ def recover(
     recovered = with_scales(pd.concat(rows, ignore_index=True), models)
     accuracy = pd.DataFrame(_accuracy(recovered, options["level"]))
     confusion = confusion_table(choices, [model.label for model in models])
-    cautions = [BEST_CASE, "The answer depends on `typical` and `spread`."]
+    cautions = []
     if any(isinstance(model, TrialModel) for model in models):
         cautions.append("Only coin's parameters were recovered. For the others', leave it out.")
     return Recovery(
@@ -99,7 +98,8 @@ def recover(
             "The coin model's people varied about the typical values, by default the centres of "
             f"the fit's priors, by {options.get('spread', ASSUMED_SPREAD):g} of each prior's SD. "
             "Each was fitted alone, from two seeds. An estimate beat a guess of the typical value "
-            "if the paired t interval of their absolute errors excluded zero."
+            "if the paired t interval of their absolute errors excluded zero. "
+            + BEST_CASE
             + (" Models were compared on held-out trials." if len(models) > 1 else "")
         ),
         citations=citations(models),
@@ -163,7 +163,7 @@ def _accuracy(recovered: pd.DataFrame, level: float) -> Iterator[dict[str, objec
         varies = len(rows) > 2 and rows[["true", "estimate"]].nunique().min() > 1
         ranks = values.rank()
         gains = np.abs(typical - true) - np.abs(estimate - true)
-        is_better = len(gains) >= _FEWEST_TO_JUDGE and Difference.paired(gains, level).lower > 0
+        is_better = len(gains) >= FEWEST_TO_JUDGE and Difference.paired(gains, level).lower > 0
         yield {
             "model": model,
             "parameter": name,
@@ -185,10 +185,10 @@ def _finding(people: int, trials: int, accuracy: pd.DataFrame, confusion: pd.Dat
         f"{useful or 'no parameter'}.",
         NO_INTERVALS,
     ]
-    if people < _FEWEST_TO_JUDGE:
+    if people < FEWEST_TO_JUDGE:
         sentences[0] = (
             f"The coin model was fitted to {counted(people, 'synthetic participant')}. It takes "
-            f"{_FEWEST_TO_JUDGE} to judge which parameters are recovered."
+            f"{FEWEST_TO_JUDGE} to judge which parameters are recovered."
         )
     for _, row in confusion[confusion["share of"] == "people"].iterrows():
         true = row["true model"]

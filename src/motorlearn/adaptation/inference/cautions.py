@@ -12,7 +12,13 @@ from motorlearn.adaptation.inference.terms import INTERCEPT
 from motorlearn.adaptation.parameters import NOISE
 from motorlearn.adaptation.trials import Trials
 from motorlearn.analysis.convergence import FOR_GROUPS, FOR_PEOPLE, Standard
-from motorlearn.analysis.estimates import ON_LOWER_BOUND, ON_UPPER_BOUND, UNDETERMINED, noted
+from motorlearn.analysis.estimates import (
+    EXCLUDES_ZERO,
+    ON_LOWER_BOUND,
+    ON_UPPER_BOUND,
+    UNDETERMINED,
+    noted,
+)
 from motorlearn.core.arrays import Booleans, Floats
 from motorlearn.core.words import counted, listed
 
@@ -80,7 +86,7 @@ def fit_cautions(fitted: Fitted, parameters: pd.DataFrame, pool: bool | None) ->
         )
     is_effect = (parameters["level"] == COEFFICIENT) & (parameters["group"] != INTERCEPT)
     tested = int((is_effect | (parameters["level"] == "difference")).sum())
-    if tested > _FEW_DIFFERENCES:
+    if tested > _FEW_DIFFERENCES and noted(parameters, EXCLUDES_ZERO).any():
         what = "differences and coefficients" if is_effect.any() else "differences"
         yield (
             f"Of {tested} {what}, about {tested * (1 - estimates.level):.1f} would exclude zero by "
@@ -91,19 +97,14 @@ def fit_cautions(fitted: Fitted, parameters: pd.DataFrame, pool: bool | None) ->
 
 
 def _pooling_cautions(fitted: Fitted, reliability: Floats) -> Iterator[str]:
-    if fitted.design.terms:
+    coordinates = fitted.likelihood.coordinates
+    is_weak = reliability < _LOWEST_RELIABILITY
+    names = np.array(coordinates.parameter_names)[is_weak]
+    if weak := [p.name for p in coordinates.space.declared if p.name in names]:
         yield (
-            "People's estimates are pulled towards what the formula expects of them, so do not "
-            "test or correlate them: rely on the coefficients and the differences."
+            f"For {listed(weak)}, a person's estimate says more about the group than about that "
+            "person. Do not test or correlate people's estimates: use `by` or `formula`."
         )
-    else:
-        yield (
-            "People's estimates are pulled towards their group, so do not run a t-test on them: "
-            "rely on the differences that `by` gives, with their own intervals."
-        )
-    names = np.array(fitted.likelihood.coordinates.parameter_names)
-    if weak := listed(list(dict.fromkeys(names[reliability < _LOWEST_RELIABILITY]))):
-        yield f"For {weak}, a person's estimate says more about the group than about that person."
 
 
 def _convergence_cautions(parameters: pd.DataFrame, population: pd.DataFrame) -> Iterator[str]:

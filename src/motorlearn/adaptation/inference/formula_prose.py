@@ -11,6 +11,7 @@ from motorlearn.adaptation.inference.estimates import Fitted
 from motorlearn.adaptation.inference.terms import SLOPE_SD, coefficients
 from motorlearn.adaptation.model import BREAK_LENGTH
 from motorlearn.adaptation.parameters import NOISE
+from motorlearn.analysis.convergence import rounded_up
 from motorlearn.analysis.estimates import CONTRAST_FAILS, MODEL_FAILS, noted, with_interval
 from motorlearn.core.intervals import percent
 from motorlearn.core.words import listed
@@ -31,7 +32,9 @@ def columns_as_taken(design: Design) -> dict[str, str]:
     for name, levels in design.within.items():
         taken[name] = f"conditions within people ({listed(levels)})"
     for name, values in design.covariates.items():
-        taken[name] = f"a number ({values.min():g} to {values.max():g}, mean {values.mean():.4g})"
+        taken[name] = (
+            f"a number ({values.min():.4g} to {values.max():.4g}, mean {values.mean():.4g})"
+        )
     return taken
 
 
@@ -147,7 +150,7 @@ def formula_methods(fitted: Fitted) -> list[str]:
     convergence = fitted.estimates.convergence
     if convergence and (found := convergence.coefficients):
         sentences.append(
-            f"The coefficients' R-hat was at most {np.ceil(1000 * found.r_hat.max()) / 1000:.3f}, "
+            f"The coefficients' R-hat was at most {rounded_up(found.r_hat.max())}, "
             f"and their effective sample size at least {int(found.ess.min())}."
         )
     return sentences
