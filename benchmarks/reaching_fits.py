@@ -53,7 +53,7 @@ def coverage(participants):
             what = f"{model.name}, {name}, {100 * distance:g} cm: intervals that hold the truth"
             show(what, f"{accuracy['coverage'].mean():.0%}", "84% to 97% in the curl field")
             shares = pd.DataFrame(accuracy[["coverage", "determined"]]).T
-            print(shares.round(2).to_string(), *result.cautions[:-2], sep="\n", flush=True)
+            print(shares.round(2).to_string(), *result.cautions, sep="\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -234,3 +234,13 @@ def test_a_fit_without_motor_noise_is_not_judged_by_its_first_trial():
     scores = ml.compare(table, ["single-rate"]).scores.query("score == 'log_likelihood'")
     fitted, held_out = scores.query("model == 'single-rate' and participant != ''").value
     assert fitted - held_out < 30
+
+
+@pytest.mark.parametrize("responses", [10, 20, 25])
+def test_few_responses_are_dealt_to_every_fold(responses):
+    blocks = [{"trials": 4 * responses, "perturbation": 30}]
+    table = ml.simulate("single-rate", {"blocks": blocks}, parameters={"rate": 0.04}, runs=4).data
+    table.loc[table["trial"] % 4 != 0, "response"] = np.nan
+    ranking = ml.compare(ml.read(table, as_read=True), ["single-rate"]).ranking.set_index("model")
+    assert ranking.loc["single-rate", "held_out"] > -6 * responses
+    assert ranking.loc["baseline: constant", "verdict"] == "worse"

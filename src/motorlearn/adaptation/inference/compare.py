@@ -189,7 +189,7 @@ def _cautions(best: Scored, candidates: Sequence[Scored]) -> Iterator[str]:
 def _methods(models: Sequence[TrialModel], level: float, outliers: str) -> str:
     methods = (
         "Each model was fitted to each person alone by maximum likelihood with motorlearn, which "
-        f"gave AIC and BIC. Each person's trials were cut into {BLOCKS} blocks, and every "
+        f"gave AIC and BIC. Each person's trials were cut into up to {BLOCKS} blocks, and every "
         f"{FOLDS}th block in turn was treated as missing in a further fit, except for the first "
         "trial. With those parameters, each held-out response was scored by its log density given "
         "the responses before it. Two baselines that ignore the perturbation, a constant and a "

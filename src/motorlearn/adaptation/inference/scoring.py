@@ -160,7 +160,9 @@ def scored_by(
 def _block_numbers(recorded: Booleans) -> Integers:
     """Cut one person's trials into `BLOCKS` runs with equally many responses, and number them."""
     latest_response = (recorded.cumsum() - 1).clip(0)
-    numbers: Integers = latest_response * BLOCKS // recorded.sum()
+    # Few responses get a block each. Spread over all the numbers, ten would share a single fold.
+    count = recorded.sum()
+    numbers: Integers = latest_response * min(BLOCKS, count) // count
     return numbers
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from motorlearn.analysis.checks import MISSES, PASSES, Check, Residuals, check_view, trial_view
 from motorlearn.bomi.inference.moments import MISFIT
 from motorlearn.bomi.inference.person import PersonFit
+from motorlearn.bomi.labels import LABELS
 from motorlearn.core.arrays import Floats
 from motorlearn.core.seeds import stream
 
@@ -40,7 +41,7 @@ def curve_checks(fit: PersonFit) -> Iterator[Check]:
         residuals = Residuals(person, observed, residual, noise)
         name = measure.replace("_", " ")
         view = trial_view(f"{name} over trials", person, trials + 1)._replace(needs_no_curve=True)
-        if check := check_view(residuals, view, fit.participant):
+        if check := check_view(residuals, view, fit.participant, LABELS[measure][1]):
             yield check._replace(where=f"{name} in {check.where}")
 
 

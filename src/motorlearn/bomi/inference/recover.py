@@ -106,7 +106,7 @@ def recover(
             "recovered": recovered,
         },
         shown=HEADINGS,
-        cautions=(*left_out, BEST_CASE),
+        cautions=tuple(left_out),
         methods=_methods(models, options["participants"]),
         citations=prose.fit_citations(models),
     )
@@ -226,4 +226,4 @@ def _methods(models: Sequence[CursorModel], participants: int) -> str:
             " The models were compared on each participant as on real data: with and without any "
             "delay, beside the baselines, with the last quarter of the sessions held out."
         )
-    return methods
+    return f"{methods} {BEST_CASE}"

@@ -36,7 +36,8 @@ def fit_checks(fits: Sequence[PersonFit], trials: pd.DataFrame) -> Iterator[Chec
         person, _ = pd.factorize(rows["participant"])
         view = trial_view(f"{name} over trials", person, rows["trial"].to_numpy())
         observed, predicted = curve.to_numpy().T
-        if check := check_view(_residuals(person, observed, predicted, random), view):
+        unit = "cm" if name == "lateral deviation" else ""
+        if check := check_view(_residuals(person, observed, predicted, random), view, unit=unit):
             yield check._replace(where=f"{name} in {check.where}")
     yield from _speed_check(fits, random)
 
@@ -59,7 +60,7 @@ def _speed_check(fits: Sequence[PersonFit], random: np.random.Generator) -> Iter
 
     observed, predicted = (np.concatenate(own, axis=None) for own in (of_people, of_model))
     view = View("speed within a reach", step, describe, counts_offset=True)
-    if check := check_view(_residuals(person, observed, predicted, random), view):
+    if check := check_view(_residuals(person, observed, predicted, random), view, unit="cm/s"):
         yield check
 
 

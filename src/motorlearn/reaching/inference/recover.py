@@ -108,7 +108,7 @@ def recover(
         finding=" ".join(sentences),
         tables={"accuracy": accuracy, "confusion": confusion, "recovered": recovered},
         shown=HEADINGS,
-        cautions=(*left_out, BEST_CASE),
+        cautions=tuple(left_out),
         methods=(
             f"With motorlearn, {counted(options['participants'], 'participant')} were drawn from "
             f"each model, with an SD of {SCATTER:g} in the logarithm of each fitted parameter but "
@@ -118,7 +118,7 @@ def recover(
             "fitted as people are, with every trial recorded and "
             "its onset known. A model "
             "was singled out if its loss on held-out alternate trials was lower than each other's, "
-            "with a paired t interval over trials that excluded zero."
+            f"with a paired t interval over trials that excluded zero. {BEST_CASE}"
         ),
         citations=citations(models),
     )
