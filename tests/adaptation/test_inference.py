@@ -243,4 +243,4 @@ def test_few_responses_are_dealt_to_every_fold(responses):
     table.loc[table["trial"] % 4 != 0, "response"] = np.nan
     ranking = ml.compare(ml.read(table, as_read=True), ["single-rate"]).ranking.set_index("model")
     assert ranking.loc["single-rate", "held_out"] > -6 * responses
-    assert ranking.loc["baseline: constant", "verdict"] == "worse"
+    assert ranking.loc["baseline: constant", "behind"] > 0

@@ -206,7 +206,8 @@ def test_scoring_uses_both_outputs():
     fitted = multivariate_normal(cov=NOISE).logpdf(responses - means[:, None]).sum(axis=1)
     assert scored.aic == pytest.approx(2 * 2 - 2 * fitted)
     assert scored.held_out.mean.shape == (PEOPLE * TRIALS, 2)
-    # Ten responses fall into every fifth of the 50 blocks, and so all into one fold. Only the first
-    # trial is never held out, so it alone predicts the rest.
-    held_out = multivariate_normal(cov=NOISE).logpdf(responses[:, 1:] - responses[:, :1])
+    # Each response is a block, predicted by the mean outside its fold. The first is in none.
+    trials = np.arange(TRIALS)
+    others = [responses[:, (trials % 5 != n % 5) | (trials == 0)].mean(axis=1) for n in trials[1:]]
+    held_out = multivariate_normal(cov=NOISE).logpdf(responses[:, 1:] - np.stack(others, axis=1))
     assert scored.held_out_by_block.sum(axis=1) == pytest.approx(held_out.sum(axis=1), rel=1e-3)

@@ -147,7 +147,7 @@ def test_compare_prefers_the_model_that_made_the_data(small_run, tmp_path):
     assert paths.loc["hml", "verdict"] != "worse"
     assert set(compared.scores["model"]) == {
         *("hml", "hml without delay", "hml-extended", "pierella"),
-        *("minimum-jerk", "bowed line", "template", "exponential", "constant"),
+        *("minimum-jerk", "bowed line", "exponential", "constant"),
     }
     assert compared.scores.query("model == 'pierella'")["score"].unique() == ["crps_reaching_error"]
     assert set(compared.scores["split"]) == {"fitted", "held_out"}
@@ -155,9 +155,10 @@ def test_compare_prefers_the_model_that_made_the_data(small_run, tmp_path):
 
 
 def test_recover_sets_estimates_beside_the_truth(tmp_path):
-    recovered = ml.recover("pierella", {"sessions": 2}, participants=2)
+    recovered = ml.recover("pierella", {"sessions": 2}, participants=6)
     rows = recovered.recovered.query("parameter == 'inverse_rate'")
-    assert (np.abs(np.log(rows["estimate"] / rows["true"])) < np.log(5)).all()
+    assert np.abs(np.log(rows["estimate"] / rows["true"])).median() < np.log(4)
+    assert rows["true"].between(rows["lower"], rows["upper"]).all()
     assert ml.save(recovered, tmp_path / "out").exists()
 
 

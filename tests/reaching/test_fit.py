@@ -110,7 +110,9 @@ def test_a_divergent_fit_is_refused(samples):
 
 def test_a_divergent_field_says_nothing_of_lateral_learning():
     protocol = {"blocks": [{"field": "divergent", "trials": 16}], "distance": 0.1}
-    accuracy = ml.recover("adp", protocol, participants=2).accuracy.set_index("parameter")
+    papers_noise = {"noise_along": 0.075, "noise_across": 0.025}
+    recovered = ml.recover("adp", protocol, participants=2, typical=papers_noise)
+    accuracy = recovered.accuracy.set_index("parameter")
     # With no force to feel, a heavier arm with higher costs also makes the same path.
     assert accuracy.loc[["step", "lateral_cost", "mass", "forward_cost"], "determined"].eq(0).all()
     assert accuracy.loc["latency", "determined"] == 1
