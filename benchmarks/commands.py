@@ -16,6 +16,12 @@ import motorlearn as ml
 from benchmarks.measure import best_seconds, in_new_process
 
 STUDY = 'model = "hml"\nruns = 32\n[grid]\nk_p = {{ first = 0.5, last = 5, count = {} }}\n'
+DESIGNS = """model = "hml"
+runs = {}
+measures = ["trials_to_criterion"]
+protocol = {{ trial_duration = 3 }}
+grid.order = ["worst", {{ cycles = 5 }}]
+"""
 
 # Each case: its command, for a size factor n if it has one, and its function at the usual size.
 CASES = {
@@ -44,6 +50,28 @@ CASES = {
     ),
     "sweep": (lambda n: f"sweep study{n}.toml", lambda: ml.sweep("study1.toml")),
     "calibrate": (lambda n: f"calibrate postures{n}.csv", lambda: ml.calibrate("postures1.csv")),
+    "measure recording": (lambda n: f"measure cursor{n}", lambda: ml.measure("cursor1")),
+    "fit hml-extended": (
+        lambda n: f"fit cursor{n} --model hml-extended",
+        lambda: ml.fit("cursor1", "hml-extended"),
+    ),
+    "sweep designs": (lambda n: f"sweep designs{n}.toml", lambda: ml.sweep("designs1.toml")),
+    "fit reaches": (
+        lambda n: f"fit reaches{n}/reaches.csv",
+        lambda: ml.fit("reaches1/reaches.csv"),
+    ),
+    "measure reaches": (
+        lambda n: f"measure reaches{n}/reaches.csv",
+        lambda: ml.measure("reaches1/reaches.csv"),
+    ),
+    "compare reaches": (
+        lambda n: f"compare reaches{n}/reaches.csv",
+        lambda: ml.compare("reaches1/reaches.csv"),
+    ),
+    "fit coin": (
+        lambda n: f"fit person{n}.csv --model coin",
+        lambda: ml.fit("person1.csv", "coin"),
+    ),
     "recover hml": ("recover hml --like cursor1", None),
     "demo": ("demo", None),
     "reproduce bian2020": ("reproduce bian2020", lambda: ml.reproduce("bian2020")),
@@ -56,6 +84,11 @@ def write_inputs(n):
     runs = ml.simulate("hml", protocol, parameters={"delay": 0.5}, trajectories=True, seed=n)
     ml.save(runs, f"cursor{n}")
     Path(f"study{n}.toml").write_text(STUDY.format(60 * n))
+    Path(f"designs{n}.toml").write_text(DESIGNS.format(32 * n))
+    ml.simulate("two-rate", runs=n, seed=n).data.to_csv(f"person{n}.csv", index=False)
+    curl = {"trials": 90 * n, "field": "curl", "strength": 15, "channel_every": 10}
+    reaches = {"blocks": [{"trials": 10 * n}, curl], "distance": 0.1}
+    ml.save(ml.simulate("internal-model", reaches, trajectories=True, seed=n), f"reaches{n}")
     random = np.random.default_rng(n)
     postures = random.normal(size=(4500 * n, 19)) @ random.normal(size=(19, 19))
     np.savetxt(f"postures{n}.csv", postures, fmt="%.4f", delimiter=",")
