@@ -231,3 +231,12 @@ def test_a_trial_model_takes_the_index(samples):
     fit = ml.fit(ml.read(samples), "single-rate")
     assert fit.trials["observed"].count() == 9
     assert fit.trials["observed"].max() == measures_of(samples)["adaptation_index"].max()
+
+
+def test_a_model_that_runs_away_on_held_out_trials_loses_there():
+    curl = {"trials": 90, "field": "curl", "strength": 15, "channel_every": 10}
+    protocol = {"blocks": [{"trials": 10}, curl], "distance": 0.1}
+    compared = ml.compare(ml.simulate("internal-model", protocol, trajectories=True, seed=1))
+    assert "adp runs away on some held-out trials" in compared.cautions[0]
+    later = compared.ranking.query("score == 'path_error' and split == 'later'").set_index("model")
+    assert later.loc["adp", "value"] > 2 * later.loc["internal-model", "value"]

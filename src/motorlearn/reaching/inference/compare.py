@@ -7,10 +7,9 @@ import pandas as pd
 
 from motorlearn.analysis.estimates import with_interval
 from motorlearn.analysis.options import InferenceOptions
-from motorlearn.analysis.people import ReportShare, attempt_each, successes
+from motorlearn.analysis.people import ReportShare, attempt_each, grouped_notes, successes
 from motorlearn.analysis.ranking import BEST, FEWEST_PEOPLE, Difference, cannot_tell
 from motorlearn.core.arrays import Booleans
-from motorlearn.core.errors import InputError
 from motorlearn.core.intervals import percent
 from motorlearn.core.model import citations
 from motorlearn.core.results import Comparison
@@ -19,7 +18,7 @@ from motorlearn.core.words import listed, who
 from motorlearn.reaching.inference import prose
 from motorlearn.reaching.inference.baselines import baseline_paths
 from motorlearn.reaching.inference.observed import Observed, Paths, observed_people
-from motorlearn.reaching.inference.person import Job, has_diverged
+from motorlearn.reaching.inference.person import Job, runs_away
 from motorlearn.reaching.inference.scores import (
     AFTER_EFFECT,
     FITTED,
@@ -50,7 +49,12 @@ def compare(
     jobs = [jobs_for(person, models, options["seed"]) for person in people]
     attempts = attempt_each(_scored, jobs, options.get("executor"))
     outcomes, left_out = successes([person.participant for person in people], attempts)
-    errors = dict(outcomes)
+    errors = {name: own for name, own, _ in outcomes}
+    ran_away = grouped_notes(
+        (name, f"{model} runs away on some held-out trials, where it is scored as not moving.")
+        for name, _, runaways in outcomes
+        for model in sorted(runaways)
+    )
     scored = [person for person in people if person.participant in errors]
     ranking = ranking_table(errors, options["level"])
     summary = ranking.pivot_table("value", ["score", "model"], "split", sort=False).reset_index()
@@ -69,7 +73,12 @@ def compare(
             "summary": "Mean errors, in cm for paths and N for forces. Lower is better",
             "held_out": f"Held-out trials: how far behind the best, with a {level} interval",
         },
-        cautions=(*left_out, *_cautions(len(errors), models), *prose.data_cautions(data, scored)),
+        cautions=(
+            *left_out,
+            *ran_away,
+            *_cautions(len(errors), models),
+            *prose.data_cautions(data, scored),
+        ),
         methods=" ".join(
             [
                 prose.sample_in_words(data, scored),
@@ -88,26 +97,32 @@ def jobs_for(person: Observed, models: Sequence[ReachingModel], seed: int) -> li
     return [Job.of(person, model, Space.of(model.parameters), (), seed) for model in fitted]
 
 
-def model_paths(jobs: Sequence[Job], fitted: Booleans) -> dict[str, Paths]:
-    """Fit some of a person's trials, and return each model's prediction of them all."""
+def model_paths(jobs: Sequence[Job], runaways: set[str], fitted: Booleans) -> dict[str, Paths]:
+    """Fit some of a person's trials, and return each model's prediction of them all.
+
+    A model can be stable on the fitted trials and run away on others. It is then added to
+    `runaways`, and scored there as if the hand had stayed at home. To leave the person out
+    would hide the failure, and so favour that model.
+    """
     predictions = {}
     for job in jobs:
         point, _ = job.best_fit(fitted)
-        predictions[job.model.label] = job.objective.paths(point)
-        if has_diverged(job.person, predictions[job.model.label]):
-            raise InputError(
-                f"{job.model.label} is stable on the trials that it was fitted to, but diverges on "
-                "held-out ones, so it has no score to average."
-            )
+        paths = job.objective.paths(point)
+        is_lost = runs_away(job.person, paths)
+        if is_lost.any():
+            runaways.add(job.model.label)
+        at_home = Paths(*(0 * own for own in job.person.paths))
+        predictions[job.model.label] = at_home.where(is_lost, paths)
     return predictions
 
 
-def _scored(jobs: Sequence[Job], report: ReportShare) -> tuple[str, list[Errors]]:
+def _scored(jobs: Sequence[Job], report: ReportShare) -> tuple[str, list[Errors], set[str]]:
     person = jobs[0].person
     course = Course.of(person)
+    runaways: set[str] = set()
 
     def predict(fitted: Booleans) -> dict[str, Paths]:
-        return model_paths(jobs, fitted) | baseline_paths(person, fitted)
+        return model_paths(jobs, runaways, fitted) | baseline_paths(person, fitted)
 
     errors = list(errors_of(person, predict(np.ones(len(person.trials), dtype=bool)), FITTED))
     report(0.25)
@@ -116,7 +131,7 @@ def _scored(jobs: Sequence[Job], report: ReportShare) -> tuple[str, list[Errors]
     from_early = predict(course.is_early)
     errors += errors_of(person, from_early, LATER, ~course.is_early)
     errors += errors_of(person, from_early, AFTER_EFFECT, course.is_after_effect)
-    return person.participant, errors
+    return person.participant, errors, runaways
 
 
 def paired(people: Mapping[str, Sequence[Errors]], score: str, split: str) -> pd.DataFrame:

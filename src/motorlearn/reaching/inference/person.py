@@ -132,8 +132,13 @@ def _jackknife_errors(gradients: Floats, curvatures: Floats) -> Floats:
 
 def has_diverged(person: Observed, paths: Paths, trials: Booleans | bool = True) -> bool:
     """Return whether a prediction runs away on any of some trials."""
+    return bool((runs_away(person, paths) & trials).any())
+
+
+def runs_away(person: Observed, paths: Paths) -> Booleans:
+    """Mark the trials on which a prediction runs away."""
     x = np.where(person.channel, 0, paths.lateral)
     with np.errstate(over="ignore"):
         is_near = np.hypot(x, paths.forward) < _RUNAWAY * person.distance
     # A reach that ran away was stopped, and the model need only follow it until then.
-    return bool((~is_near & np.isfinite(person.paths.forward) & trials).any())
+    return np.asarray((~is_near & np.isfinite(person.paths.forward)).any(axis=0))

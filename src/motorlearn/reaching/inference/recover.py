@@ -188,7 +188,7 @@ def _synthetic_person(
 def _favourite(jobs: Sequence[Job], level: float) -> str:
     """Return the model whose held-out loss is clearly the lowest, or `TIE`."""
     person = jobs[0].person
-    predictions = alternately(person, partial(model_paths, jobs))
+    predictions = alternately(person, partial(model_paths, jobs, set()))
     losses = {name: person.trial_losses(paths) for name, paths in predictions.items()}
     best = min(losses, key=lambda name: losses[name].sum())
     others = (own - losses[best] for name, own in losses.items() if name != best)
