@@ -126,6 +126,7 @@ def test_read_expands_a_pattern_as_the_shell_does(tmp_path):
     for name, table in ml.simulate("two-rate", runs=2).data.groupby("participant"):
         table.to_csv(tmp_path / f"{name}.csv", index=False)
     assert len(ml.read(str(tmp_path / "*.csv")).participants) == 2
+    assert len(ml.read(tmp_path / "*.csv").participants) == 2
 
 
 def test_a_pilot_is_not_put_through_a_protocol_that_nobody_chose():

@@ -172,6 +172,13 @@ def test_labels_that_differ_in_a_sign_or_a_digit_are_told_apart(dropped, kept):
     assert_as_clean(ml.read(table, drop=f"kind={dropped}"))
 
 
+@pytest.mark.parametrize("dashes", ["-", "---", "−"])
+def test_dashes_name_the_cells_that_hold_them(dashes):
+    table = interleaved(CLEAN)
+    table["kind"] = table["kind"].map({"probe": dashes, "main": "x"})
+    assert_as_clean(ml.read(table, drop=f"kind={dashes}"))
+
+
 def test_a_dropped_row_that_comes_first_among_shuffled_blocks_frees_its_number():
     table = in_blocks(interleaved(CLEAN))
     assert_as_clean(ml.read(table.loc[[5, *table.index.drop(5)]], drop="kind=probe"))

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from glob import glob
+from glob import escape, glob
+from os import PathLike
 from os.path import lexists
 from typing import TypeAlias, Unpack
 
@@ -94,8 +95,9 @@ def marked_as_synthetic(result: Simulation) -> Simulation:
 
 def _matches(source: object) -> Sequence[object]:
     """Expand a pattern such as "raw/*.csv" as a shell would, unless a file has that very name."""
-    if isinstance(source, str) and "*" in source and not lexists(source):
-        return sorted(glob(source)) or [source]  # noqa: PTH207 (pathlib takes no absolute pattern)
+    if isinstance(source, str | PathLike) and "*" in str(source) and not lexists(source):
+        pattern = "*".join(map(escape, str(source).split("*")))  # Brackets are part of the name.
+        return sorted(glob(pattern)) or [source]  # noqa: PTH207 (pathlib takes no absolute pattern)
     return [source]
 
 

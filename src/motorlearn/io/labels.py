@@ -43,7 +43,8 @@ def label_of(value: object) -> str:
             return str(int(text)) if text.isdecimal() else as_text(float(text))
     parts = _SIGN_OR_POINT.split(text)
     parts[::2] = map(normal_name, parts[::2])
-    return "".join(parts) or EMPTY
+    label = "".join(parts)
+    return label if label.strip("-") else EMPTY  # People type dashes for nothing.
 
 
 class Mark(NamedTuple):

@@ -51,7 +51,7 @@ def compare(
     outcomes, left_out = successes([person.participant for person in people], attempts)
     errors = {name: own for name, own, _ in outcomes}
     ran_away = grouped_notes(
-        (name, f"{model} runs away on some held-out trials, where it is scored as not moving.")
+        (name, f"{model} runs away on some held-out trials, where it is scored as wholly wrong.")
         for name, _, runaways in outcomes
         for model in sorted(runaways)
     )
@@ -101,8 +101,8 @@ def model_paths(jobs: Sequence[Job], runaways: set[str], fitted: Booleans) -> di
     """Fit some of a person's trials, and return each model's prediction of them all.
 
     A model can be stable on the fitted trials and run away on others. It is then added to
-    `runaways`, and scored there as if the hand had stayed at home. To leave the person out
-    would hide the failure, and so favour that model.
+    `runaways`, and scored there as wholly wrong. To leave the person out would hide the failure,
+    and so favour that model.
     """
     predictions = {}
     for job in jobs:
@@ -111,9 +111,16 @@ def model_paths(jobs: Sequence[Job], runaways: set[str], fitted: Booleans) -> di
         is_lost = runs_away(job.person, paths)
         if is_lost.any():
             runaways.add(job.model.label)
-        at_home = Paths(*(0 * own for own in job.person.paths))
-        predictions[job.model.label] = at_home.where(is_lost, paths)
+        predictions[job.model.label] = _wholly_wrong(job.person).where(is_lost, paths)
     return predictions
+
+
+def _wholly_wrong(person: Observed) -> Paths:
+    """Return paths that miss by a reach's length, the largest channel force, and an index of 1."""
+    lateral, forward, index = person.paths
+    largest_force = np.nan_to_num(np.abs(lateral[:, person.channel])).max(initial=0)
+    miss = np.where(person.channel, largest_force, person.distance)
+    return Paths(lateral + miss, forward, index + 1)
 
 
 def _scored(jobs: Sequence[Job], report: ReportShare) -> tuple[str, list[Errors], set[str]]:

@@ -188,6 +188,7 @@ def _synthetic_person(
 def _favourite(jobs: Sequence[Job], level: float) -> str:
     """Return the model whose held-out loss is clearly the lowest, or `TIE`."""
     person = jobs[0].person
+    # A model that runs away simply loses, as it would in `compare`.
     predictions = alternately(person, partial(model_paths, jobs, set()))
     losses = {name: person.trial_losses(paths) for name, paths in predictions.items()}
     best = min(losses, key=lambda name: losses[name].sum())
