@@ -12,11 +12,17 @@ import pygame
 import pytest
 
 import motorlearn as ml
-from motorlearn.bomi.game.serial_port import SerialPort
 from motorlearn.bomi.protocol import GameProtocol
 from motorlearn.bomi.reading.played import Phase, read_segments, read_settings
 from tests.game.devices import LSL_EPOCH, Outlet, VirtualPort
 from tests.game.player import on_each_frame, rest_of_game, script
+
+try:
+    from motorlearn.bomi.game.serial_port import SerialPort
+except AttributeError:
+    if sys.platform != "win32":
+        raise
+    pytest.skip("Wine lacks a function with which pyserial lists ports", allow_module_level=True)
 
 SHORT = GameProtocol(sessions=1, trials=2, calibration_time=0.5, familiarisation_time=0)
 LABELS = ("thumb", "index", "middle", "ring", "little", "wrist")

@@ -45,6 +45,7 @@ _RESCORING_BLOCKS = 8
 _STRETCHES = 14
 _POINTS_A_STRETCH = 32
 _LONGEST_STRETCH = 0.7
+"""These were chosen so that subject 1's ranges are as wide as searches twice as long make them."""
 _JUDGED_GENERATIONS = 4
 """A search is judged by the lower quartile of its losses in this many of its latest generations."""
 _SEARCH_BLOCKS = sum(map(math.prod, _GENERATIONS.items())) * _POPULATION // _POINTS_A_BLOCK
@@ -53,8 +54,8 @@ RUNS = WIDTH * (_SEARCH_BLOCKS + _RESCORING_BLOCKS + _STRETCH_BLOCKS)
 """The most runs that this stage takes."""
 
 _DRAWS_OF_GOOD_FITS = 300
-_FIRST_STAGE_SHARE = 1 / 3
-"""For each good fit among the draws there are so many of the first stage's: a quarter of all."""
+_DRAWS_OF_FIRST_STAGE = 100
+"""The draws that are kept after a misfit are up to so many of each kind."""
 
 _WEIGHTS = {"path": 0.5, "reaching_error": 0.25, "straightness": 0.25}
 _MARGIN = np.log(1.03)
@@ -99,7 +100,7 @@ def refine(simulator: Simulator, first: Estimate) -> Estimate:
     inside = first.draws[((first.draws >= lower) & (first.draws <= upper)).all(axis=1)]
     # Predictions are made from the draws, so they must fill that range, and not crowd its best.
     spread = _far_apart(good_fits, _DRAWS_OF_GOOD_FITS)
-    draws = np.vstack([spread, inside[: math.ceil(len(spread) * _FIRST_STAGE_SHARE)]])
+    draws = np.vstack([spread, inside[:_DRAWS_OF_FIRST_STAGE]])
     spanned = np.vstack([first.interval, good_fits])
     interval = np.array([spanned.min(axis=0), spanned.max(axis=0)])
     return Estimate(point, interval, draws, first.misfit, is_range=True)
