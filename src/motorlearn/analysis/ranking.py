@@ -19,6 +19,8 @@ TIE = "cannot tell"
 
 FEWEST_PEOPLE = 3
 """With fewer, a difference's interval is over trials, and says nothing of other people."""
+OVER_TRIALS = "With so few participants, the intervals are over trials and speak of them alone."
+"""The caution that says so."""
 
 
 class Difference(NamedTuple):

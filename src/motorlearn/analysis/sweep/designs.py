@@ -49,6 +49,7 @@ def rank_designs(
     protocol = plan.protocols[0]
     own = unfolded(plan, totals, protocol.ranked_by)
     base = unfolded(plan.baseline, baseline_totals, protocol.ranked_by)
+    own_pooled, base_pooled = pooled(own), pooled(base)
     designs = plan.design_axes
     others = [axis.name for axis in plan.baseline.axes]
     design_count = plan.cells // plan.baseline.cells
@@ -57,13 +58,13 @@ def rank_designs(
         if plan.draws > 1:
             savings = _over_draws(own, base, level)
         else:
-            savings = _over_runs(pooled(own), pooled(base), 1 - (1 - level) / design_count)
-    columns = xr.Dataset({"mean": pooled(own)["mean"], "baseline": pooled(base)["mean"], **savings})
+            savings = _over_runs(own_pooled, base_pooled, 1 - (1 - level) / design_count)
+    columns = xr.Dataset({"mean": own_pooled["mean"], "baseline": base_pooled["mean"], **savings})
     columns["capped"] = np.maximum(
         pooled(unfolded(plan, totals, protocol.capped_outcome))["mean"],
         pooled(unfolded(plan.baseline, baseline_totals, protocol.capped_outcome))["mean"],
     )
-    scored = np.minimum(pooled(own)["scored"], pooled(base)["scored"])
+    scored = np.minimum(own_pooled["scored"], base_pooled["scored"])
     columns["unscored"] = 1 - scored / plan.runs
     # The baseline meets the same noise wherever it is run, so in the grid it gives the same totals.
     is_baseline = ((own["mean"] == base["mean"]) & (own["squares"] == base["squares"])).all(DRAW)

@@ -26,8 +26,10 @@ def baseline_scores(observed: Observed, fitted: Booleans, interface: Interface) 
     if np.isfinite(observed.path[fitted]).any():
         straight = minimum_jerk(observed, fitted)
         bowed = bowed_line(observed, fitted, interface.centre_among(observed.schedule.target))
-        for name, line in (("minimum-jerk", straight), ("bowed line", bowed)):
-            scores[name] = ensemble_scores(observed, with_residuals(observed, fitted, line), line)
-        if own_paths := template(observed, fitted, with_residuals(observed, fitted, bowed)):
+        about_straight = with_residuals(observed, fitted, straight)
+        about_bowed = with_residuals(observed, fitted, bowed)
+        scores["minimum-jerk"] = ensemble_scores(observed, about_straight, straight)
+        scores["bowed line"] = ensemble_scores(observed, about_bowed, bowed)
+        if own_paths := template(observed, fitted, about_bowed):
             scores["template"] = ensemble_scores(observed, own_paths)
     return scores | curve_scores(observed, fitted)

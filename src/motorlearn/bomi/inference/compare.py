@@ -7,7 +7,15 @@ import numpy as np
 import pandas as pd
 
 from motorlearn.analysis.people import all_or_error, attempt_each, successes
-from motorlearn.analysis.ranking import BEST, FEWEST_PEOPLE, TIE, WORSE, Difference, cannot_tell
+from motorlearn.analysis.ranking import (
+    BEST,
+    FEWEST_PEOPLE,
+    OVER_TRIALS,
+    TIE,
+    WORSE,
+    Difference,
+    cannot_tell,
+)
 from motorlearn.bomi.baselines.ensembles import NEAREST_TRIALS
 from motorlearn.bomi.baselines.scoring import IN_WORDS, baseline_scores
 from motorlearn.bomi.inference import cautions, prose, tables
@@ -31,7 +39,6 @@ _HEADLINES = {
     "crps_reaching_error": "Reaching error is",
 }
 """The scores that the finding speaks of, and how each one's sentence begins."""
-_OVER_TRIALS = "With so few participants, the intervals are over trials and speak of them alone."
 _RANKING_COLUMNS = ["score", "model", "fitted", "held_out", "behind", "lower", "upper", "verdict"]
 _METHODS = (
     "Each contender was fitted to the earlier trials and scored, running free, on those and on any "
@@ -103,7 +110,7 @@ def compare(data: CursorData, models: Sequence[CursorModel], options: CompareOpt
         },
         cautions=(
             *left_out,
-            *([_OVER_TRIALS] if len(people) < FEWEST_PEOPLE else []),
+            *([OVER_TRIALS] if len(people) < FEWEST_PEOPLE else []),
             *cautions.if_synthetic(data.people),
             *cautions.of_recordings(data.people),
         ),

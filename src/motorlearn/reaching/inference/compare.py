@@ -8,7 +8,7 @@ import pandas as pd
 from motorlearn.analysis.estimates import with_interval
 from motorlearn.analysis.options import InferenceOptions
 from motorlearn.analysis.people import ReportShare, attempt_each, grouped_notes, successes
-from motorlearn.analysis.ranking import BEST, FEWEST_PEOPLE, Difference, cannot_tell
+from motorlearn.analysis.ranking import BEST, FEWEST_PEOPLE, OVER_TRIALS, Difference, cannot_tell
 from motorlearn.core.arrays import Booleans
 from motorlearn.core.intervals import percent
 from motorlearn.core.model import citations
@@ -220,7 +220,7 @@ def _cautions(people: int, models: Sequence[ReachingModel]) -> Iterator[str]:
     if any(model.name == "adp" for model in models):
         yield prose.NO_EVIDENCE
     if people < FEWEST_PEOPLE:
-        yield "With so few participants, the intervals are over trials and speak of them alone."
+        yield OVER_TRIALS
 
 
 def _scoring_in_words(level: str) -> str:
